@@ -1,0 +1,44 @@
+#pragma once
+
+#include <ksdmon/draws.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace ksdmon::core {
+
+// Where a monitor gets a run's validated draws. It keeps no raw copy: it reads new draws as they
+// come, and old ones again whenever the frame changes. Chains only ever grow.
+class DrawSource {
+ public:
+  virtual ~DrawSource() = default;
+
+  // The number of draws of each chain that can be read now.
+  [[nodiscard]] virtual std::vector<std::uint64_t> lengths() const = 0;
+
+  // Exactly the draws first ... first + count - 1 of a chain. May throw.
+  [[nodiscard]] virtual DrawBatch read(std::size_t chain, std::uint64_t first,
+                                       std::size_t count) const = 0;
+};
+
+// Appends draws first ... first + count - 1 of `from`. An optional array that only one side has is
+// filled in with its default, and weights that meet log-weights become log-weights.
+void append_draws(DrawBatch& to, const DrawBatch& from, std::size_t first, std::size_t count);
+
+// Draws held in memory. Not thread-safe.
+class MemoryDraws final : public DrawSource {
+ public:
+  explicit MemoryDraws(std::size_t chains) : chains_(chains) {}
+
+  void append(std::size_t chain, const DrawBatch& batch);
+
+  [[nodiscard]] std::vector<std::uint64_t> lengths() const override;
+  [[nodiscard]] DrawBatch read(std::size_t chain, std::uint64_t first,
+                               std::size_t count) const override;
+
+ private:
+  std::vector<DrawBatch> chains_;
+};
+
+}  // namespace ksdmon::core

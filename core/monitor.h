@@ -1,0 +1,69 @@
+#pragma once
+
+#include <ksdmon/report.h>
+#include <ksdmon/settings.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/draws/draw_source.h"
+#include "core/parallel/thread_pool.h"
+
+namespace ksdmon::core {
+
+// Every code that Report::warnings can hold.
+inline constexpr auto warning_codes = std::to_array<std::string_view>(
+    {"negated_scores", "stuck_chain", "chains_disagree", "duplicate_chains", "missing_chains",
+     "constant_parameter", "divergences", "bounded_support", "not_dissipative"});
+
+// One run: draws in, report out. The results depend on the draws alone, not on how they were
+// batched or interleaved, except by rounding. One thread at a time may use it.
+class Monitor {
+ public:
+  // The spec and the draws have passed core/validation.h. `draws` and `pool` must outlive this.
+  Monitor(RunSpec spec, const DrawSource& draws, ThreadPool& pool);
+  ~Monitor();
+  Monitor(const Monitor&) = delete;
+  Monitor& operator=(const Monitor&) = delete;
+
+  // Does a slice of the pending work, some tens of milliseconds of it, and returns early on a new
+  // verdict or stop. False once every draw is in the report. If it throws, discard the monitor.
+  bool advance();
+
+  // Advances until every draw is in the report.
+  void catch_up();
+
+  // As of the last advance(). Its `draws` never fall, and stand still while sums are rebuilt.
+  [[nodiscard]] const Report& report() const;
+  [[nodiscard]] const std::vector<HistoryPoint>& history() const;
+
+  // Takes over a stored decision, or a person's stop, in place of its own.
+  void adopt(const Outcome& outcome);
+
+  // The state that took O(n^2) work, the history and the outcome, as opaque bytes.
+  [[nodiscard]] std::string checkpoint() const;
+
+  // Call before the first advance(). False, and no change, if the bytes are damaged, are of another
+  // release or cover draws that the source lacks: the sums are then computed anew.
+  bool restore(std::string_view checkpoint);
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+// The report of a run that has no draws yet.
+Report empty_report(const RunSpec& spec);
+
+// The outcome after a person asks for a stop. An earlier verdict or stop stands.
+Outcome stopped_on_request(Outcome outcome, std::uint64_t shortest_chain, std::string_view note);
+
+// The most memory, in bytes, that a monitor of this run holds with `draws` draws in all.
+std::uint64_t memory_bound(const RunSpec& spec, std::uint64_t draws);
+
+}  // namespace ksdmon::core

@@ -1,0 +1,15 @@
+set(contract ${CMAKE_CURRENT_SOURCE_DIR}/ksdmon/v1/monitor.proto)
+set(generated_dir ${CMAKE_CURRENT_BINARY_DIR}/generated)
+set(generated ${generated_dir}/ksdmon/v1/monitor)
+file(MAKE_DIRECTORY ${generated_dir})
+add_custom_command(
+  OUTPUT ${generated}.pb.cc ${generated}.pb.h ${generated}.grpc.pb.cc ${generated}.grpc.pb.h
+  COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${generated_dir}
+          --grpc_out=${generated_dir} --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>
+          ${contract}
+  DEPENDS ${contract})
+
+add_library(ksdmon_proto STATIC ${generated}.pb.cc ${generated}.grpc.pb.cc)
+target_include_directories(ksdmon_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated_dir}>)
+target_compile_options(ksdmon_proto PRIVATE -w)
+target_link_libraries(ksdmon_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf)

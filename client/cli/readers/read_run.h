@@ -1,0 +1,58 @@
+// Users' files in, a run's draws out. docs/files.md and docs/cmdstan.md describe the formats.
+// The types are plain values, and read_run() keeps no state between calls.
+#pragma once
+
+#include <ksdmon/draws.h>
+#include <ksdmon/settings.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace ksdmon::readers {
+
+// Its message names the file, the line where there is one, and the cause. Text that it quotes from
+// a file is safe to print at a terminal.
+class ReadError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct ReadOptions {
+  std::vector<std::string> score_files;      // --scores: none, or one for each file of draws.
+  std::vector<std::string> ignored_columns;  // --ignore-column: neither parameter nor score.
+};
+
+// Where one chain's draws came from.
+struct ChainOrigin {
+  std::string file;  // As messages name it.
+  std::string score_file;
+  std::vector<std::uint64_t> lines;  // For each draw, from 1. In a .npy file, its row.
+  std::vector<std::uint64_t> score_lines;
+  bool binary = false;
+  bool binary_scores = false;
+
+  // "draws.csv, line 12", to put before the cause of a fault in that draw.
+  [[nodiscard]] std::string place(std::uint64_t draw) const;
+};
+
+struct RunFiles {
+  std::vector<std::string> parameter_names;  // One for each dimension; x1, x2, ... if unnamed.
+
+  // At least one, none of them empty. Optional arrays are filled wherever the files have their
+  // columns: clear `diffusion` and `diffusion_divergence` unless the diffusion is `supplied`.
+  std::vector<DrawBatch> chains;
+  std::vector<ChainOrigin> origins;  // One for each chain.
+
+  std::optional<DiffusionShape> diffusion_shape;  // Set if the files have a diffusion's columns.
+  std::vector<std::string> notes;                 // Sentences for standard error.
+};
+
+// "-" is standard input. Values are read, not judged: NaN and negative weights are for
+// core::check_batch() to refuse. Throws ReadError.
+RunFiles read_run(const std::vector<std::string>& files, const ReadOptions& options = {});
+
+}  // namespace ksdmon::readers

@@ -1,0 +1,50 @@
+"""Fixtures for every test that needs the real programs."""
+
+import contextlib
+import signal
+
+import pytest
+from support import Cli, Server
+
+
+@contextlib.contextmanager
+def server_starter(tmp_path_factory):
+    servers = []
+
+    def start(*flags):
+        servers.append(Server(tmp_path_factory.mktemp("server"), *flags))
+        return servers[-1].start()
+
+    yield start
+    unclean = []
+    for server in servers:
+        if server.process is not None:
+            server.send_signal(signal.SIGCONT)
+            if (status := server.stop()) != 0:
+                unclean.append(f"a server ended with status {status}:\n{server.log[-4000:]}")
+    assert not unclean, "\n".join(unclean)
+
+
+@pytest.fixture
+def start_server(tmp_path_factory):
+    """start_server(*flags) gives a running Server, which must end cleanly after the test."""
+    with server_starter(tmp_path_factory) as start:
+        yield start
+
+
+@pytest.fixture
+def server(start_server):
+    return start_server()
+
+
+@pytest.fixture(scope="module")
+def shared_server(tmp_path_factory):
+    """One server for the tests of a file that keep to their own runs."""
+    with server_starter(tmp_path_factory) as start:
+        yield start()
+
+
+@pytest.fixture
+def cli():
+    with contextlib.closing(Cli()) as runner:
+        yield runner

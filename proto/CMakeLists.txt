@@ -13,3 +13,6 @@ add_library(ksdmon_proto STATIC ${generated}.pb.cc ${generated}.grpc.pb.cc)
 target_include_directories(ksdmon_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated_dir}>)
 target_compile_options(ksdmon_proto PRIVATE -w)
 target_link_libraries(ksdmon_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf)
+
+add_library(ksdmon_wire STATIC wire/convert.cc wire/transport.cc)
+target_link_libraries(ksdmon_wire PUBLIC ksdmon_proto ksdmon_types)

@@ -1,0 +1,130 @@
+import os
+import queue
+from pathlib import Path
+from typing import Any, Literal
+
+from ksdmon._errors import MonitorError
+from ksdmon._link import START_SECONDS, shared_link
+from ksdmon._messages import Call, Endpoint, Failure, Reply
+from ksdmon._report import HistoryPoint, Report
+
+FilePath = str | os.PathLike[str]
+
+_DEFAULT_SERVER = "127.0.0.1:50051"
+
+# The servers of `ksdmon.serve()` that are up. The latest is the default server.
+private_servers: list[str] = []
+
+
+class Client:
+    """The address of a server, the credentials for it, and requests about its runs.
+
+    What is left out comes from the environment: KSDMON_SERVER, KSDMON_TOKEN, KSDMON_TOKEN_FILE,
+    KSDMON_TLS_CA, KSDMON_TLS_CERT and KSDMON_TLS_KEY. Any of the TLS files turns TLS on;
+    `tls=True` alone trusts the public authorities. Requests raise MonitorError, after at most
+    `timeout` seconds. Safe to share between threads, to pickle and to use after a fork.
+    """
+
+    def __init__(
+        self,
+        server: str | None = None,
+        *,
+        token: str | None = None,
+        token_file: FilePath | None = None,
+        tls: bool = False,
+        tls_ca: FilePath | None = None,
+        tls_cert: FilePath | None = None,
+        tls_key: FilePath | None = None,
+        timeout: float = 10.0,
+    ) -> None:
+        self._timeout = timeout
+        if not server and private_servers:
+            server = private_servers[-1]
+        # The environment's credentials are for some other server than a private one.
+        environment = {} if server in private_servers else dict(os.environ)
+        if token is None and token_file is None:
+            token = environment.get("KSDMON_TOKEN")
+            token_file = environment.get("KSDMON_TOKEN_FILE")
+        ca = _contents(tls_ca or environment.get("KSDMON_TLS_CA"))
+        certificate = _contents(tls_cert or environment.get("KSDMON_TLS_CERT"))
+        key = _contents(tls_key or environment.get("KSDMON_TLS_KEY"))
+        if (certificate is None) != (key is None):
+            raise ValueError("a client certificate needs both tls_cert and tls_key")
+        self._endpoint = Endpoint(
+            address=server or environment.get("KSDMON_SERVER") or _DEFAULT_SERVER,
+            token=_token(token, token_file),
+            tls=tls or ca is not None or certificate is not None,
+            ca=ca,
+            certificate=certificate,
+            key=key,
+        )
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.address!r})"
+
+    @property
+    def address(self) -> str:
+        """HOST:PORT of the server's gRPC port."""
+        return self._endpoint.address
+
+    def report(self, run: str) -> Report:
+        report: Report = self._call("report", run)
+        return report
+
+    def history(self, run: str) -> list[HistoryPoint]:
+        """A point for about every 5% of growth in the run's draws."""
+        history: list[HistoryPoint] = self._call("history", run)
+        return history
+
+    def runs(self) -> list[Report]:
+        """Every run, in order of name, without the reports of its chains."""
+        reports: list[Report] = self._call("runs")
+        return reports
+
+    def stop(self, run: str, note: str = "") -> Report:
+        """Tells every chain to stop. An earlier verdict or stop stands."""
+        report: Report = self._call("stop", run, note)
+        return report
+
+    def delete(self, run: str) -> None:
+        self._call("delete", run)
+
+    def _call(
+        self, method: Literal["report", "history", "runs", "stop", "delete"], *arguments: str
+    ) -> Any:
+        link = shared_link()
+        answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        key = link.listen(answers.put)
+        try:
+            link.send(key, Call(self._endpoint, method, arguments, self._timeout))
+            answer: Reply | Failure = answers.get(timeout=self._timeout + START_SECONDS)
+        except queue.Empty:
+            raise MonitorError("DEADLINE_EXCEEDED", "the relay process does not answer") from None
+        finally:
+            link.forget(key)
+        if isinstance(answer, Failure):
+            raise answer.error
+        return answer.value
+
+
+def _contents(path: FilePath | None) -> bytes | None:
+    if not path:
+        return None
+    contents = Path(path).read_bytes()
+    if b"-----BEGIN " not in contents:
+        raise ValueError(f"{os.fspath(path)} is not a PEM file")
+    return contents
+
+
+def _token(token: str | None, file: FilePath | None) -> str | None:
+    if not token and file:
+        lines = map(str.strip, Path(file).read_text("utf-8-sig", "replace").splitlines())
+        token = next((line for line in lines if line and not line.startswith("#")), None)
+        if token is None:
+            raise ValueError(f"{os.fspath(file)} holds no token")
+    if not token:
+        return None
+    token = token.strip()
+    if not all("!" <= character <= "~" for character in token):
+        raise ValueError("a token is one word of printable ASCII characters")
+    return token

@@ -1,0 +1,123 @@
+"""What the sampler's process and its relay tell each other over their private socket.
+
+A frame is a length and a pickled `(key, message)`. The key names one run or one call.
+"""
+
+import pickle
+import struct
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ksdmon._errors import MonitorError
+from ksdmon._report import Outcome, Report
+from ksdmon._settings import RunSpec
+
+FRAME_HEADER = struct.Struct("<Q")
+
+Existing = Literal["refuse", "replace", "join"]
+
+# A chain, a count of draws, and their arrays by the names of the fields of DrawBatch.
+Block = tuple[int, int, dict[str, bytes]]
+
+
+def frame(key: int, message: object) -> bytes:
+    body = pickle.dumps((key, message), pickle.HIGHEST_PROTOCOL)
+    return FRAME_HEADER.pack(len(body)) + body
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A server and the credentials for it. Certificates and keys are in PEM."""
+
+    address: str
+    token: str | None = field(default=None, repr=False)
+    tls: bool = False
+    ca: bytes | None = field(default=None, repr=False)
+    certificate: bytes | None = field(default=None, repr=False)
+    key: bytes | None = field(default=None, repr=False)
+
+
+# To the relay.
+
+
+@dataclass(frozen=True)
+class Call:
+    """One request, answered by one Reply."""
+
+    endpoint: Endpoint
+    method: Literal["report", "history", "runs", "stop", "delete"]
+    arguments: tuple[str, ...]
+    timeout: float
+
+
+@dataclass(frozen=True)
+class Open:
+    """Answered by Opened, Outage or Failure."""
+
+    endpoint: Endpoint
+    spec: RunSpec
+    existing: Existing
+    patience: float
+
+
+@dataclass(frozen=True)
+class Draws:
+    blocks: list[Block]
+
+
+@dataclass(frozen=True)
+class Finish:
+    """No more draws. Answered by Finished within about `timeout` seconds."""
+
+    timeout: float | None
+
+
+# From the relay.
+
+
+@dataclass(frozen=True)
+class Reply:
+    value: object
+
+
+@dataclass(frozen=True)
+class Opened:
+    pass
+
+
+@dataclass(frozen=True)
+class Released:
+    """So many bytes of draws are stored, or given up, and leave the buffer."""
+
+    size: int
+
+
+@dataclass(frozen=True)
+class Stop:
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class Outage:
+    """The server does not answer. The relay goes on trying."""
+
+    cause: str
+
+
+@dataclass(frozen=True)
+class Recovered:
+    pass
+
+
+@dataclass(frozen=True)
+class Failure:
+    """No retry would help. It ends one chain, or else the whole run."""
+
+    error: MonitorError
+    whole_run: bool = True
+
+
+@dataclass(frozen=True)
+class Finished:
+    report: Report | None
+    complete: bool  # The wait ran its course.

@@ -1,0 +1,46 @@
+"""The requests of `ksdmon.Client`."""
+
+from ksdmon._errors import MonitorError
+from ksdmon._messages import Call
+from ksdmon._relay import wire
+from ksdmon._relay.channel import Channel, is_transient
+from ksdmon.v1 import monitor_pb2 as pb
+
+
+async def answer(call: Call) -> object:
+    channel = Channel(call.endpoint)
+    try:
+        return await _answer(channel, call)
+    except MonitorError as error:
+        if not is_transient(error):
+            raise
+        message = f"cannot reach the server at {call.endpoint.address} ({error.message})"
+        raise MonitorError(error.code, message) from None
+    finally:
+        await channel.close()
+
+
+async def _answer(channel: Channel, call: Call) -> object:
+    if call.method == "runs":
+        return await _list_runs(channel, call.timeout)
+    name = call.arguments[0]
+    if call.method == "delete":
+        await channel.call(pb.DeleteRunRequest(name=name), name, call.timeout)
+        return None
+    if call.method == "stop":
+        request = pb.StopRunRequest(name=name, note=call.arguments[1])
+        return wire.report((await channel.call(request, name, call.timeout)).report)
+    response = await channel.call(pb.GetRunRequest(name=name), name, call.timeout)
+    if call.method == "history":
+        return [wire.history_point(point) for point in response.history]
+    return wire.report(response.run.report)
+
+
+async def _list_runs(channel: Channel, timeout: float) -> object:
+    reports = []
+    token = ""
+    while True:
+        page = await channel.call(pb.ListRunsRequest(page_token=token), None, timeout)
+        reports += [wire.report(run.report) for run in page.runs]
+        if not (token := page.next_page_token):
+            return reports

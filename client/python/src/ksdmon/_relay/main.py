@@ -1,0 +1,80 @@
+import asyncio
+import contextlib
+import functools
+import os
+import pickle
+import socket
+from collections.abc import Awaitable
+
+from ksdmon import _messages as messages
+from ksdmon._errors import MonitorError
+from ksdmon._relay import calls
+from ksdmon._relay.delivery import Delivery
+
+_DRAIN_SECONDS = 5.0
+
+
+class Relay:
+    """Serves one sampler's process until that closes the socket."""
+
+    def __init__(self, writer: asyncio.StreamWriter) -> None:
+        self._writer = writer
+        self._deliveries: dict[int, Delivery] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def receive(self, key: int, message: object) -> None:
+        match message:
+            case messages.Call():
+                self._start(key, self._answer(key, message))
+            case messages.Open():
+                self._deliveries[key] = Delivery(message, functools.partial(self._tell, key))
+                self._start(key, self._deliveries[key].run())
+            case messages.Draws(blocks) if key in self._deliveries:
+                self._deliveries[key].add(blocks)
+            case messages.Finish(timeout) if key in self._deliveries:
+                self._deliveries[key].finish(timeout)
+
+    async def drain(self) -> None:
+        """The sampler has exited, perhaps by a crash. Its last draws are still worth storing."""
+        for delivery in self._deliveries.values():
+            delivery.finish(None)
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=_DRAIN_SECONDS)
+
+    async def _answer(self, key: int, call: messages.Call) -> None:
+        self._tell(key, messages.Reply(await calls.answer(call)))
+
+    def _start(self, key: int, job: Awaitable[None]) -> None:
+        task = asyncio.create_task(self._guard(key, job))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _guard(self, key: int, job: Awaitable[None]) -> None:
+        try:
+            await job
+        except MonitorError as error:
+            self._tell(key, messages.Failure(error))
+        except Exception as error:  # The sampler must hear of anything that ends a job.
+            self._tell(key, messages.Failure(MonitorError("INTERNAL", repr(error))))
+        finally:
+            self._deliveries.pop(key, None)
+
+    def _tell(self, key: int, message: object) -> None:
+        if not self._writer.is_closing():
+            self._writer.write(messages.frame(key, message))
+
+
+async def _serve(descriptor: int) -> None:
+    reader, writer = await asyncio.open_connection(sock=socket.socket(fileno=descriptor))
+    relay = Relay(writer)
+    with contextlib.suppress(asyncio.IncompleteReadError, ConnectionError):
+        while True:
+            header = await reader.readexactly(messages.FRAME_HEADER.size)
+            (size,) = messages.FRAME_HEADER.unpack(header)
+            relay.receive(*pickle.loads(await reader.readexactly(size)))
+    await relay.drain()
+    os._exit(0)  # grpcio's teardown is slow and noisy, and the sampler's process waits for it.
+
+
+def main(descriptor: int) -> None:
+    asyncio.run(_serve(descriptor))

@@ -1,0 +1,299 @@
+import dataclasses
+import math
+import operator
+import os
+import secrets
+import threading
+import time
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, Self, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ksdmon._client import Client
+from ksdmon._errors import MonitorError
+from ksdmon._messages import Existing, Open
+from ksdmon._report import Outcome, Report
+from ksdmon._session import Session
+from ksdmon._settings import RunSpec, Settings
+
+_FLOAT = np.dtype("<f8")
+_FLAG = np.dtype(bool)
+_FINISH_SECONDS_AFTER_ERROR = 2.0
+
+_lock = threading.RLock()  # Guards each run's change of session, and its callbacks.
+
+
+class Run:
+    """One monitored run of a sampler: push its draws, and poll `should_stop`.
+
+    Creating a run raises MonitorError if the server refuses it. From then on the monitor never
+    raises into the sampler, nor holds it up: while the server is absent or slow, draws are buffered
+    and sent later, and trouble gives one MonitorWarning.
+
+    Threads may share a run if each has its own chains. So may processes, by fork or by pickle:
+    each finishes its own share, most simply through `with run:`.
+
+    Args:
+        name: Unique on the server. Default: made from the time.
+        dimension: Default: the number of `parameter_names`.
+        chains: How many chains the run has, over all processes.
+        server: HOST:PORT, or a Client with credentials. Default: the server of `ksdmon.serve()`,
+            then KSDMON_SERVER, then 127.0.0.1:50051.
+        existing: What to do if the server has a run of this name with draws: "refuse" it,
+            "replace" it, or "join" it, where pushes go after the draws that a chain has.
+        buffer_bytes: How much may wait for the server.
+        when_full: "detach" sends no more draws; "block" makes `push` wait for room.
+        patience: Seconds without an answer before the warning, and before `finish` gives up.
+    """
+
+    def __init__(
+        self,
+        name: str | None = None,
+        *,
+        dimension: int | None = None,
+        parameter_names: Iterable[str] = (),
+        chains: int = 1,
+        settings: Settings | None = None,
+        server: str | Client | None = None,
+        existing: Existing = "refuse",
+        buffer_bytes: int = 256 << 20,
+        when_full: Literal["detach", "block"] = "detach",
+        patience: float = 10.0,
+    ) -> None:
+        if existing not in get_args(Existing):
+            raise ValueError(f"existing is {existing!r}, not 'refuse', 'replace' or 'join'")
+        if when_full not in ("detach", "block"):
+            raise ValueError(f"when_full is {when_full!r}, not 'detach' or 'block'")
+        if buffer_bytes <= 0 or not patience > 0:
+            raise ValueError("buffer_bytes and patience must be positive")
+        spec = _spec(name, dimension, parameter_names, chains, settings or Settings())
+        self._client = server if isinstance(server, Client) else Client(server)
+        self._request = Open(self._client._endpoint, spec, existing, patience)
+        self._buffer_bytes = buffer_bytes
+        self._block_when_full = when_full == "block"
+        self._shape = (spec.dimension,)
+        self._diffusion_shape = _diffusion_shape(spec)
+        self._callbacks: list[Callable[[Outcome], object]] = []
+        self._final_report: Report | None = None
+        self._session: Session | None = Session(
+            self._request, buffer_bytes, self._block_when_full, strict=True
+        )
+
+    @property
+    def name(self) -> str:
+        return self._request.spec.name
+
+    @property
+    def stop(self) -> Outcome | None:
+        """Why the chains were told to stop; None while they were not."""
+        return self._session.stop if self._session else None
+
+    @property
+    def problem(self) -> str | None:
+        """Why draws are not reaching the monitor; None while all is well."""
+        return self._session.problem if self._session else None
+
+    def push(
+        self,
+        position: ArrayLike,
+        score: ArrayLike,
+        *,
+        chain: int = 0,
+        weight: ArrayLike | None = None,
+        log_weight: ArrayLike | None = None,
+        divergent: ArrayLike | None = None,
+        diffusion: ArrayLike | None = None,
+        diffusion_divergence: ArrayLike | None = None,
+    ) -> None:
+        """Copies one draw, or consecutive draws of one chain, and returns at once.
+
+        `position` is unconstrained and `score` is the gradient of the log density there. Each has
+        shape (dimension,), or (draws, dimension); the other arrays then gain that first axis too.
+        A supplied `diffusion` is a number, a diagonal or a matrix, as the settings declare.
+        A wrong shape raises ValueError and sends nothing.
+        """
+        positions = np.asarray(position, _FLOAT)
+        if positions.shape == self._shape:
+            leading: tuple[int, ...] = ()
+        else:
+            leading = self._leading_axis(positions.shape, chain)
+        vectors = leading + self._shape
+        arrays = {
+            "positions": positions.tobytes(),
+            "scores": self._bytes("score", score, vectors, chain),
+        }
+        if weight is not None:
+            arrays["weights"] = self._bytes("weight", weight, leading, chain)
+        if log_weight is not None:
+            if weight is not None:
+                raise self._bad_input(chain, "give weight or log_weight, not both")
+            arrays["log_weights"] = self._bytes("log_weight", log_weight, leading, chain)
+        count = leading[0] if leading else 1
+        if divergent is None:
+            # Always sent, or a sampler that flags only some draws would break up the batches.
+            arrays["divergent"] = bytes(count)
+        else:
+            arrays["divergent"] = self._bytes("divergent", divergent, leading, chain, _FLAG)
+        if not (diffusion is diffusion_divergence is self._diffusion_shape is None):
+            arrays |= self._diffusion_arrays(diffusion, diffusion_divergence, leading, chain)
+        if not 0 <= (chain := operator.index(chain)) < self._request.spec.chains:
+            raise self._bad_input(chain, f"its chains are 0 to {self._request.spec.chains - 1}")
+
+        session = self._session
+        if session is None or not session.active:
+            session = self._open()
+        if count:
+            session.add((chain, count, arrays), sum(map(len, arrays.values())))
+        if self._callbacks:
+            self.should_stop()
+
+    def should_stop(self) -> bool:
+        """A cheap poll: whether the server has told the chains to stop."""
+        if self._session is None or (stop := self._session.stop) is None:
+            return False
+        if self._callbacks:
+            with _lock:
+                callbacks, self._callbacks = self._callbacks, []
+            for callback in callbacks:
+                callback(stop)
+        return True
+
+    def on_stop(self, callback: Callable[[Outcome], object]) -> None:
+        """Has `callback` called once, inside the first push, poll or finish after the stop."""
+        with _lock:
+            self._callbacks.append(callback)
+
+    def finish(self, timeout: float | None = None) -> Report | None:
+        """Waits until the draws that this process pushed are in the report, and returns that.
+
+        It waits for as long as the server makes progress, or at most `timeout` seconds; the report
+        is then the latest one. None if the server could not be asked. A push reopens the run.
+        """
+        session = self._session
+        if session is not None and session.active:
+            self._final_report = session.finish(timeout)
+            self.should_stop()
+        return self._final_report
+
+    def report(self) -> Report | None:
+        """The report that `finish` returned or, before that, the server's current one.
+
+        None if the server cannot be asked.
+        """
+        if self._final_report is not None:
+            return self._final_report
+        try:
+            return self._client.report(self.name)
+        except MonitorError:
+            return None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *exception: object) -> None:
+        self.finish(None if kind is None else _FINISH_SECONDS_AFTER_ERROR)
+
+    def __repr__(self) -> str:
+        return f"Run({self.name!r}, server={self._client.address!r})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        fresh: dict[str, Any] = {"_session": None, "_callbacks": [], "_final_report": None}
+        return {**self.__dict__, **fresh, "_request": self._next_request()}
+
+    def _open(self) -> Session:
+        with _lock:
+            if self._session is None or not (self._session.active or self._session.left_a_gap):
+                self._request = self._next_request()
+                session = Session(self._request, self._buffer_bytes, self._block_when_full)
+                session.stop = session.stop or self.stop
+                self._session, self._final_report = session, None
+            return self._session
+
+    def _next_request(self) -> Open:
+        """Later sessions carry on with the run that the first one opened, and never replace it."""
+        if self._session is None or self._request.existing == "join":
+            return self._request
+        existing: Existing = "join" if self._session.opened else "refuse"
+        return dataclasses.replace(self._request, existing=existing)
+
+    def _leading_axis(self, shape: tuple[int, ...], chain: int) -> tuple[int, ...]:
+        if shape[1:] == self._shape or (shape == () and self._shape == (1,)):
+            return shape[:1]
+        (dimension,) = self._shape
+        raise self._bad_input(
+            chain, f"position has shape {shape}, not ({dimension},) or (draws, {dimension})"
+        )
+
+    def _bytes(
+        self,
+        argument: str,
+        value: ArrayLike,
+        shape: tuple[int, ...],
+        chain: int,
+        dtype: np.dtype[Any] = _FLOAT,
+    ) -> bytes:
+        array = np.asarray(value, dtype)
+        if array.shape != shape and not array.size == math.prod(shape) == 1:
+            raise self._bad_input(chain, f"{argument} has shape {array.shape}, not {shape}")
+        return array.tobytes()
+
+    def _diffusion_arrays(
+        self,
+        diffusion: ArrayLike | None,
+        divergence: ArrayLike | None,
+        leading: tuple[int, ...],
+        chain: int,
+    ) -> dict[str, bytes]:
+        if self._diffusion_shape is None:
+            raise self._bad_input(chain, "a diffusion needs Settings(diffusion='supplied')")
+        if diffusion is None or divergence is None:
+            raise self._bad_input(
+                chain, "with a supplied diffusion, push needs diffusion and diffusion_divergence"
+            )
+        return {
+            argument: self._bytes(argument, value, leading + shape, chain)
+            for argument, value, shape in (
+                ("diffusion", diffusion, self._diffusion_shape),
+                ("diffusion_divergence", divergence, self._shape),
+            )
+        }
+
+    def _bad_input(self, chain: int, cause: str) -> ValueError:
+        return ValueError(f"run {self.name!r}, chain {chain}: {cause}")
+
+
+def _spec(
+    name: str | None,
+    dimension: int | None,
+    parameter_names: Iterable[str],
+    chains: int,
+    settings: Settings,
+) -> RunSpec:
+    names = tuple(map(str, parameter_names))
+    dimension = len(names) if dimension is None else operator.index(dimension)
+    if dimension < 1:
+        raise ValueError("a run needs a dimension of at least 1, or parameter_names")
+    if names and len(names) != dimension:
+        raise ValueError(f"there are {len(names)} parameter_names for dimension {dimension}")
+    if chains < 1:
+        raise ValueError(f"a run needs at least one chain, not {chains}")
+    if name is None:
+        name = f"run-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
+    return RunSpec(name, dimension, operator.index(chains), names, settings)
+
+
+def _diffusion_shape(spec: RunSpec) -> tuple[int, ...] | None:
+    if spec.settings.diffusion != "supplied":
+        return None
+    axes = ("scalar", "diagonal", "full").index(spec.settings.diffusion_shape)
+    return (spec.dimension,) * axes
+
+
+def _after_fork() -> None:
+    global _lock
+    _lock = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,167 @@
+import os
+import threading
+import weakref
+
+from ksdmon import _messages as messages
+from ksdmon._errors import MonitorError, warn
+from ksdmon._link import START_SECONDS, Link, shared_link
+from ksdmon._report import Outcome, Report
+
+_UNMONITORED = "Sampling goes on, unmonitored."
+
+
+class Session:
+    """One process's share of a run, from opening to finishing. Safe to use from any thread.
+
+    It gathers pushed draws for the link, counts those not yet stored against the buffer, and turns
+    the relay's messages into state and warnings.
+    """
+
+    def __init__(
+        self, request: messages.Open, buffer_bytes: int, block_when_full: bool, strict: bool = False
+    ) -> None:
+        """With `strict`, waits for the server's first answer, and raises if that is a refusal."""
+        self.active = True  # False once finished, and in a forked child.
+        self.opened = False
+        self.left_a_gap = False  # It finished with draws missing, so no later ones may follow.
+        self.stop: Outcome | None = None
+        self.problem: str | None = None
+        self._request = request
+        self._buffer_bytes = buffer_bytes
+        self._block_when_full = block_when_full
+
+        self._lock = threading.RLock()
+        self._changed = threading.Condition(self._lock)
+        self._pending: list[messages.Block] = []
+        self._buffered = 0
+        self._detached = False
+        self._in_outage = False
+        self._warned = False
+        self._opening = strict
+        self._refusal: MonitorError | None = None
+        self._finished: messages.Finished | None = None
+
+        _sessions.add(self)
+        try:
+            self._link: Link = shared_link()
+        except MonitorError as error:
+            self._end(error)
+            return
+        self._key = self._link.listen(self._receive)
+        self._link.send(self._key, request)
+        if strict:
+            self._await_opening()
+
+    def add(self, block: messages.Block, size: int) -> None:
+        with self._lock:
+            if self._buffered + size > self._buffer_bytes:
+                self._make_room(size)
+            if self._detached:
+                return
+            self._buffered += size
+            self._pending.append(block)
+            if len(self._pending) == 1:
+                self._link.send(self._key, self._take_pending)
+
+    def finish(self, timeout: float | None) -> Report | None:
+        with self._lock:
+            if self.active and self._finished is None:
+                self._link.send(self._key, messages.Finish(timeout))
+            self.active = False
+            limit = None if timeout is None else timeout + START_SECONDS
+            self._changed.wait_for(lambda: self._finished is not None, limit)
+            finished = self._finished or messages.Finished(None, complete=False)
+            # After a stop the verdict is in hand, and the rest of the draws are no cause for alarm.
+            if not finished.complete and self.stop is None:
+                self._complain("finished before the server had counted all of its draws.")
+            if self.problem is not None or not finished.complete:
+                self.left_a_gap = self._detached = True
+            return finished.report
+
+    def _await_opening(self) -> None:
+        with self._lock:
+            self._changed.wait_for(lambda: not self._opening, START_SECONDS)
+            self._opening = False
+            if self._refusal is not None:
+                raise self._refusal
+
+    def _take_pending(self) -> messages.Draws:
+        with self._lock:
+            blocks, self._pending = self._pending, []
+        return messages.Draws(blocks)
+
+    def _make_room(self, size: int) -> None:
+        def has_room() -> bool:
+            # One push larger than the whole buffer may have it to itself.
+            return self._detached or not self._buffered or self._buffered + size <= limit
+
+        limit = self._buffer_bytes
+        if self._block_when_full:
+            self._changed.wait_for(has_room)
+        elif not has_room():
+            self._detached = True
+            self._complain(
+                f"has filled its buffer of {limit:,} bytes, since the server at "
+                f"{self._request.endpoint.address} is absent or too slow. {_UNMONITORED}"
+            )
+
+    def _receive(self, message: object) -> None:
+        with self._lock:
+            match message:
+                case messages.Released(size):
+                    self._buffered -= size
+                case messages.Opened():
+                    self.opened, self._opening = True, False
+                case messages.Stop(outcome):
+                    self.stop = self.stop or outcome
+                case messages.Outage(cause):
+                    self._begin_outage(cause)
+                case messages.Recovered() if self._in_outage and not self._detached:
+                    self._in_outage, self._warned, self.problem = False, False, None
+                case messages.Failure(error, whole_run=False):
+                    self._in_outage = False
+                    self._complain(f"lost a chain: {error}. {_UNMONITORED}")
+                case messages.Failure(error):
+                    self._link.forget(self._key)
+                    self._end(error)
+                case messages.Finished():
+                    self._link.forget(self._key)
+                    self._finished = message
+            self._changed.notify_all()
+
+    def _begin_outage(self, cause: str) -> None:
+        self._opening = False
+        if self.problem is None:
+            self._in_outage = True
+            self._complain(
+                f"cannot reach the server at {self._request.endpoint.address} ({cause}). Sampling "
+                "goes on; draws are buffered, and sent if the server appears."
+            )
+
+    def _end(self, error: MonitorError) -> None:
+        self._detached = True
+        self._finished = messages.Finished(None, complete=True)
+        if self._opening and error.code != "UNAVAILABLE":
+            self._refusal = error
+        else:
+            self._complain(f"is cut off from its monitor: {error}. {_UNMONITORED}")
+        self._opening = False
+
+    def _complain(self, predicate: str) -> None:
+        self.problem = f"run {self._request.spec.name!r} {predicate}"
+        if not self._warned:
+            self._warned = True
+            warn(self.problem)
+
+
+_sessions: weakref.WeakSet[Session] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    # Their threads are gone and their locks may be held. Runs open new sessions in their place.
+    for session in _sessions:
+        session.active = False
+    _sessions.clear()
+
+
+os.register_at_fork(after_in_child=_after_fork)

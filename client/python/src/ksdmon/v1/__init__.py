@@ -1,0 +1,1 @@
+"""The messages of monitor.proto, written by client/python/generate."""

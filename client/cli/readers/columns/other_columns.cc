@@ -1,0 +1,212 @@
+#include "client/cli/readers/columns/other_columns.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "client/cli/readers/columns/diffusion_columns.h"
+#include "client/cli/readers/columns/score_pairs.h"
+#include "client/cli/readers/tables/numbers.h"
+
+namespace ksdmon::readers {
+namespace {
+
+// As canonical_name() spells them.
+constexpr auto known_names = std::to_array<std::pair<Role, std::string_view>>({
+    {Role::chain, " chain chains chain_id walker "},
+    {Role::weight, " weight weights "},
+    {Role::log_weight, " log_weight log_weights logweight "},
+    {Role::divergent, " divergent diverging "},
+    {Role::counter, " draw iteration iter index row rowname id step sample unnamed:_0 "},
+    {Role::remark,
+     " lp logp log_p log_prob log_density logdensity log_posterior log_lik log_likelihood energy "
+     "accepted accept_stat acceptance_rate step_size stepsize tree_depth treedepth n_steps "
+     "n_leapfrog timestamp "},
+});
+
+// ".chain" is how R's posterior spells it, and "chain__" how Stan does.
+std::string canonical_name(std::string_view name) {
+  std::string result = lower_case(name);
+  std::ranges::replace(result, ' ', '_');
+  std::ranges::replace(result, '.', '_');
+  std::ranges::replace(result, '-', '_');
+  result.erase(0, result.find_first_not_of('_'));
+  result.erase(result.find_last_not_of('_') + 1);
+  return result;
+}
+
+template <typename Test>
+bool any_cell(const TableHead& head, std::size_t column, Test test) {
+  return std::ranges::any_of(head.sample, [&](const auto& row) { return test(row[column]); });
+}
+
+bool is_fraction(std::string_view cell) {
+  const auto number = parse_number(cell);
+  return number && number->value != std::trunc(number->value);
+}
+
+Role role_of(const TableHead& head, std::size_t column, bool has_diffusion) {
+  const bool filled = any_cell(head, column, [](const auto& cell) { return !cell.empty(); });
+  const bool numeric = any_cell(head, column, [](const auto& cell) {
+    return is_number(cell) || is_missing_value(cell) || parse_flag(cell);
+  });
+  if (head.names.empty() || head.names[column].empty()) {
+    if (!filled) {
+      return Role::empty;
+    }
+    const bool row_names = !head.names.empty() && !any_cell(head, column, is_fraction);
+    return row_names || (!numeric && column == 0) ? Role::counter : Role::numbers;
+  }
+  const std::string name = canonical_name(head.names[column]);
+  const std::string word = " " + name + " ";
+  for (const auto& [role, names] : known_names) {
+    if (!name.empty() && names.find(word) != std::string_view::npos) {
+      return role == Role::counter && any_cell(head, column, is_fraction) ? Role::numbers : role;
+    }
+  }
+  if (has_diffusion && diffusion_entry(name)) {
+    return Role::diffusion;
+  }
+  if (scored_name(head.names[column])) {
+    return Role::numbers;
+  }
+  if (head.names[column].ends_with("__") || !numeric) {
+    return Role::remark;
+  }
+  return counts_up(head, column) ? Role::counter : Role::numbers;
+}
+
+// Columns that Stan and `ksdmon export` always write deserve no note.
+bool is_routine(const TableHead& head, std::size_t column) {
+  return !head.names.empty() &&
+         (head.names[column].ends_with("__") || head.names[column] == "draw");
+}
+
+[[noreturn]] void refuse_unpaired(const TableHead& head, std::size_t column) {
+  const std::string title = head.column_title(column);
+  if (head.names.empty() || head.names[column].empty()) {
+    refuse(head.place(), title + " has values but no name");
+  }
+  const std::string& name = head.names[column];
+  if (std::ranges::count(head.names, name) > 1) {
+    refuse(head.place(), title + " appears twice");
+  }
+  std::string cause = "has no score " + in_quotes("score_" + name);
+  if (const auto parameter = scored_name(name)) {
+    cause = "has no parameter " + in_quotes(*parameter);
+  } else if (diffusion_entry(canonical_name(name))) {
+    cause += ", and a diffusion would need div_m_1 and so on";
+  }
+  refuse(head.place(), fmt::format("{} {}; if it is no part of the model, pass --ignore-column {}",
+                                   title, cause, in_quotes(name)));
+}
+
+void assign_once(const TableHead& head, std::optional<std::size_t>& slot, std::size_t column) {
+  if (slot) {
+    refuse(head.place(), fmt::format("{} and {} say the same thing; keep one of them",
+                                     head.column_title(*slot), head.column_title(column)));
+  }
+  slot = column;
+}
+
+void check_parameter_names(const TableHead& head, const ColumnPlan& plan) {
+  std::vector<std::string> names = plan.names;
+  std::ranges::sort(names);
+  if (const auto repeat = std::ranges::adjacent_find(names); repeat != names.end()) {
+    refuse(head.place(), fmt::format("column {} appears twice", in_quotes(*repeat)));
+  }
+}
+
+}  // namespace
+
+bool is_ignored(const TableHead& head, std::size_t column, const ReadOptions& options) {
+  return !head.names.empty() && std::ranges::count(options.ignored_columns, head.names[column]) > 0;
+}
+
+bool counts_up(const TableHead& head, std::size_t column) {
+  std::vector<double> values;
+  for (const auto& row : head.sample) {
+    const auto value = parse_integer(row[column]);
+    if (!value) {
+      return false;
+    }
+    values.push_back(static_cast<double>(*value));
+  }
+  const auto uneven = [&](double a, double b) { return b <= a || b - a != values[1] - values[0]; };
+  return values.size() >= 3 && std::ranges::adjacent_find(values, uneven) == values.end();
+}
+
+void require_rows(const TableHead& head) {
+  if (head.sample.empty()) {
+    refuse(head.file, head.names.empty() && head.comments.empty()
+                          ? "the file is empty"
+                          : "no draws: the file has no row of numbers");
+  }
+}
+
+std::vector<Role> roles_of(const TableHead& head, const ReadOptions& options) {
+  const bool has_diffusion = std::ranges::any_of(head.names, [](const std::string& name) {
+    const auto entry = diffusion_entry(canonical_name(name));
+    return entry && entry->divergence;
+  });
+  std::vector<Role> roles;
+  roles.reserve(head.width);
+  for (std::size_t column = 0; column < head.width; ++column) {
+    roles.push_back(is_ignored(head, column, options) ? Role::ignored
+                                                      : role_of(head, column, has_diffusion));
+  }
+  return roles;
+}
+
+void plan_other_columns(const TableHead& head, const std::vector<bool>& claimed,
+                        const ReadOptions& options, ColumnPlan& plan, Notes& notes) {
+  check_parameter_names(head, plan);
+  const std::vector<Role> roles = roles_of(head, options);
+  std::vector<std::string> unused;
+  std::vector<DiffusionColumn> diffusion;
+  for (std::size_t column = 0; column < head.width; ++column) {
+    switch (claimed[column] ? Role::ignored : roles[column]) {
+      case Role::chain:
+        assign_once(head, plan.chain, column);
+        break;
+      case Role::weight:
+        assign_once(head, plan.weight, column);
+        break;
+      case Role::log_weight:
+        assign_once(head, plan.log_weight, column);
+        break;
+      case Role::divergent:
+        assign_once(head, plan.divergent, column);
+        break;
+      case Role::diffusion:
+        diffusion.push_back({*diffusion_entry(canonical_name(head.names[column])), column});
+        break;
+      case Role::counter:
+        plan.counter = column;
+        [[fallthrough]];
+      case Role::remark:
+        if (!is_routine(head, column)) {
+          unused.push_back(head.column_title(column));
+        }
+        break;
+      case Role::ignored:
+        break;
+      case Role::empty:
+        plan.empty.push_back(column);
+        break;
+      case Role::numbers:
+        refuse_unpaired(head, column);
+    }
+  }
+  if (plan.weight && plan.log_weight) {
+    assign_once(head, plan.weight, *plan.log_weight);
+  }
+  plan_diffusion(head, diffusion, plan);
+  if (!unused.empty()) {
+    notes.push_back(fmt::format("{}: ignored {}", head.file, fmt::join(unused, ", ")));
+  }
+}
+
+}  // namespace ksdmon::readers

@@ -1,0 +1,40 @@
+// The columns that are neither a parameter nor a score. Safe to call from any thread.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "client/cli/readers/columns/column_plan.h"
+
+namespace ksdmon::readers {
+
+enum class Role : std::uint8_t {
+  chain,
+  weight,
+  log_weight,
+  divergent,
+  diffusion,
+  counter,  // Row names, or the number of the draw.
+  remark,   // Text, or a statistic of the sampler.
+  ignored,  // By the user's wish.
+  empty,
+  numbers,  // Anything else: a parameter or a score, for all that its name says.
+};
+
+// Each column's role, by its name and its first rows.
+std::vector<Role> roles_of(const TableHead& head, const ReadOptions& options);
+
+bool is_ignored(const TableHead& head, std::size_t column, const ReadOptions& options);
+
+// Whether its first rows are integers that rise in equal steps.
+bool counts_up(const TableHead& head, std::size_t column);
+
+// Refuses a table that has no rows.
+void require_rows(const TableHead& head);
+
+// Completes a plan that has its parameters. A column of numbers that is not `claimed` may be a
+// parameter whose score was lost, and is refused.
+void plan_other_columns(const TableHead& head, const std::vector<bool>& claimed,
+                        const ReadOptions& options, ColumnPlan& plan, Notes& notes);
+
+}  // namespace ksdmon::readers

@@ -1,0 +1,193 @@
+#include "client/cli/readers/draw_reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "client/cli/readers/tables/numbers.h"
+
+namespace ksdmon::readers {
+namespace {
+
+// 1 and 1.0 are one chain, and so are "A" and "a".
+std::string chain_label(Table& table, std::size_t column) {
+  const std::string_view text = table.text(column);
+  const auto number = parse_number(text);
+  if (text.empty() || is_missing_value(text) || (number && !std::isfinite(number->value))) {
+    refuse(table.place(), table.head().column_title(column) + " names no chain");
+  }
+  return number ? fmt::format("{}", number->value + 0.0) : lower_case(text);
+}
+
+bool is_summary_label(std::string_view text) {
+  constexpr auto labels = std::to_array<std::string_view>(
+      {"total", "totals", "grand total", "sum", "mean", "average", "median", "sd", "std"});
+  return !text.empty() && text.front() > '9' && std::ranges::count(labels, lower_case(text)) > 0;
+}
+
+void append(Table& table, const Columns& columns, std::vector<double>& values, double sign = 1) {
+  for (const std::size_t column : columns) {
+    values.push_back(sign * table.number(column));
+  }
+}
+
+// Whether one coordinate of `values` is the same in every draw.
+bool is_constant(const std::vector<DrawBatch>& chains, std::vector<double> DrawBatch::* values,
+                 std::size_t coordinate, std::size_t dimension) {
+  const double first = (chains.front().*values)[coordinate];
+  return std::ranges::all_of(chains, [&](const DrawBatch& chain) {
+    for (std::size_t draw = 0; draw < chain.count; ++draw) {
+      if ((chain.*values)[draw * dimension + coordinate] != first) {
+        return false;
+      }
+    }
+    return true;
+  });
+}
+
+}  // namespace
+
+DrawReader::DrawReader(Table& draws, Table* scores, ColumnPlan plan, Notes& notes)
+    : draws_(draws), scores_(scores), plan_(std::move(plan)), notes_(notes) {}
+
+bool DrawReader::next_rows() {
+  const bool more = draws_.next_row();
+  if (scores_ != nullptr && scores_->next_row() != more) {
+    const Table& longer = more ? draws_ : *scores_;
+    const Table& shorter = more ? *scores_ : draws_;
+    refuse(longer.place(), fmt::format("{} ends after {}, but this file goes on; each draw needs "
+                                       "one row of scores",
+                                       shorter.head().file, counted(rows_, "row")));
+  }
+  return more;
+}
+
+bool DrawReader::read_row() {
+  if (!next_rows()) {
+    return false;
+  }
+  if (rows_++ < plan_.skipped_rows) {
+    return true;
+  }
+  Entry& entry = entry_of_row();
+  check_labels(entry);
+  append_draw(entry.chain.draws);
+  entry.chain.origin.lines.push_back(draws_.line());
+  if (scores_ != nullptr) {
+    entry.chain.origin.score_lines.push_back(scores_->line());
+  }
+  return true;
+}
+
+DrawReader::Entry& DrawReader::entry_of_row() {
+  std::string label;
+  if (plan_.chain) {
+    label = chain_label(draws_, *plan_.chain);
+  } else if (const std::uint64_t length = draws_.head().rows_per_chain; length != 0) {
+    label = std::to_string((rows_ - 1) / length);
+  }
+  if (plan_.chain_in_scores && chain_label(*scores_, *plan_.chain_in_scores) != label) {
+    refuse(scores_->place(), fmt::format("this row is of another chain than {}", draws_.place()));
+  }
+  const auto [found, is_new] = entry_of_label_.try_emplace(label, entries_.size());
+  if (is_new) {
+    Entry& entry = entries_.emplace_back();
+    entry.chain.origin.file = draws_.head().file;
+    entry.chain.origin.binary = draws_.head().binary;
+    if (scores_ != nullptr) {
+      entry.chain.origin.score_file = scores_->head().file;
+      entry.chain.origin.binary_scores = scores_->head().binary;
+    }
+    if (const auto number = parse_number(label)) {
+      entry.number = number->value;
+    }
+  }
+  return entries_[found->second];
+}
+
+void DrawReader::check_labels(Entry& entry) {
+  if (!draws_.head().binary && is_summary_label(draws_.text(0))) {
+    refuse(draws_.place(), fmt::format("{} marks a summary, not a draw; remove the row",
+                                       in_quotes(draws_.text(0))));
+  }
+  for (const std::size_t column : plan_.empty) {
+    if (!draws_.text(column).empty()) {
+      refuse(draws_.place(),
+             fmt::format("{} holds {}, but is empty in the rows above",
+                         draws_.head().column_title(column), in_quotes(draws_.text(column))));
+    }
+  }
+  if (!plan_.counter || noted_order_) {
+    return;
+  }
+  const auto count = parse_integer(draws_.text(*plan_.counter));
+  if (count && entry.last_count && *count <= *entry.last_count) {
+    noted_order_ = true;
+    notes_.push_back(fmt::format(
+        "{}: {} goes from {} to {}. Rows are taken in the file's order, so sort them if they are "
+        "shuffled, or add a chain column if they are several chains",
+        draws_.place(), draws_.head().column_title(*plan_.counter), *entry.last_count, *count));
+  }
+  entry.last_count = count;
+}
+
+void DrawReader::append_draw(DrawBatch& batch) {
+  append(draws_, plan_.positions, batch.positions);
+  append(scores_ != nullptr ? *scores_ : draws_, plan_.scores, batch.scores,
+         plan_.from_cmdstan ? -1 : 1);
+  append(draws_, plan_.diffusion, batch.diffusion);
+  append(draws_, plan_.diffusion_divergence, batch.diffusion_divergence);
+  if (plan_.weight) {
+    batch.weights.push_back(draws_.number(*plan_.weight));
+  }
+  if (plan_.log_weight) {
+    batch.log_weights.push_back(draws_.number(*plan_.log_weight));
+  }
+  if (plan_.divergent) {
+    const auto divergent = parse_flag(draws_.text(*plan_.divergent));
+    if (!divergent) {
+      refuse(draws_.place(), fmt::format("{} holds {}, which is not 0, 1, true or false",
+                                         draws_.head().column_title(*plan_.divergent),
+                                         in_quotes(draws_.text(*plan_.divergent))));
+    }
+    batch.divergent.push_back(*divergent ? 1 : 0);
+  }
+  ++batch.count;
+}
+
+std::vector<Chain> DrawReader::take_chains() {
+  if (std::ranges::all_of(entries_, [](const Entry& entry) { return entry.number.has_value(); })) {
+    std::ranges::sort(entries_, {}, [](const Entry& entry) { return *entry.number; });
+  }
+  std::vector<Chain> chains;
+  chains.reserve(entries_.size());
+  for (Entry& entry : entries_) {
+    chains.push_back(std::move(entry.chain));
+  }
+  entries_.clear();
+  entry_of_label_.clear();
+  return chains;
+}
+
+void note_rounded_parameters(const ColumnPlan& plan, const std::vector<DrawBatch>& chains,
+                             Notes& notes) {
+  const std::size_t dimension = plan.names.size();
+  std::vector<std::string> rounded;
+  for (std::size_t index = 0; index < dimension; ++index) {
+    if (is_constant(chains, &DrawBatch::positions, index, dimension) &&
+        !is_constant(chains, &DrawBatch::scores, index, dimension)) {
+      rounded.push_back(plan.names[index]);
+    }
+  }
+  if (!rounded.empty()) {
+    notes.push_back(fmt::format(
+        "rounding has probably made {} constant: the score varies and the value does not; {}",
+        listed(rounded),
+        plan.from_cmdstan ? "rerun CmdStan with `output sig_figs=18`"
+                          : "save the draws with more digits"));
+  }
+}
+
+}  // namespace ksdmon::readers

@@ -1,0 +1,88 @@
+#include "client/cli/readers/read_run.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "client/cli/readers/columns/column_plan.h"
+#include "client/cli/readers/draw_reader.h"
+#include "client/cli/readers/tables/table.h"
+
+namespace ksdmon::readers {
+namespace {
+
+void check_arguments(const std::vector<std::string>& files, const ReadOptions& options) {
+  if (files.empty()) {
+    throw ReadError("no files to read");
+  }
+  if (!options.score_files.empty() && options.score_files.size() != files.size()) {
+    throw ReadError(fmt::format("{} of draws but {} of scores: give --scores once for each",
+                                counted(files.size(), "file"),
+                                counted(options.score_files.size(), "file")));
+  }
+  if (std::ranges::count(files, "-") + std::ranges::count(options.score_files, "-") > 1) {
+    throw ReadError("standard input (-) can be read only once");
+  }
+  for (std::size_t index = 0; index < options.score_files.size(); ++index) {
+    if (files[index] == options.score_files[index]) {
+      refuse(display_name(files[index]), "given both as the draws and as their --scores");
+    }
+  }
+}
+
+std::vector<Chain> read_chains(Table& draws, Table* scores, const ColumnPlan& plan, Notes& notes) {
+  DrawReader reader(draws, scores, plan, notes);
+  while (reader.read_row()) {
+  }
+  std::vector<Chain> chains = reader.take_chains();
+  if (chains.empty()) {
+    refuse(draws.head().file,
+           plan.from_cmdstan && plan.skipped_rows > 0
+               ? fmt::format("no draws, only {} of warm-up", counted(reader.rows(), "row"))
+               : "no draws: the file has no whole row of numbers");
+  }
+  return chains;
+}
+
+}  // namespace
+
+std::string ChainOrigin::place(std::uint64_t draw) const {
+  if (draw >= lines.size()) {
+    return file;
+  }
+  const std::string position = place_in(file, lines[draw], binary);
+  return score_file.empty() ? position
+                            : fmt::format("{} (scores: {})", position,
+                                          place_in(score_file, score_lines[draw], binary_scores));
+}
+
+RunFiles read_run(const std::vector<std::string>& files, const ReadOptions& options) {
+  check_arguments(files, options);
+  RunFiles run;
+  ColumnPlan first;
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    const auto draws = open_table(files[index], run.notes);
+    const auto scores =
+        options.score_files.empty() ? nullptr : open_table(options.score_files[index], run.notes);
+    ColumnPlan plan = scores ? plan_table_pair(draws->head(), scores->head(), options, run.notes)
+                             : plan_table(draws->head(), options, run.notes);
+    if (index == 0) {
+      first = plan;
+    } else {
+      align_plans(first, display_name(files[0]), plan, draws->head().file, run.notes);
+    }
+    for (Chain& chain : read_chains(*draws, scores.get(), plan, run.notes)) {
+      run.chains.push_back(std::move(chain.draws));
+      run.origins.push_back(std::move(chain.origin));
+    }
+  }
+  note_rounded_parameters(first, run.chains, run.notes);
+  std::set<std::string> seen;
+  std::erase_if(run.notes, [&](const std::string& note) { return !seen.insert(note).second; });
+  run.parameter_names = std::move(first.names);
+  run.diffusion_shape = first.diffusion_shape;
+  return run;
+}
+
+}  // namespace ksdmon::readers

@@ -7,7 +7,9 @@ add_library(ksdmon_readers STATIC
   columns/score_pairs.cc
   columns/table_pair.cc
   draw_reader.cc
+  growing_file.cc
   input/byte_source.cc
+  input/growing_bytes.cc
   input/line_reader.cc
   input/text.cc
   input/transcoder.cc

@@ -75,7 +75,10 @@ bool same_cells(const TableHead& one, std::size_t column, const TableHead& other
 // Without a header, row numbers show by being in both files, or by being one column too many.
 void find_row_numbers(Side& draws, Side& scores) {
   const auto numbered = [](const Side& side) {
-    return side.head.names.empty() && side.head.width > 1 && counts_up(side.head, 0);
+    const TableHead& head = side.head;
+    return head.names.empty() && head.width > 1 && counts_up(head, 0) &&
+           ((head.sample[0][0] == "0" && head.sample[1][0] == "1") ||
+            (head.sample[0][0] == "1" && head.sample[1][0] == "2"));
   };
   const bool in_both =
       numbered(draws) && numbered(scores) && same_cells(draws.head, 0, scores.head, 0);

@@ -18,6 +18,7 @@ struct Census {
   std::size_t filled = 0;  // Fields that are not empty.
   std::size_t values = 0;  // Numbers, and marks for missing ones.
   bool has_fraction = false;
+  bool starts_with_fraction = false;
 
   [[nodiscard]] bool cleaner_than(const Census& other) const {
     return values * std::max<std::size_t>(other.filled, 1) > other.values * filled;
@@ -35,6 +36,7 @@ Census take_census(std::string_view line, char separator) {
       census.filled += 1;
       census.values += number || is_missing_value(fields[index]) ? 1 : 0;
       census.has_fraction = census.has_fraction || (number && number->mark != Number::Mark::none);
+      census.starts_with_fraction = index == 0 ? census.has_fraction : census.starts_with_fraction;
     }
   }
   return census;
@@ -130,15 +132,30 @@ bool is_pandas_header(const Line& line, char separator) {
   return names.size() > 1;
 }
 
+bool one_number_a_line(const std::deque<Line>& lines, std::size_t from) {
+  for (from = next_row(lines, from); from < lines.size(); from = next_row(lines, from + 1)) {
+    if (!is_number(trimmed(lines[from].text))) {
+      return false;
+    }
+  }
+  return true;
+}
+
 // The line at `index` as the header of rows like `typical`, if it has the names for them.
 std::optional<TextLayout> header_for(const std::deque<Line>& lines, std::size_t index,
                                      const Census& typical) {
   const bool comment = is_comment(lines[index].text);
   for (const char separator : {typical.separator, comment ? ',' : typical.separator}) {
     TextLayout layout = with_header(lines, index, separator);
-    // R writes no name above its row names.
     const std::size_t width = layout.names.size();
-    if (width == typical.width || (!comment && width > 0 && width + 1 == typical.width)) {
+    if (width == 1 && !comment && one_number_a_line(lines, index + 1)) {
+      layout.separator = ';';  // Any comma below one name is a decimal comma.
+      return layout;
+    }
+    // R writes no name above its row names.
+    const bool row_names =
+        !comment && width > 0 && width + 1 == typical.width && !typical.starts_with_fraction;
+    if (width == typical.width || row_names) {
       layout.separator = typical.separator;
       return layout;
     }
@@ -155,6 +172,7 @@ TextLayout layout_from_numbers(const std::deque<Line>& lines) {
         (!typical.cleaner_than(census) && census.values > typical.values)) {
       typical = census;
     }
+    typical.starts_with_fraction = typical.starts_with_fraction || census.starts_with_fraction;
   }
   std::optional<std::size_t> above;
   std::size_t first = next_row(lines, 0);

@@ -106,15 +106,18 @@ class TextTable final : public Table {
   }
 
   void take_sample() {
+    std::string record;
     for (const Line& line : ahead_) {
-      if (is_comment(line.text) || is_blank(line.text)) {
+      if (record.empty() && (is_comment(line.text) || is_blank(line.text))) {
         continue;
       }
-      if (!split_fields(line.text, separator_, fields_) && !head_.sample.empty()) {
-        break;
+      head_.first_row_line = head_.first_row_line == 0 ? line.number : head_.first_row_line;
+      record += line.text;
+      if (split_fields(record, separator_, fields_) ||
+          (head_.sample.empty() && &line == &ahead_.back())) {
+        head_.sample.emplace_back(fields_.begin(), fields_.end());
+        record.clear();
       }
-      head_.first_row_line = head_.sample.empty() ? line.number : head_.first_row_line;
-      head_.sample.emplace_back(fields_.begin(), fields_.end());
     }
     if (!head_.names.empty() && has_row_names()) {
       head_.names.emplace(head_.names.begin());

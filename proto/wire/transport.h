@@ -27,4 +27,8 @@ std::string percent_encode(std::string_view text);
 // Protobuf refuses strings that are not UTF-8. Each offending byte becomes U+FFFD.
 std::string as_utf8(std::string_view text);
 
+// A peer's text, made safe for one line of a terminal or a log: as_utf8(), with control characters
+// and changes of writing direction spelled out as \uXXXX.
+std::string printable(std::string_view text);
+
 }  // namespace ksdmon::wire

@@ -1,0 +1,262 @@
+#include "client/cpp/connection.h"
+
+#include <absl/synchronization/mutex.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <fstream>
+#include <string_view>
+#include <system_error>
+
+#include "proto/wire/convert.h"
+#include "proto/wire/transport.h"
+
+namespace ksdmon::client {
+namespace {
+
+constexpr const char* default_server = "127.0.0.1:50051";
+
+std::string or_environment(const std::string& given, const char* variable) {
+  const char* value = std::getenv(variable);
+  return given.empty() && value != nullptr ? value : given;
+}
+
+std::string read_small_file(const std::string& path, const std::string& what) {
+  constexpr std::size_t most_bytes = std::size_t{16} << 20U;
+  std::ifstream file(path, std::ios::binary);
+  std::string text;
+  std::array<char, 4096> block{};
+  while (file && text.size() < most_bytes) {
+    file.read(block.data(), block.size());
+    text.append(block.data(), static_cast<std::size_t>(file.gcount()));
+  }
+  if (!file.eof()) {
+    const std::string cause = file ? "it is too large" : std::generic_category().message(errno);
+    throw Error(Error::Kind::invalid, "cannot read the " + what + " " + path + ": " + cause);
+  }
+  return text;
+}
+
+std::string read_pem(const std::string& path, const std::string& what, const std::string& label) {
+  if (path.empty()) {
+    return {};
+  }
+  std::string text = read_small_file(path, what);
+  if (text.find(label + "-----") == std::string::npos) {
+    throw Error(Error::Kind::invalid,
+                "the " + what + " " + path + " has no " + label + " in PEM format");
+  }
+  return text;
+}
+
+// Messages name where the token came from, and never the token.
+std::string clean_token(std::string_view text, const std::string& source) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  constexpr std::string_view blanks = " \t\r\n";
+  if (text.starts_with(byte_order_mark)) {
+    text.remove_prefix(byte_order_mark.size());
+  }
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  text = text.substr(0, text.find_last_not_of(blanks) + 1);
+  // gRPC aborts the process on a header that is not printable ASCII.
+  if (text.empty() || std::ranges::any_of(text, [](char c) { return c <= ' ' || c > '~'; })) {
+    throw Error(Error::Kind::invalid,
+                source + " must be one word of printable ASCII characters, and nothing else");
+  }
+  return std::string(text);
+}
+
+std::string find_token(const ClientOptions& options) {
+  const std::string token =
+      options.token_file.empty() ? or_environment(options.token, "KSDMON_TOKEN") : options.token;
+  if (!token.empty()) {
+    return clean_token(token, "the token");
+  }
+  const std::string file = or_environment(options.token_file, "KSDMON_TOKEN_FILE");
+  return file.empty() ? ""
+                      : clean_token(read_small_file(file, "token file"), "the token in " + file);
+}
+
+grpc::SslCredentialsOptions read_tls_files(const ClientOptions& options) {
+  const std::string certificate = or_environment(options.tls_cert, "KSDMON_TLS_CERT");
+  const std::string key = or_environment(options.tls_key, "KSDMON_TLS_KEY");
+  if (certificate.empty() != key.empty()) {
+    throw Error(Error::Kind::invalid,
+                "a TLS client certificate and its key must be given together");
+  }
+  return {.pem_root_certs = read_pem(or_environment(options.tls_ca, "KSDMON_TLS_CA"),
+                                     "TLS authority file", "CERTIFICATE"),
+          .pem_private_key = read_pem(key, "TLS key file", "PRIVATE KEY"),
+          .pem_cert_chain = read_pem(certificate, "TLS certificate file", "CERTIFICATE")};
+}
+
+void check_address(const std::string& address) {
+  const std::size_t colon = address.rfind(':');
+  const std::string port = colon == std::string::npos ? "" : address.substr(colon + 1);
+  const bool numeric = !port.empty() && port.size() <= 5 &&
+                       port.find_first_not_of("0123456789") == std::string::npos;
+  if (!numeric || colon == 0 || std::stoi(port) > 65535 ||
+      address.find_first_of("/, ") != std::string::npos) {
+    throw Error(Error::Kind::invalid, "the server's address '" + address +
+                                          "' is not HOST:PORT, such as " + default_server);
+  }
+}
+
+Error::Kind kind_of(const grpc::Status& status) {
+  switch (status.error_code()) {
+    case grpc::UNAVAILABLE:
+    case grpc::DEADLINE_EXCEEDED:
+    case grpc::CANCELLED:  // These two are how a connection that breaks in mid-call can show.
+    case grpc::UNKNOWN:
+      return Error::Kind::unavailable;
+    case grpc::INTERNAL:  // A proxy resets the streams of a server that has died.
+      return status.error_message().find("RST_STREAM") == std::string::npos
+                 ? Error::Kind::other
+                 : Error::Kind::unavailable;
+    case grpc::INVALID_ARGUMENT:
+    case grpc::OUT_OF_RANGE:
+      return Error::Kind::invalid;
+    case grpc::NOT_FOUND:
+      return Error::Kind::not_found;
+    case grpc::ALREADY_EXISTS:
+    case grpc::ABORTED:
+    case grpc::FAILED_PRECONDITION:
+      return Error::Kind::conflict;
+    case grpc::UNAUTHENTICATED:
+    case grpc::PERMISSION_DENIED:
+      return Error::Kind::denied;
+    case grpc::RESOURCE_EXHAUSTED:
+      return Error::Kind::limit;
+    default:
+      return Error::Kind::other;
+  }
+}
+
+// gRPC puts its own routing before the cause: "failed to connect to all addresses; last error:
+// UNKNOWN: ipv4:127.0.0.1:1: Failed to connect to remote host: Connection refused".
+std::string connection_fault(const grpc::Status& status) {
+  if (status.error_code() == grpc::DEADLINE_EXCEEDED) {
+    return "no answer in time";
+  }
+  std::string message = status.error_message();
+  for (const std::string_view lead :
+       {"last error: ", "UNKNOWN: ", "UNAVAILABLE: ", "remote host: "}) {
+    if (const std::size_t at = message.find(lead); at != std::string::npos) {
+      message.erase(0, at + lead.size());
+    }
+  }
+  return message;
+}
+
+}  // namespace
+
+Connection::Connection(const ClientOptions& options)
+    : address_(or_environment(options.server, "KSDMON_SERVER")),
+      token_(find_token(options)),
+      timeout_(options.timeout) {
+  if (address_.empty()) {
+    address_ = default_server;
+  }
+  check_address(address_);
+  if (!(timeout_ > Seconds::zero())) {
+    throw Error(Error::Kind::invalid, "the timeout must be above 0 seconds");
+  }
+  // Debian's Abseil has this debugging aid on, and it aborts the process on false alarms in gRPC.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+
+  const grpc::SslCredentialsOptions files = read_tls_files(options);
+  tls_ = options.tls || !files.pem_root_certs.empty() || !files.pem_cert_chain.empty();
+  credentials_ = tls_ ? grpc::SslCredentials(files) : grpc::InsecureChannelCredentials();
+}
+
+std::unique_ptr<Stub> Connection::new_stub() const {
+  grpc::ChannelArguments arguments;
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, wire::keepalive_interval_ms);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, wire::keepalive_timeout_ms);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  // The default backs off to two minutes, long after a restarted server is back.
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  // Clusters set http_proxy for the web, and gRPC would send even loopback traffic there.
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, std::getenv("grpc_proxy") == nullptr ? 0 : 1);
+  arguments.SetMaxReceiveMessageSize(1 << 30);
+  return v1::Monitor::NewStub(grpc::CreateCustomChannel(address_, credentials_, arguments));
+}
+
+std::shared_ptr<Stub> Connection::shared_stub() {
+  const std::scoped_lock lock(mutex_);
+  if (!shared_stub_) {
+    shared_stub_ = new_stub();
+  }
+  return shared_stub_;
+}
+
+void Connection::check(const grpc::Status& status) {
+  if (status.ok()) {
+    return;
+  }
+  if (kind_of(status) == Error::Kind::unavailable) {
+    // A channel that has failed goes on failing calls until its next attempt; a new one tries now.
+    const std::scoped_lock lock(mutex_);
+    shared_stub_.reset();
+  }
+  throw to_error(status);
+}
+
+void Connection::add_headers(grpc::ClientContext& context, const std::string& run) const {
+  // Longer than any run's name, and short enough that the server gets to say so.
+  constexpr std::size_t most_name_bytes = 2048;
+  if (!run.empty()) {
+    context.AddMetadata(wire::run_header, wire::percent_encode(run.substr(0, most_name_bytes)));
+  }
+  if (!token_.empty()) {
+    context.AddMetadata(wire::authorization_header, std::string(wire::bearer_prefix) + token_);
+  }
+}
+
+Error Connection::to_error(const grpc::Status& status) const {
+  const Error::Kind kind = kind_of(status);
+  if (kind == Error::Kind::unavailable) {
+    return {kind, "cannot reach the server at " + address_ + (tls_ ? " over TLS: " : ": ") +
+                      connection_fault(status)};
+  }
+  if (status.error_message().empty()) {
+    return {kind, "the server at " + address_ + " answered with gRPC status " +
+                      std::to_string(status.error_code())};
+  }
+  return {kind, status.error_message()};
+}
+
+void check_run_name(const std::string& name) {
+  if (const std::string valid = wire::as_utf8(name); valid != name) {
+    throw Error(Error::Kind::invalid, "the run's name '" + valid + "' is not UTF-8");
+  }
+}
+
+v1::CreateRunRequest create_request(const RunSpec& spec) {
+  check_run_name(spec.name);
+  if (spec.chains == 0) {  // On the wire, 0 would mean 1.
+    throw Error(Error::Kind::invalid, "a run needs at least one chain");
+  }
+  v1::CreateRunRequest request;
+  try {
+    *request.mutable_spec() = wire::to_wire(spec);
+  } catch (const std::invalid_argument& fault) {
+    throw Error(Error::Kind::invalid, fault.what());
+  }
+  return request;
+}
+
+gpr_timespec deadline_after(Seconds wait) {
+  constexpr double ten_years = 3.2e8;
+  const auto microseconds =
+      static_cast<std::int64_t>(std::clamp(wait.count(), 0.0, ten_years) * 1e6);
+  return gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC),
+                      gpr_time_from_micros(microseconds, GPR_TIMESPAN));
+}
+
+}  // namespace ksdmon::client

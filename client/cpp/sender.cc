@@ -1,0 +1,253 @@
+#include "client/cpp/sender.h"
+
+#include <algorithm>
+#include <system_error>
+#include <utility>
+
+#include "proto/wire/convert.h"
+
+namespace ksdmon::client {
+namespace {
+
+// The longest that a draw waits to be collected: a small part of the time a stop may take.
+constexpr Seconds busy_tick{0.005};
+constexpr Seconds idle_tick{0.1};
+constexpr Seconds idle_after{0.2};
+
+// Proxies commonly allow 100 streams on a connection, and leave the rest waiting for ever.
+constexpr std::size_t streams_per_connection = 64;
+
+std::size_t draws_per_message(const RunSpec& spec, std::uint64_t most_bytes) {
+  constexpr std::uint64_t framing_bytes = 128;
+  constexpr std::uint64_t usual_limit = std::uint64_t{4} << 20U;
+  const std::uint64_t limit = most_bytes == 0 ? usual_limit : std::max(most_bytes, framing_bytes);
+  return std::max<std::uint64_t>((limit - framing_bytes) / bytes_per_draw(spec), 1);
+}
+
+}  // namespace
+
+Sender::Sender(std::shared_ptr<const Connection> connection, RunState& run)
+    : connection_(std::move(connection)),
+      run_(run),
+      link_{.run = run, .connection = *connection_, .completions = completions_},
+      woken_([this](bool /*ok*/) {
+        const std::scoped_lock lock(alarm_mutex_);
+        alarm_free_ = true;
+        next_tick_ = {};
+      }) {
+  try {
+    thread_ = std::thread([this] { work(); });
+  } catch (const std::system_error& fault) {
+    run_.detach({Error::Kind::limit, std::string("cannot start a thread: ") + fault.what()});
+    shut_down();
+  }
+}
+
+Sender::~Sender() { finish(); }
+
+const std::optional<Report>& Sender::finish() {
+  std::call_once(joined_, [this] {
+    run_.begin_finish();
+    wake();
+    if (thread_.joinable()) {
+      thread_.join();
+    }
+  });
+  return report_;
+}
+
+void Sender::wake() {
+  const std::scoped_lock lock(alarm_mutex_);
+  if (std::exchange(alarm_free_, false)) {
+    alarm_.Set(&completions_, gpr_inf_past(GPR_CLOCK_MONOTONIC), &woken_);
+  }
+}
+
+void Sender::work() {
+  try {
+    serve();
+  } catch (const Error& error) {
+    run_.detach(error);
+  } catch (const std::exception& fault) {
+    run_.detach({Error::Kind::other, fault.what()});
+  }
+  shut_down();
+}
+
+void Sender::serve() {
+  while (!run_.detached() && !report_) {
+    if (Clock::now() >= next_tick_) {
+      tick();
+      next_tick_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(time_to_next_tick());
+    }
+    void* tag = nullptr;
+    bool ok = false;
+    if (completions_.AsyncNext(&tag, &ok, deadline_after(next_tick_ - Clock::now())) ==
+        grpc::CompletionQueue::GOT_EVENT) {
+      (*static_cast<Completion*>(tag))(ok);
+    }
+  }
+}
+
+void Sender::shut_down() {
+  {
+    const std::scoped_lock lock(alarm_mutex_);
+    alarm_free_ = false;
+  }
+  for (ChainStream& stream : streams_) {
+    stream.cancel();
+  }
+  if (query_) {
+    query_->context.TryCancel();
+  }
+  completions_.Shutdown();
+  void* tag = nullptr;
+  bool ok = false;
+  while (completions_.Next(&tag, &ok)) {
+  }
+  streams_.clear();
+  query_.reset();
+  stubs_.clear();
+}
+
+void Sender::tick() {
+  if (activity_.exchange(Activity::quiet) == Activity::pushed) {
+    last_push_ = Clock::now();
+  }
+  // Read before the chains are collected: once it is true, no more of them come.
+  if (!finish_began_ && run_.finishing()) {
+    finish_began_ = Clock::now();
+    silence_ = {};
+  }
+  if (created_) {
+    for (ChainState* chain : run_.take_new_chains()) {
+      streams_.emplace_back(link_, stub_for(streams_.size()), *chain);
+    }
+    for (ChainStream& stream : streams_) {
+      stream.tick();
+    }
+  } else if (!query_ && query_retry_.due()) {
+    create_run();
+  }
+  watch_silence();
+  if (finish_began_) {
+    drive_finish();
+  }
+}
+
+Seconds Sender::time_to_next_tick() {
+  const bool idle =
+      !finish_began_ && !run_.has_unstored_draws() && Clock::now() - last_push_ > idle_after;
+  Activity quiet = Activity::quiet;
+  return idle && activity_.compare_exchange_strong(quiet, Activity::asleep) ? idle_tick : busy_tick;
+}
+
+void Sender::watch_silence() {
+  // A long gap between ticks means that this process was suspended, which is not the server's
+  // fault.
+  const Clock::time_point now = Clock::now();
+  silence_ += std::min<Seconds>(now - std::exchange(last_tick_, now), 5 * idle_tick);
+  if (std::exchange(link_.heard, false)) {
+    run_.note_contact();
+    link_.last_fault.reset();
+    silence_ = {};
+  } else if (created_ && !finish_began_ && !run_.has_unstored_draws()) {
+    silence_ = {};
+  }
+
+  if (silence_ > connection_->timeout()) {
+    const Error cause =
+        link_.last_fault.value_or(connection_->to_error(grpc::Status(grpc::DEADLINE_EXCEEDED, "")));
+    if (finish_began_) {
+      throw Error(cause);
+    }
+    run_.note_outage(cause);
+  }
+  // Streams are silent while the server is busy with sums too. Only a live server answers this.
+  if (silence_ > connection_->timeout() / 4 && created_ && !query_ && query_retry_.due() &&
+      std::ranges::none_of(streams_, &ChainStream::failing)) {
+    get_run(false);
+  }
+}
+
+void Sender::drive_finish() {
+  const bool out_of_time = Clock::now() - *finish_began_ > run_.options().finish_timeout;
+  if (out_of_time && run_.has_unstored_draws()) {
+    throw link_.last_fault.value_or(
+        Error(Error::Kind::unavailable,
+              "the server at " + connection_->address() +
+                  " did not take all draws within the time allowed for finishing"));
+  }
+  if (created_ && !query_ && query_retry_.due() &&
+      (out_of_time || std::ranges::all_of(streams_, &ChainStream::done))) {
+    get_run(true);
+  }
+}
+
+Stub& Sender::stub_for(std::size_t stream) {
+  while (stubs_.size() <= stream / streams_per_connection) {
+    stubs_.push_back(connection_->new_stub());
+  }
+  return *stubs_[stream / streams_per_connection];
+}
+
+Sender::Query& Sender::new_query() {
+  query_ = std::make_unique<Query>();
+  connection_->add_headers(query_->context, run_.spec().name);
+  query_->context.set_deadline(deadline_after(connection_->timeout()));
+  return *query_;
+}
+
+bool Sender::query_succeeded(const Query& query) {
+  if (query.status.ok()) {
+    query_retry_.note_success();
+    link_.heard = true;
+  } else {
+    query_retry_.note_failure();
+    link_.note_failure(query.status);
+  }
+  return query.status.ok();
+}
+
+void Sender::create_run() {
+  const v1::CreateRunRequest request = create_request(run_.spec());
+  Query& query = new_query();
+  stub_for(0)
+      .AsyncCreateRun(&query.context, request, &completions_)
+      ->Finish(&query.created, &query.status, &run_created_);
+}
+
+void Sender::on_created() {
+  const std::unique_ptr<Query> query = std::move(query_);
+  if (query_succeeded(*query)) {
+    created_ = true;
+    link_.incarnation = query->created.run().incarnation();
+    link_.message_draws = draws_per_message(run_.spec(), query->created.max_message_bytes());
+    next_tick_ = {};
+  }
+}
+
+void Sender::get_run(bool is_last) {
+  v1::GetRunRequest request;
+  request.set_name(run_.spec().name);
+  Query& query = new_query();
+  query.is_last = is_last;
+  stub_for(0)
+      .AsyncGetRun(&query.context, request, &completions_)
+      ->Finish(&query.got, &query.status, &run_got_);
+}
+
+void Sender::on_got() {
+  const std::unique_ptr<Query> query = std::move(query_);
+  if (!query_succeeded(*query)) {
+    return;
+  }
+  if (query->got.run().incarnation() != link_.incarnation) {
+    throw Error(Error::Kind::conflict, "it was deleted, and another run has its name");
+  }
+  if (query->is_last) {
+    report_ = wire::from_wire(query->got.run().report());
+  }
+}
+
+}  // namespace ksdmon::client

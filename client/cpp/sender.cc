@@ -136,8 +136,8 @@ void Sender::tick() {
 }
 
 Seconds Sender::time_to_next_tick() {
-  const bool idle =
-      !finish_began_ && !run_.has_unstored_draws() && Clock::now() - last_push_ > idle_after;
+  const bool awaits_answer = run_.has_unstored_draws() && silence_ < idle_after;
+  const bool idle = !finish_began_ && !awaits_answer && Clock::now() - last_push_ > idle_after;
   Activity quiet = Activity::quiet;
   return idle && activity_.compare_exchange_strong(quiet, Activity::asleep) ? idle_tick : busy_tick;
 }

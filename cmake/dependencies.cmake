@@ -4,6 +4,7 @@ find_package(gRPC CONFIG REQUIRED)
 
 if(KSDMON_BUILD_PROGRAMS)
   find_package(Boost CONFIG REQUIRED)
+  find_package(cereal CONFIG REQUIRED)
   find_package(civetweb CONFIG REQUIRED)
   find_package(CLI11 CONFIG REQUIRED)
   find_package(Eigen3 CONFIG REQUIRED)

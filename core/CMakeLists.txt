@@ -11,6 +11,50 @@ endif()
 add_subdirectory(json)
 
 add_library(ksdmon_core STATIC
+  checkpoint.cc
+  checks/agreement_checks.cc
+  checks/chain_checks.cc
+  checks/chain_sample.cc
+  checks/edge_check.cc
+  checks/live_warnings.cc
+  checks/score_checks.cc
   draws/draw_source.cc
-  parallel/thread_pool.cc)
-target_link_libraries(ksdmon_core PUBLIC ksdmon_types Threads::Threads)
+  draws/window.cc
+  frame/frame.cc
+  frame/geometric_mean.cc
+  kernels/bases/matern_function.cc
+  kernels/bases/scale_mixture.cc
+  kernels/fourier_features.cc
+  kernels/linear_features.cc
+  kernels/matrix_pairs.cc
+  kernels/points.cc
+  kernels/records.cc
+  kernels/simd/loops.cc
+  kernels/stein_kernel.cc
+  memory_bound.cc
+  monitor.cc
+  parallel/thread_pool.cc
+  sums/feature_sums.cc
+  sums/kernel_sums.cc
+  sums/pair_sums.cc
+  tally/diagonal_sample.cc
+  tally/epoch.cc
+  tally/tally.cc
+  validation.cc
+  verdict/identities.cc
+  verdict/look.cc
+  verdict/stop_policy.cc
+  verdict/stopping_rule.cc)
+target_link_libraries(ksdmon_core
+  PUBLIC ksdmon_types Threads::Threads
+  PRIVATE Boost::headers cereal::cereal Eigen3::Eigen fmt::fmt hwy::hwy ZLIB::ZLIB)
+# Unoptimised, the arithmetic is too slow even for tests.
+target_compile_options(ksdmon_core PRIVATE -O2 -fno-math-errno)
+
+# Each of these has heavy headers of its own.
+set_source_files_properties(frame/geometric_mean.cc kernels/simd/loops.cc
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# The scalar target is kept, for tests and benchmarks. Register tiles are arrays of vectors, which
+# targets with scalable vectors do not allow.
+set_source_files_properties(kernels/simd/loops.cc PROPERTIES COMPILE_DEFINITIONS
+  "HWY_COMPILE_ALL_ATTAINABLE;HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")

@@ -61,9 +61,9 @@ struct ChainReport {
 
 struct Report : Outcome {
   std::string run;
-  std::uint64_t draws = 0;    // In the sums, over all chains.
-  std::uint64_t backlog = 0;  // Received, and not yet in the sums.
-  std::optional<double> ksd;  // Of all `draws`; undefined while they have no weight.
+  std::uint64_t draws = 0;                // In the sums, over all chains.
+  std::uint64_t backlog = 0;              // Received, and not yet in the sums.
+  std::optional<double> ksd;              // Of all `draws`; undefined while they have no weight.
   std::optional<double> independent_ksd;  // What as many independent draws would give.
   bool exact = true;                      // False once the sums are a sketch.
   double target_ess = 0;

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <ksdmon/draws.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "core/draws/draw_source.h"
+
+namespace ksdmon::core {
+
+// Appends draws first ... end - 1 of a chain to `to`; if they are more than `most`, then evenly
+// spaced stretches of them, so that the work stays bounded however long the run.
+void read_window(const DrawSource& source, std::size_t chain, std::uint64_t first,
+                 std::uint64_t end, std::size_t most, DrawBatch& to);
+
+// Whichever way the weights were given; -infinity for weight 0.
+std::vector<double> log_weights_of(const DrawBatch& draws);
+
+// Whether a draw's position differs from the one before it. The first draw's does.
+bool has_moved(const DrawBatch& draws, std::size_t draw);
+
+}  // namespace ksdmon::core

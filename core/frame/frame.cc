@@ -1,0 +1,202 @@
+#include "core/frame/frame.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+
+#include "core/draws/window.h"
+#include "core/frame/geometric_mean.h"
+#include "core/kernels/simd/loops.h"
+
+namespace ksdmon::core {
+namespace {
+
+// Weights that add up to 1; equal ones if all are 0.
+std::vector<double> shares_of(const DrawBatch& draws) {
+  std::vector<double> shares = log_weights_of(draws);
+  const double largest = *std::max_element(shares.begin(), shares.end());
+  for (double& share : shares) {
+    share = std::isinf(largest) ? 1 : std::exp(share - largest);
+  }
+  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+  for (double& share : shares) {
+    share /= total;
+  }
+  return shares;
+}
+
+// The weighted moments of positions, or of scores.
+class Columns {
+ public:
+  Columns(const std::vector<double>& values, const std::vector<double>& shares)
+      : values_(values),
+        shares_(shares),
+        d_(values.size() / shares.size()),
+        mean(d_),
+        variance(d_) {
+    // Relative to one draw, so that a constant column has a variance of exactly 0.
+    const auto heaviest = std::max_element(shares.begin(), shares.end()) - shares.begin();
+    const double* origin = &values[static_cast<std::size_t>(heaviest) * d_];
+    for (std::size_t i = 0; i < shares.size(); ++i) {
+      for (std::size_t j = 0; j < d_; ++j) {
+        mean[j] += shares[i] * (values[(i * d_) + j] - origin[j]);
+      }
+    }
+    for (std::size_t j = 0; j < d_; ++j) {
+      mean[j] += origin[j];
+    }
+    for (std::size_t i = 0; i < shares.size(); ++i) {
+      for (std::size_t j = 0; j < d_; ++j) {
+        const double deviation = values[(i * d_) + j] - mean[j];
+        variance[j] += shares[i] * deviation * deviation;
+      }
+    }
+  }
+
+  // Of the columns times scale^power, plus a ridge.
+  [[nodiscard]] std::vector<double> covariance(const std::vector<double>& scale, int power) const {
+    constexpr std::size_t chunk = 128;
+    std::vector<double> result(d_ * d_);
+    std::vector<double> rows(chunk * d_);
+    for (std::size_t first = 0; first < shares_.size(); first += chunk) {
+      const std::size_t count = std::min(chunk, shares_.size() - first);
+      for (std::size_t i = 0; i < count; ++i) {
+        const double root = std::sqrt(shares_[first + i]);
+        for (std::size_t j = 0; j < d_; ++j) {
+          const double deviation = root * (values_[((first + i) * d_) + j] - mean[j]);
+          rows[(i * d_) + j] = power > 0 ? deviation * scale[j] : deviation / scale[j];
+        }
+      }
+      multiply_add({.rows = d_, .depth = count, .columns = d_, .left_transposed = true},
+                   rows.data(), rows.data(), result.data());
+    }
+    for (std::size_t j = 0; j < d_; ++j) {
+      result[(j * d_) + j] += 1e-8;
+    }
+    return result;
+  }
+
+ private:
+  const std::vector<double>& values_;
+  const std::vector<double>& shares_;
+  std::size_t d_;
+
+ public:
+  std::vector<double> mean;
+  std::vector<double> variance;
+};
+
+std::size_t count_moves(const DrawBatch& draws) {
+  std::size_t moves = 0;
+  for (std::size_t i = 1; i < draws.count; ++i) {
+    moves += has_moved(draws, i) ? 1 : 0;
+  }
+  return moves;
+}
+
+std::vector<double> times_matrix(const std::vector<double>& rows, const std::vector<double>& matrix,
+                                 std::size_t d) {
+  std::vector<double> product(rows.size());
+  multiply_add({.rows = rows.size() / d, .depth = d, .columns = d}, rows.data(), matrix.data(),
+               product.data());
+  return product;
+}
+
+void saturate(std::vector<double>& values) {
+  for (double& value : values) {
+    value = std::clamp(value, -max_magnitude, max_magnitude);
+  }
+}
+
+}  // namespace
+
+std::size_t Frame::window_limit(std::size_t dimension) {
+  const std::size_t least = dimension <= max_dense_dimension ? 16 * dimension : 64;
+  return std::clamp<std::size_t>((8 << 20) / dimension, least, 1 << 17);
+}
+
+Frame Frame::estimate(const DrawBatch& window, bool noisy_scores) {
+  const std::size_t d = window.positions.size() / window.count;
+  const std::vector<double> shares = shares_of(window);
+  const Columns x(window.positions, shares);
+  const Columns s(window.scores, shares);
+
+  Frame frame;
+  bool varies = true;
+  std::vector<double> sigma(d, 1.0);
+  for (std::size_t j = 0; j < d; ++j) {
+    if (x.variance[j] > 0 && s.variance[j] > 0) {
+      const double deviation = std::sqrt(x.variance[j]);
+      sigma[j] =
+          std::clamp(noisy_scores ? deviation : std::sqrt(deviation / std::sqrt(s.variance[j])),
+                     1 / max_magnitude, max_magnitude);
+    } else {
+      varies = false;
+    }
+  }
+  frame.deviations_ = sigma;
+
+  std::optional<MatrixRoot> root;
+  if (varies && d <= max_dense_dimension && count_moves(window) >= (2 * d) + 10) {
+    root = noisy_scores ? matrix_root(x.covariance(sigma, -1), d)
+                        : geometric_mean_root(x.covariance(sigma, -1), s.covariance(sigma, 1), d);
+  }
+  if (root) {
+    frame.to_z_.resize(d * d);
+    frame.to_g_.resize(d * d);
+    frame.to_t_.resize(d * d);
+    for (std::size_t j = 0; j < d; ++j) {
+      const double* row = &root->root[j * d];
+      const double norm = std::sqrt(dot(row, row, d));
+      frame.deviations_[j] *= norm;
+      for (std::size_t k = 0; k < d; ++k) {
+        frame.to_z_[(j * d) + k] = root->inverse[(k * d) + j] / sigma[j];
+        frame.to_g_[(j * d) + k] = row[k] * sigma[j];
+        frame.to_t_[(k * d) + j] = -row[k] / norm;
+      }
+    }
+  }
+
+  // Sigma mean s is -mean t, in units of the deviations.
+  frame.centre_ = x.mean;
+  if (!noisy_scores) {
+    DrawBatch means{.count = 1, .positions = x.mean, .scores = s.mean};
+    const std::vector<double> t = frame.apply(means).t;
+    for (std::size_t j = 0; j < d; ++j) {
+      frame.centre_[j] -= t[j] * frame.deviations_[j];
+    }
+  }
+  return frame;
+}
+
+Standardised Frame::apply(DrawBatch& draws) const {
+  const std::size_t d = centre_.size();
+  Standardised standard{.u = std::vector<double>(draws.positions.size()),
+                        .t = std::vector<double>(draws.positions.size())};
+  for (std::size_t row = 0; row < draws.positions.size(); row += d) {
+    for (std::size_t j = 0; j < d; ++j) {
+      draws.positions[row + j] -= centre_[j];
+      standard.u[row + j] = draws.positions[row + j] / deviations_[j];
+    }
+  }
+  if (dense()) {
+    draws.positions = times_matrix(draws.positions, to_z_, d);
+    draws.scores = times_matrix(draws.scores, to_g_, d);
+    standard.t = times_matrix(draws.scores, to_t_, d);
+  } else {
+    draws.positions = standard.u;
+    for (std::size_t row = 0; row < draws.scores.size(); row += d) {
+      for (std::size_t j = 0; j < d; ++j) {
+        draws.scores[row + j] *= deviations_[j];
+        standard.t[row + j] = -draws.scores[row + j];
+      }
+    }
+  }
+  for (auto* values : {&draws.positions, &draws.scores, &standard.u, &standard.t}) {
+    saturate(*values);
+  }
+  return standard;
+}
+
+}  // namespace ksdmon::core

@@ -1,0 +1,43 @@
+// The inverse multiquadric: f(u) = (1 + u / lengthscale^2)^beta.
+#if defined(KSDMON_IMQ_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef KSDMON_IMQ_INL_H
+#undef KSDMON_IMQ_INL_H
+#else
+#define KSDMON_IMQ_INL_H
+#endif
+
+#include "core/kernels/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ksdmon::core::HWY_NAMESPACE {
+
+struct Imq {
+  RadialProfile profile;
+
+  HWY_INLINE VectorTerms operator()(Vector u) const {
+    const Vector v = u * splat(profile.inverse_square_length);
+    const Vector inverse = splat(1) / (splat(1) + v);
+    const Vector value = decay(splat(profile.imq_beta) * hn::Log1p(Doubles(), v));
+    const Vector slope =
+        value * inverse * splat(-2 * profile.imq_beta * profile.inverse_square_length);
+    return {value, slope, slope * v * inverse * splat(2 * (profile.imq_beta - 1))};
+  }
+};
+
+// beta = -1/2, which needs no logarithm.
+struct SquareRootImq {
+  RadialProfile profile;
+
+  HWY_INLINE VectorTerms operator()(Vector u) const {
+    const Vector scale = splat(profile.inverse_square_length);
+    const Vector inverse = splat(1) / hn::MulAdd(u, scale, splat(1));
+    const Vector value = hn::Sqrt(inverse);
+    const Vector slope = value * (inverse * scale);
+    return {value, slope, slope * hn::MulSub(inverse, splat(3), splat(3))};
+  }
+};
+
+}  // namespace ksdmon::core::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,33 @@
+#include "core/kernels/records.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ksdmon::core {
+
+std::vector<double> pack_records(const SteinKernel& kernel, const RecordFormat& format,
+                                 const Points& points) {
+  const std::size_t d = kernel.dimension;
+  std::vector<double> records(points.size() * format.width);
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    double* record = &records[i * format.width];
+    const double* position = &points.positions[i * d];
+    const double* score = &points.scores[i * d];
+    record[RecordFormat::weight] = points.weights[i];
+    if (format.linear) {
+      record[RecordFormat::inverse_root] = 1 / std::sqrt(points.spreads[i]);
+      record[RecordFormat::spread] = points.spreads[i];
+      record[RecordFormat::alignment] = dot(position, score, d);
+    }
+    double* body = record + format.head;
+    for (std::size_t j = 0; j < d; ++j) {
+      body[2 * j] = position[j];
+      body[(2 * j) + 1] = score[j];
+    }
+    std::copy_n(points.matrices.data() + (i * kernel.matrix_width), kernel.matrix_width,
+                body + (2 * d));
+  }
+  return records;
+}
+
+}  // namespace ksdmon::core

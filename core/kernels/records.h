@@ -1,0 +1,54 @@
+// Points packed for the pair loops, one record after another.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "core/kernels/points.h"
+#include "core/kernels/stein_kernel.h"
+
+namespace ksdmon::core {
+
+// A record is: the weight; if the linear term is summed by pairs, 1/sqrt(a), a and <x, s>; then
+// x_1, s_1, x_2, s_2, ...; then the diffusion matrix, if there is one.
+struct RecordFormat {
+  static constexpr std::size_t weight = 0;
+  static constexpr std::size_t inverse_root = 1;
+  static constexpr std::size_t spread = 2;
+  static constexpr std::size_t alignment = 3;
+
+  RecordFormat(const SteinKernel& kernel, bool with_linear_term)
+      : linear(with_linear_term),
+        head(linear ? 4 : 1),
+        width(head + (2 * kernel.dimension) + kernel.matrix_width) {}
+
+  bool linear;
+  std::size_t head;
+  std::size_t width;
+};
+
+struct RecordSpan {
+  const double* records = nullptr;
+  const Bin* bins = nullptr;
+  std::size_t count = 0;
+};
+
+// For each row i: the sum of w_j k_p(i, j) over the columns j of each block, then of each chain.
+struct PairTable {
+  std::size_t blocks = 0;
+  std::size_t chains = 0;
+  std::size_t stride = 0;  // Chosen by the loop; at least the number of rows.
+  std::vector<double> sums;
+
+  void reset(std::size_t padded_rows) {
+    stride = padded_rows;
+    sums.assign((blocks + chains) * stride, 0.0);
+  }
+  double* of_block(std::size_t block) { return &sums[block * stride]; }
+  double* of_chain(std::size_t chain) { return &sums[(blocks + chain) * stride]; }
+};
+
+std::vector<double> pack_records(const SteinKernel& kernel, const RecordFormat& format,
+                                 const Points& points);
+
+}  // namespace ksdmon::core

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <ksdmon/settings.h>
+
+#include <cstddef>
+
+namespace ksdmon::core {
+
+// A base kernel f(u) of the squared distance u.
+struct RadialProfile {
+  BaseKernel base = BaseKernel::imq;
+  double imq_beta = -0.5;
+  double matern_nu = 1.5;
+  double inverse_square_length = 1;
+};
+
+// What the Stein kernel needs of a base kernel: for scores s, s' and Langevin's diffusion,
+// k_p = value <s, s'> + slope (<s - s', x - y> + d) + bend.
+template <typename Number>
+struct RadialTerms {
+  Number value;  // f(u)
+  Number slope;  // -2 f'(u)
+  Number bend;   // -4 u f''(u)
+};
+
+// A run's kernel settings with the defaults filled in. Immutable.
+struct SteinKernel {
+  explicit SteinKernel(const RunSpec& spec);
+
+  [[nodiscard]] bool has_linear_term() const { return moments > 0; }
+  [[nodiscard]] bool has_matrices() const { return matrix_width > 0; }
+
+  std::size_t dimension;
+  RadialProfile profile;
+  double slope_at_zero;
+  double moments;
+  double tau_squared;
+  Diffusion diffusion;
+  double diffusion_nu;
+  bool diagonal_matrices;
+  std::size_t matrix_width;  // 0 for a scalar diffusion, which folds into weight and score.
+};
+
+}  // namespace ksdmon::core

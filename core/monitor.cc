@@ -1,0 +1,226 @@
+#include "core/monitor.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <utility>
+
+#include "core/monitor_state.h"
+#include "core/verdict/stop_policy.h"
+#include "core/verdict/stopping_rule.h"
+
+namespace ksdmon::core {
+namespace {
+
+// The draws, over all chains, at which the history gets its next point.
+std::uint64_t next_history_point(const std::vector<HistoryPoint>& history) {
+  const std::uint64_t last = history.empty() ? 0 : history.back().draws;
+  return last + std::max<std::uint64_t>(1, last / 20);
+}
+
+}  // namespace
+
+Monitor::State::State(RunSpec spec, const DrawSource& source, ThreadPool& pool)
+    : spec_(std::move(spec)),
+      source_(source),
+      pool_(pool),
+      live_warnings_(spec_, source),
+      progress_{.next_look = spec_.settings.scale == Scale::none ? look_after(0) : first_look,
+                .reported = Lengths(spec_.chains),
+                .report = empty_report(spec_)} {}
+
+bool Monitor::State::is_judging() const {
+  return spec_.settings.scale != Scale::none && report().verdict == Verdict::running;
+}
+
+bool Monitor::State::is_looking() const {
+  return is_judging() || (spec_.settings.max_ksd && limits_apply(spec_.settings, report()));
+}
+
+bool Monitor::State::look_is_due(const Lengths& lengths) const {
+  const bool capped = spec_.settings.max_draws && limits_apply(spec_.settings, report()) &&
+                      progress_.next_look > *spec_.settings.max_draws;
+  return is_looking() && !capped && progress_.next_look <= shortest_of(lengths);
+}
+
+// Looks come first and in order, each in its own epoch, so that a verdict does not depend on how
+// the draws arrived. Then the sums catch up with the rest.
+bool Monitor::State::advance() {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point deadline = Clock::now() + std::chrono::milliseconds(20);
+  const Lengths lengths = source_.lengths();
+  const auto decision = [this] { return std::pair(report().verdict, report().stop_cause); };
+  const auto before = decision();
+
+  const Tally* tally = nullptr;
+  bool pending = total_of(lengths) > 0;
+  while (pending) {
+    const bool looking = look_is_due(lengths);
+    const Lengths goal = looking ? Lengths(spec_.chains, progress_.next_look) : lengths;
+    Tally& current = tally_for(goal);
+    tally = &current;
+    if (!current.covers(goal)) {
+      extend(current, goal);
+    } else if (looking) {
+      look(current);
+    } else {
+      pending = false;
+    }
+    enforce_max_draws(lengths);
+    record_history(current);
+    if (decision() != before || Clock::now() > deadline) {
+      break;
+    }
+  }
+  if (tally != nullptr && tally->covers(progress_.reported)) {
+    publish(*tally);
+  }
+  publish_warnings();
+  progress_.report.backlog = total_of(lengths) - report().draws;
+  if (!report().exact &&
+      (!is_looking() || is_sketched(spec_, progress_.next_look * spec_.chains))) {
+    progress_.exact.reset();
+  }
+  return pending;
+}
+
+Tally& Monitor::State::tally_for(const Lengths& lengths) {
+  const Epoch epoch = Epoch::of(spec_, lengths);
+  std::unique_ptr<Tally>& tally = epoch.sketch ? progress_.sketch : progress_.exact;
+  if (!tally || tally->epoch() != epoch) {
+    tally.reset();  // First, so that the two never take memory together.
+    tally = std::make_unique<Tally>(spec_, epoch, epoch.estimate_frame(spec_, source_));
+  }
+  return *tally;
+}
+
+void Monitor::State::extend(Tally& tally, const Lengths& lengths) {
+  const std::uint64_t have = tally.totals().draws;
+  tally.extend(source_, lengths, std::max(next_history_point(history()), have + 1) - have, pool_);
+}
+
+void Monitor::State::look(const Tally& tally) {
+  const Settings& settings = spec_.settings;
+  const std::uint64_t n = progress_.next_look;
+  Outcome& outcome = progress_.report;
+  if (is_judging()) {
+    const std::optional<Look> seen = take_look(tally, spec_.dimension, n);
+    Judgement judgement = judge(spec_, source_, n, seen);
+    outcome = std::move(judgement.outcome);
+    progress_.look_warnings = std::move(judgement.warnings);
+    if (seen) {
+      progress_.typical_diagonal = seen->typical_diagonal;
+    }
+    stop_on_verdict(settings, outcome);
+  }
+  if (settings.max_ksd && limits_apply(settings, outcome) && n >= settings.min_draws) {
+    if (const std::optional<double> ksd = tally.ksd_of_first(n); ksd && *ksd <= *settings.max_ksd) {
+      stop_at(outcome, n, StopCause::max_ksd,
+              fmt::format("the KSD fell to {:.4g}, within max_ksd = {}", *ksd, *settings.max_ksd));
+    }
+  }
+  progress_.next_look = look_after(n);
+}
+
+void Monitor::State::enforce_max_draws(const Lengths& lengths) {
+  const std::optional<std::uint64_t>& most = spec_.settings.max_draws;
+  if (most && limits_apply(spec_.settings, report()) && shortest_of(lengths) >= *most &&
+      !look_is_due(lengths)) {
+    stop_at(progress_.report, *most, StopCause::max_draws,
+            fmt::format("every chain reached max_draws = {}", *most));
+  }
+}
+
+std::optional<double> Monitor::State::independent_ksd(const Tally& tally) const {
+  const Totals& totals = tally.totals();
+  if (!totals.has_weight()) {
+    return std::nullopt;
+  }
+  return std::sqrt(progress_.typical_diagonal.value_or(totals.diagonal / totals.weight) /
+                   totals.effective_draws());
+}
+
+void Monitor::State::record_history(const Tally& tally) {
+  // Steps are cut to whole tiles, so they may end a little short of the mark.
+  const std::uint64_t draws = tally.totals().draws;
+  const std::uint64_t last = history().empty() ? 0 : history().back().draws;
+  if (2 * draws <= last + next_history_point(history())) {
+    return;
+  }
+  if (const std::optional<double> ksd = tally.ksd()) {
+    progress_.history.push_back(
+        {draws, *ksd, *independent_ksd(tally), report().stein_ess, report().mixing_ess});
+  }
+}
+
+void Monitor::State::publish(const Tally& tally) {
+  Report& report = progress_.report;
+  progress_.reported = tally.counts();
+  report.draws = tally.totals().draws;
+  report.ksd = tally.ksd();
+  report.independent_ksd = independent_ksd(tally);
+  report.exact = !tally.epoch().sketch;
+  for (std::size_t chain = 0; chain < spec_.chains; ++chain) {
+    const Totals& totals = tally.chain_totals(chain);
+    report.chains[chain] = {totals.draws, totals.divergent, tally.chain_ksd(chain)};
+  }
+  if (report.verdict == Verdict::running && !report.last_look) {
+    static_cast<Outcome&>(report) = unjudged_outcome(spec_, tally.counts());
+  }
+}
+
+void Monitor::State::publish_warnings() {
+  std::uint64_t divergent = 0;
+  for (const ChainReport& chain : report().chains) {
+    divergent += chain.divergent;
+  }
+  std::vector<Notice> warnings = live_warnings_.about(progress_.reported, divergent);
+  for (const Notice& warning : progress_.look_warnings) {
+    if (std::none_of(warnings.begin(), warnings.end(),
+                     [&](const Notice& other) { return other.code == warning.code; })) {
+      warnings.push_back(warning);
+    }
+  }
+  progress_.report.warnings = std::move(warnings);
+}
+
+void Monitor::State::adopt(const Outcome& outcome) {
+  static_cast<Outcome&>(progress_.report) = outcome;
+}
+
+Monitor::Monitor(RunSpec spec, const DrawSource& draws, ThreadPool& pool)
+    : state_(std::make_unique<State>(std::move(spec), draws, pool)) {}
+
+Monitor::~Monitor() = default;
+
+bool Monitor::advance() { return state_->advance(); }
+
+void Monitor::catch_up() {
+  while (advance()) {
+  }
+}
+
+const Report& Monitor::report() const { return state_->report(); }
+const std::vector<HistoryPoint>& Monitor::history() const { return state_->history(); }
+void Monitor::adopt(const Outcome& outcome) { state_->adopt(outcome); }
+std::string Monitor::checkpoint() const { return state_->checkpoint(); }
+bool Monitor::restore(std::string_view checkpoint) { return state_->restore(checkpoint); }
+
+Report empty_report(const RunSpec& spec) {
+  Report report;
+  static_cast<Outcome&>(report) = unjudged_outcome(spec, std::vector<std::uint64_t>(spec.chains));
+  report.run = spec.name;
+  report.target_ess = spec.settings.target_ess;
+  report.chains.resize(spec.chains);
+  return report;
+}
+
+Outcome stopped_on_request(Outcome outcome, std::uint64_t shortest_chain, std::string_view note) {
+  stop_at(outcome, shortest_chain, StopCause::request,
+          note.empty() ? "stopped on request" : fmt::format("stopped on request: {}", note));
+  return outcome;
+}
+
+}  // namespace ksdmon::core

@@ -1,0 +1,64 @@
+// The inside of a Monitor, shared by monitor.cc and checkpoint.cc.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/checks/live_warnings.h"
+#include "core/monitor.h"
+#include "core/tally/tally.h"
+
+namespace ksdmon::core {
+
+class Monitor::State {
+ public:
+  State(RunSpec spec, const DrawSource& source, ThreadPool& pool);
+
+  bool advance();
+  void adopt(const Outcome& outcome);
+  [[nodiscard]] const Report& report() const { return progress_.report; }
+  [[nodiscard]] const std::vector<HistoryPoint>& history() const { return progress_.history; }
+
+  [[nodiscard]] std::string checkpoint() const;
+  bool restore(std::string_view checkpoint);
+
+ private:
+  using Lengths = std::vector<std::uint64_t>;
+
+  // Everything that changes.
+  struct Progress {
+    // Both exist while early looks, which are exact, trail chains that are far ahead.
+    std::unique_ptr<Tally> exact;
+    std::unique_ptr<Tally> sketch;
+    std::uint64_t next_look = 0;
+    std::optional<double> typical_diagonal;
+    std::vector<Notice> look_warnings;
+    Lengths reported;  // What the report covers.
+    Report report;
+    std::vector<HistoryPoint> history;
+  };
+
+  [[nodiscard]] bool is_judging() const;
+  [[nodiscard]] bool is_looking() const;
+  [[nodiscard]] bool look_is_due(const Lengths& lengths) const;
+  Tally& tally_for(const Lengths& lengths);
+  void extend(Tally& tally, const Lengths& lengths);
+  void look(const Tally& tally);
+  void enforce_max_draws(const Lengths& lengths);
+  [[nodiscard]] std::optional<double> independent_ksd(const Tally& tally) const;
+  void record_history(const Tally& tally);
+  void publish(const Tally& tally);
+  void publish_warnings();
+
+  RunSpec spec_;
+  const DrawSource& source_;
+  ThreadPool& pool_;
+  LiveWarnings live_warnings_;
+  Progress progress_;
+};
+
+}  // namespace ksdmon::core

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/kernels/feature_map.h"
+#include "core/parallel/thread_pool.h"
+#include "core/sums/grouping.h"
+
+namespace ksdmon::core {
+
+// The block Gram matrix of a kernel with features, kept as each block's sum of them. Constant time
+// per draw and bounded memory. Not thread-safe.
+class FeatureSums {
+ public:
+  FeatureSums(std::unique_ptr<FeatureMap> map, std::size_t blocks, std::size_t chains);
+
+  void add(const Points& points, ThreadPool& pool);
+  void scale_weights(double factor);
+
+  [[nodiscard]] double total() const;
+  [[nodiscard]] double of_chain(std::size_t chain) const;
+  void add_gram(const Grouping& grouping, GroupGram& gram) const;
+
+  [[nodiscard]] double nanoseconds_per_point() const;
+
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(block_sums_, chain_sums_, total_);
+  }
+
+ private:
+  using Features = std::vector<double>;  // Empty until it has a point.
+
+  std::unique_ptr<FeatureMap> map_;
+  std::vector<Features> block_sums_;
+  std::vector<Features> chain_sums_;
+  Features total_;
+  mutable std::vector<std::optional<double>> chain_norms_;  // A cache.
+};
+
+}  // namespace ksdmon::core

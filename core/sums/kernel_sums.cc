@@ -1,0 +1,92 @@
+#include "core/sums/kernel_sums.h"
+
+#include <algorithm>
+
+namespace ksdmon::core {
+namespace {
+
+// How the terms of a kernel are summed.
+struct SumPlan {
+  SumPlan(const SteinKernel& kernel, bool sketch, std::size_t bins) {
+    constexpr std::size_t most_features = 16 << 20;  // Over all blocks and chains: 128 MiB.
+    constexpr std::size_t widest = 128;
+    const std::size_t d = kernel.dimension;
+    if (sketch) {
+      frequencies = std::clamp<std::size_t>(8192 / d, 48, 2048) / 12 * 12;
+    }
+    if (!kernel.has_linear_term()) {
+      return;
+    }
+    if (sketch) {
+      linear_width = d <= widest ? d : widest / 2;
+    } else if (!kernel.has_matrices() && d <= widest && bins * d * (d + 1) <= most_features) {
+      linear_width = d;
+    } else {
+      linear_by_pairs = true;
+    }
+  }
+
+  std::size_t frequencies = 0;
+  std::size_t linear_width = 0;
+  bool linear_by_pairs = false;
+};
+
+}  // namespace
+
+KernelSums::KernelSums(const SteinKernel& kernel, bool sketch, std::size_t blocks,
+                       std::size_t chains) {
+  const SumPlan plan(kernel, sketch, blocks + chains);
+  if (sketch) {
+    features_.emplace_back(fourier_features(kernel, plan.frequencies), blocks, chains);
+  } else {
+    pairs_.emplace(kernel, plan.linear_by_pairs, blocks, chains);
+  }
+  if (plan.linear_width > 0) {
+    features_.emplace_back(linear_features(kernel, plan.linear_width), blocks, chains);
+  }
+}
+
+void KernelSums::add(const Points& points, ThreadPool& pool) {
+  for_each_term(*this, [&](auto& term) { term.add(points, pool); });
+}
+
+void KernelSums::scale_weights(double factor) {
+  for_each_term(*this, [&](auto& term) { term.scale_weights(factor); });
+}
+
+double KernelSums::total() const {
+  double sum = 0;
+  for_each_term(*this, [&](const auto& term) { sum += term.total(); });
+  return sum;
+}
+
+double KernelSums::of_chain(std::size_t chain) const {
+  double sum = 0;
+  for_each_term(*this, [&](const auto& term) { sum += term.of_chain(chain); });
+  return sum;
+}
+
+GroupGram KernelSums::gram(const Grouping& grouping) const {
+  GroupGram sum(grouping.groups);
+  for_each_term(*this, [&](const auto& term) { term.add_gram(grouping, sum); });
+  return sum;
+}
+
+double KernelSums::nanoseconds_per_point() const {
+  double sum = 0;
+  for_each_term(*this, [&](const auto& term) { sum += term.nanoseconds_per_point(); });
+  return sum;
+}
+
+std::uint64_t KernelSums::memory_bound(const SteinKernel& kernel, bool sketch, std::size_t blocks,
+                                       std::size_t chains, std::uint64_t draws) {
+  const SumPlan plan(kernel, sketch, blocks + chains);
+  const std::uint64_t features =
+      kernel.dimension * ((2 * plan.frequencies) + plan.linear_width + 1);
+  const std::uint64_t feature_sums = std::min<std::uint64_t>(blocks + chains + 64, (3 * draws) + 1);
+  const std::uint64_t record = RecordFormat(kernel, plan.linear_by_pairs).width + 1;
+  return sizeof(double) *
+         ((feature_sums * features) + (sketch ? 0 : (draws * record) + (blocks * (blocks + 1))));
+}
+
+}  // namespace ksdmon::core

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <ksdmon/settings.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "core/draws/draw_source.h"
+#include "core/sums/kernel_sums.h"
+#include "core/tally/diagonal_sample.h"
+#include "core/tally/epoch.h"
+#include "core/tally/totals.h"
+
+namespace ksdmon::core {
+
+// All sums of one epoch, over the first counts()[c] draws of each chain c. Not thread-safe.
+class Tally {
+ public:
+  // `spec` must outlive this.
+  Tally(const RunSpec& spec, const Epoch& epoch, Frame frame);
+
+  // Takes in at most `most` more draws, and about one slice of work, toward `lengths`.
+  void extend(const DrawSource& source, const std::vector<std::uint64_t>& lengths,
+              std::uint64_t most, ThreadPool& pool);
+
+  // After serialize() has loaded the sums: reads again the draws that they cover.
+  void reread(const DrawSource& source);
+
+  [[nodiscard]] bool covers(const std::vector<std::uint64_t>& lengths) const;
+  [[nodiscard]] const std::vector<std::uint64_t>& counts() const { return counts_; }
+  [[nodiscard]] const Epoch& epoch() const { return epoch_; }
+  [[nodiscard]] const BlockLayout& layout() const { return layout_; }
+  [[nodiscard]] const Frame& frame() const { return frame_; }
+  [[nodiscard]] const DiagonalSample& diagonals() const { return diagonals_; }
+
+  [[nodiscard]] const Totals& totals() const { return totals_; }
+  [[nodiscard]] const Totals& chain_totals(std::size_t chain) const { return chains_[chain]; }
+  [[nodiscard]] std::optional<double> ksd() const;
+  [[nodiscard]] std::optional<double> chain_ksd(std::size_t chain) const;
+  // Of the first n draws of every chain, where n is a look.
+  [[nodiscard]] std::optional<double> ksd_of_first(std::uint64_t n) const;
+
+  [[nodiscard]] std::vector<Totals> totals(const Grouping& grouping) const;
+  [[nodiscard]] GroupGram gram(const Grouping& grouping) const { return sums_.gram(grouping); }
+
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(frame_, counts_, log_unit_, sums_, diagonals_, blocks_, chains_, totals_);
+  }
+
+ private:
+  // Draws of any chains, in the frame.
+  struct Step {
+    DrawBatch draws;
+    std::vector<Bin> bins;
+    std::vector<std::uint64_t> indices;
+    Standardised standard;
+  };
+
+  void read_into(Step& step, const DrawSource& source, std::size_t chain, std::uint64_t first,
+                 std::size_t count) const;
+  void to_frame(Step& step) const;
+  void fit_weight_unit(const DrawBatch& draws);
+  [[nodiscard]] std::vector<double> weights_of(const DrawBatch& draws) const;
+  void add(const Step& step, ThreadPool& pool);
+  [[nodiscard]] std::size_t slice_draws() const;
+
+  const RunSpec& spec_;
+  SteinKernel kernel_;
+  Epoch epoch_;
+  BlockLayout layout_;
+  Frame frame_;
+  std::vector<std::uint64_t> counts_;
+  std::optional<double> log_unit_;  // The log-weight that counts as 1, so that none overflows.
+  KernelSums sums_;
+  DiagonalSample diagonals_;
+  std::vector<Totals> blocks_;
+  std::vector<Totals> chains_;
+  Totals totals_;
+};
+
+}  // namespace ksdmon::core

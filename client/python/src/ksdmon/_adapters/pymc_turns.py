@@ -1,0 +1,111 @@
+"""Makes PyMC's chains take turns when they outnumber the cores.
+
+A verdict needs draws of every chain, but PyMC starts a chain only when an earlier one has ended,
+so all but the last would run in full. It has no hook for this, hence `install` replaces its two
+schedulers. The replacements differ only inside `ksdmon.pymc.sample`, and give the same draws.
+"""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
+from typing import Any
+
+from pymc.progress_bar import MCMCProgressBarManager, default_progress_theme
+from pymc.sampling import mcmc, parallel
+
+_SHORTEST_TURN = 32
+
+# Set inside ksdmon.pymc.sample. Gets the step method and the starting points, before any draw.
+on_start: ContextVar[Callable[[Any, Sequence[Any]], None] | None] = ContextVar(
+    "ksdmon_on_start", default=None
+)
+
+
+def _turn_end(done: int, tune: int) -> int:
+    """Turns grow with the chain, as the distance between the monitor's looks does."""
+    draws = max(0, done - tune)
+    return tune + draws + max(_SHORTEST_TURN, draws // 16)
+
+
+class _ParallelSampler(parallel.ParallelSampler):  # type: ignore[misc]
+    """Every chain has a process already. One that is not being read from stands still."""
+
+    def __init__(self, **options: Any) -> None:
+        self._takes_turns = (announce := on_start.get()) is not None
+        if announce is not None:
+            announce(options["step_method"], options["start_points"])
+        self._tune = options["tune"]
+        self._started: set[int] = set()
+        super().__init__(**options)
+
+    def __iter__(self) -> Iterator[Any]:
+        turn_ends = [_turn_end(0, self._tune)] * len(self._samplers)
+        for draw in super().__iter__():
+            yield draw
+            done = draw.draw_idx + 1
+            if self._takes_turns and done >= turn_ends[draw.chain] and not draw.is_last:
+                turn_ends[draw.chain] = _turn_end(done, self._tune)
+                self._active.remove(self._samplers[draw.chain])
+                self._inactive.append(self._samplers[draw.chain])
+                self._make_active()
+
+    def _make_active(self) -> None:
+        while self._inactive and len(self._active) < self._max_active:
+            process = self._inactive.pop(0)
+            if process.chain not in self._started:
+                self._started.add(process.chain)
+                process.start()
+                process.write_next()
+            self._active.append(process)
+
+
+_sample_one_by_one = mcmc._sample_many
+
+
+def _sample_many(**options: Any) -> None:
+    """The chains share one step method, whose state is swapped between turns."""
+    if (announce := on_start.get()) is None:
+        _sample_one_by_one(**options)
+        return
+    step, tune, total = options["step"], options["tune"], options["draws"]
+    announce(step, options["start"])
+    shared = {key: options[key] for key in ("draws", "step", "tune", "model", "callback")}
+    chains = [
+        mcmc._iter_sample(chain=chain, start=start, trace=trace, rng=rng, **shared)
+        for chain, (start, trace, rng) in enumerate(
+            zip(options["start"], options["traces"], options["rngs"], strict=True)
+        )
+    ]
+    states = [step.sampling_state] * len(chains)
+    progress = MCMCProgressBarManager(
+        step_method=step,
+        chains=len(chains),
+        draws=total - tune,
+        tune=tune,
+        progressbar=options["progressbar"],
+        progressbar_theme=options["progressbar_theme"] or default_progress_theme,
+    )
+    done = 0
+    with progress, contextlib.suppress(KeyboardInterrupt):
+        while done < total:
+            end = min(total, _turn_end(done, tune))
+            for chain, iterations in enumerate(chains):
+                step.sampling_state = states[chain]
+                for index, stats in enumerate(itertools.islice(iterations, end - done), done):
+                    progress.update(
+                        chain_idx=chain,
+                        is_last=index + 1 == total,
+                        draw=index,
+                        stats=stats,
+                        tuning=index < tune,
+                    )
+                states[chain] = step.sampling_state
+            done = end
+    for trace in options["traces"]:
+        trace.close()
+
+
+def install() -> None:
+    parallel.ParallelSampler = _ParallelSampler
+    mcmc._sample_many = _sample_many

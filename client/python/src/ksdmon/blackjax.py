@@ -1,0 +1,206 @@
+"""BlackJAX's samplers, stopped at the monitor's verdict.
+
+Each function takes `initial_positions`, a pytree whose leaves have one row for each chain, runs
+the chains side by side, and returns InferenceData without the `warmup` steps. `draws` is the most
+that a chain makes. `name`, `settings` and `server` are as for `ksdmon.Run`.
+"""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import arviz
+import blackjax
+import jax
+import jax.numpy as jnp
+from blackjax.adaptation.base import get_filter_adapt_info_fn
+
+from ksdmon._adapters.jax_chunks import Chunk, named_leaves, sample_chunks
+from ksdmon._adapters.monitoring import conclude, many_chains_allowed, scalar_names
+from ksdmon._client import Client
+from ksdmon._run import Run
+from ksdmon._settings import Settings
+
+__all__ = ["nuts", "sample", "sgld"]
+
+_CHUNK_DRAWS = 64
+_ARVIZ_STATS = {
+    "is_divergent": "diverging",
+    "acceptance_rate": "acceptance_rate",
+    "energy": "energy",
+    "num_integration_steps": "n_steps",
+}
+
+# Of one chain: (key, initial position) to a state, and (key, state) to the next state and draw.
+Start = Callable[[Any, Any], Any]
+Step = Callable[[Any, Any], tuple[Any, Chunk]]
+
+
+def nuts(
+    rng_key: Any,
+    logdensity_fn: Callable[[Any], Any],
+    initial_positions: Any,
+    *,
+    draws: int = 10_000,
+    warmup: int = 1000,
+    name: str | None = None,
+    settings: Settings | None = None,
+    server: str | Client | None = None,
+    **adaptation_options: Any,
+) -> Any:
+    """NUTS, tuned for each chain by `blackjax.window_adaptation(..., **adaptation_options)`."""
+    adaptation_options.setdefault("adaptation_info_fn", get_filter_adapt_info_fn())
+    adaptation = blackjax.window_adaptation(blackjax.nuts, logdensity_fn, **adaptation_options)
+    fixed = {key: value for key, value in adaptation_options.items() if key == "integrator"}
+
+    def start(key: Any, position: Any) -> Any:
+        (state, parameters), _ = adaptation.run(key, position, warmup)
+        tuned = {key: parameters.pop(key) for key in ("step_size", "inverse_mass_matrix")}
+        fixed.update(parameters)  # Such as max_num_doublings, which must not be traced.
+        return state, tuned
+
+    def step(key: Any, state_and_tuned: Any) -> tuple[Any, Chunk]:
+        state, tuned = state_and_tuned
+        state, info = blackjax.nuts(logdensity_fn, **tuned, **fixed).step(key, state)
+        return (state, tuned), _gradient_draw(state, info)
+
+    with _open_run(initial_positions, name, settings, server) as run:
+        return _sample(run, rng_key, initial_positions, start, step, draws)
+
+
+def sample(
+    rng_key: Any,
+    algorithm: Any,
+    initial_positions: Any,
+    *,
+    draws: int = 10_000,
+    warmup: int = 1000,
+    name: str | None = None,
+    settings: Settings | None = None,
+    server: str | Client | None = None,
+) -> Any:
+    """Any tuned algorithm whose state has `logdensity_grad`, such as `blackjax.mala(...)`."""
+    _shapes(initial_positions)
+    position = jax.tree.map(lambda leaf: jnp.asarray(leaf)[0], initial_positions)
+    state = jax.eval_shape(algorithm.init, position, rng_key)
+    if not hasattr(state, "logdensity_grad"):
+        raise ValueError(
+            "ksdmon needs scores, and this algorithm's state has no logdensity_grad; "
+            "for SGLD use ksdmon.blackjax.sgld"
+        )
+
+    def step(key: Any, state: Any) -> tuple[Any, Chunk]:
+        state, info = algorithm.step(key, state)
+        return state, _gradient_draw(state, info)
+
+    def start(key: Any, position: Any) -> Any:
+        init_key, warmup_key = jax.random.split(key)
+        state = algorithm.init(position, init_key)
+        return _repeat(lambda key, state: step(key, state)[0], warmup_key, state, warmup)
+
+    with _open_run(initial_positions, name, settings, server) as run:
+        return _sample(run, rng_key, initial_positions, start, step, draws)
+
+
+def sgld(
+    rng_key: Any,
+    grad_estimator: Callable[[Any, Any], Any],
+    initial_positions: Any,
+    data: Any,
+    *,
+    batch_size: int,
+    step_size: float | Callable[[Any], Any],
+    draws: int = 100_000,
+    warmup: int = 1000,
+    thinning: int = 1,
+    name: str | None = None,
+    settings: Settings | None = None,
+    server: str | Client | None = None,
+) -> Any:
+    """SGLD with `grad_estimator(position, minibatch)`, on random rows of the pytree `data`.
+
+    `step_size` is a number, or a JAX function of the step's index. A draw is kept, and costs one
+    more gradient, every `thinning` steps.
+    """
+    data = jax.tree.map(jnp.asarray, data)
+    rows = {len(leaf) for leaf in jax.tree.leaves(data)}
+    if len(rows) != 1 or batch_size < 1 or thinning < 1:
+        raise ValueError("data needs arrays of one length; batch_size and thinning, at least 1")
+    algorithm = blackjax.sgld(grad_estimator)
+
+    def minibatch(key: Any) -> Any:
+        chosen = jax.random.randint(key, (batch_size,), 0, min(rows))
+        return jax.tree.map(lambda leaf: leaf[chosen], data)
+
+    def move(key: Any, state: Any) -> Any:
+        position, index = state
+        noise_key, batch_key = jax.random.split(key)
+        size = step_size(index) if callable(step_size) else step_size
+        return algorithm.step(noise_key, position, minibatch(batch_key), size), index + 1
+
+    def start(key: Any, position: Any) -> Any:
+        return _repeat(move, key, (position, jnp.int32(0)), warmup)
+
+    def step(key: Any, state: Any) -> tuple[Any, Chunk]:
+        move_key, score_key = jax.random.split(key)
+        position, _ = state = _repeat(move, move_key, state, thinning)
+        # A minibatch of its own: the noise of the one that moves the chain is in the later draws.
+        score = grad_estimator(position, minibatch(score_key))
+        return state, Chunk(position, score, None, (position, {}))
+
+    settings = dataclasses.replace(settings or Settings(), noisy_scores=True)
+    with _open_run(initial_positions, name, settings, server) as run:
+        return _sample(run, rng_key, initial_positions, start, step, draws)
+
+
+def _gradient_draw(state: Any, info: Any) -> Chunk:
+    stats = {stat: getattr(info, key) for key, stat in _ARVIZ_STATS.items() if hasattr(info, key)}
+    stats["lp"] = state.logdensity
+    kept = state.position, stats
+    return Chunk(state.position, state.logdensity_grad, stats.get("diverging"), kept)
+
+
+def _repeat(move: Callable[[Any, Any], Any], key: Any, state: Any, times: int) -> Any:
+    return jax.lax.fori_loop(
+        0, times, lambda index, state: move(jax.random.fold_in(key, index), state), state
+    )
+
+
+def _shapes(initial_positions: Any) -> tuple[int, dict[str, tuple[int, ...]]]:
+    """The number of chains, and the shape of each variable."""
+    leaves = named_leaves(initial_positions)
+    for variable, leaf in leaves.items():
+        if not jnp.issubdtype(jnp.result_type(leaf), jnp.floating):
+            raise ValueError(f"ksdmon cannot monitor {variable}: discrete variables have no score")
+    first_axes = {jnp.shape(leaf)[:1] for leaf in leaves.values()}
+    if len(first_axes) != 1 or () in first_axes:
+        raise ValueError("every array of initial_positions needs one row for each chain")
+    return first_axes.pop()[0], {variable: leaf.shape[1:] for variable, leaf in leaves.items()}
+
+
+def _open_run(
+    initial_positions: Any, name: str | None, settings: Settings | None, server: str | Client | None
+) -> Run:
+    chains, shapes = _shapes(initial_positions)
+    names = scalar_names(shapes)
+    return Run(name, parameter_names=names, chains=chains, settings=settings, server=server)
+
+
+def _sample(
+    run: Run, rng_key: Any, initial_positions: Any, start: Start, step: Step, draws: int
+) -> Any:
+    def start_chain(key: Any, position: Any) -> Any:
+        start_key, key = jax.random.split(key)
+        return key, start(start_key, position)
+
+    def chunk(key_and_state: Any) -> tuple[Any, Chunk]:
+        key, state = key_and_state
+        keys = jax.random.split(key, _CHUNK_DRAWS + 1)
+        state, chunk = jax.lax.scan(lambda state, key: step(key, state), state, keys[1:])
+        return (keys[0], state), chunk
+
+    keys = jax.random.split(rng_key, _shapes(initial_positions)[0])
+    states = jax.jit(jax.vmap(start_chain))(keys, initial_positions)
+    _, (positions, stats) = sample_chunks(run, jax.jit(jax.vmap(chunk)), states, draws)
+    with many_chains_allowed():
+        return conclude(run, arviz.from_dict(named_leaves(positions), sample_stats=stats or None))

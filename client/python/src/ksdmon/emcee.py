@@ -1,0 +1,176 @@
+"""emcee's `run_mcmc`, stopped at the monitor's verdict."""
+
+import contextlib
+import dataclasses
+import functools
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import arviz
+import emcee
+import numpy as np
+from numpy.typing import NDArray
+
+from ksdmon._adapters.monitoring import conclude, many_chains_allowed, may_stop, refuse_options
+from ksdmon._client import Client
+from ksdmon._run import Run
+from ksdmon._settings import Settings
+
+__all__ = ["sample"]
+
+Array = NDArray[np.float64]
+
+# Steps gather for this long, as a push for each walker at each step would rival the step itself.
+_GATHER_SECONDS = 0.05
+
+
+def sample(
+    sampler: Any,
+    initial_state: Any,
+    draws: int = 20_000,
+    *,
+    score: Callable[..., Any] | None = None,
+    warmup: int = 500,
+    parameter_names: Sequence[str] | None = None,
+    name: str | None = None,
+    settings: Settings | None = None,
+    server: str | Client | None = None,
+    **options: Any,
+) -> Any:
+    """Runs an EnsembleSampler until the verdict, and returns InferenceData with walkers as chains.
+
+    `score` is the gradient of the sampler's log-probability, and is called like it: with its
+    `args` and `kwargs`, its pool, and its `vectorize` and `parameter_names`. Without `score`, the
+    log-probability must return the gradient as its only blob. The parameters must be unbounded.
+
+    `warmup` steps are made first, and not stored. `draws` is the most that a walker makes, and
+    `options` go to `sampler.sample`. `name`, `settings` and `server` are as for `ksdmon.Run`.
+    """
+    refuse_options(options, {"store": True}, "it returns the stored draws")
+    refuse_options(options, {"thin": None}, "use thin_by")
+    variables = _variables(sampler, parameter_names)
+    state = emcee.State(initial_state, copy=True)
+    if state.log_prob is None:
+        state.log_prob, state.blobs = sampler.compute_log_prob(state.coords)
+    scores = _Scores(sampler, score)
+    scores.at(state)  # What cannot work fails now.
+    with Run(
+        name,
+        parameter_names=_scalar_names(variables, sampler.ndim),
+        chains=sampler.nwalkers,
+        settings=dataclasses.replace(settings or Settings(), ensemble=True),
+        server=server,
+    ) as run:
+        warmup_options = options | {"store": False, "thin_by": 1}
+        if warmup:
+            state = sampler.run_mcmc(state, warmup, **warmup_options)
+        earlier = sampler.iteration
+        steps = sampler.sample(state, iterations=draws, **options)
+        with contextlib.closing(steps), contextlib.suppress(KeyboardInterrupt):
+            _follow(run, steps, scores)
+        if sampler.iteration == earlier:
+            raise KeyboardInterrupt
+        sampler._previous_state = sampler.get_last_sample()  # For run_mcmc(None, ...).
+
+        chains = sampler.get_chain(discard=earlier).swapaxes(0, 1)
+        posterior = {variable: chains[..., index] for variable, index in variables.items()}
+        stats = {"lp": sampler.get_log_prob(discard=earlier).T}
+        with many_chains_allowed():
+            return conclude(run, arviz.from_dict(posterior, sample_stats=stats))
+
+
+class _Scores:
+    """The walkers' scores. A rejected move repeats a draw, whose score is known."""
+
+    def __init__(self, sampler: Any, function: Callable[..., Any] | None) -> None:
+        self._sampler = sampler
+        self._function = function
+        self._positions = np.full((sampler.nwalkers, sampler.ndim), np.nan)
+        self._scores = np.empty_like(self._positions)
+
+    def at(self, state: Any) -> Array:
+        if self._function is None:
+            if state.blobs is None:
+                raise ValueError(
+                    "ksdmon needs scores: pass score=, or have the log-probability return "
+                    "(log_prob, gradient)"
+                )
+            return self._rows(state.blobs, len(state.coords), "the blob")
+        moved = np.any(state.coords != self._positions, axis=1)
+        if moved.any():
+            self._scores[moved] = self._evaluate(self._function, state.coords[moved])
+            self._positions[moved] = state.coords[moved]
+        return self._scores.copy()
+
+    def _evaluate(self, function: Callable[..., Any], positions: Array) -> Array:
+        sampler = self._sampler
+        call = functools.partial(
+            _call, function, sampler.log_prob_fn.args, sampler.log_prob_fn.kwargs
+        )
+        if sampler.vectorize:
+            return self._rows(call(positions), len(positions), "score")
+        points: Any = positions
+        if sampler.params_are_named:
+            points = emcee.ensemble.ndarray_to_list_of_dicts(positions, sampler.parameter_names)
+        scores = list((map if sampler.pool is None else sampler.pool.map)(call, points))
+        return self._rows(scores, len(positions), "score")
+
+    def _rows(self, values: Any, count: int, source: str) -> Array:
+        dimension = self._sampler.ndim
+        rows = np.array(values, dtype=float)  # A copy, as emcee reuses its arrays.
+        if rows.shape != (count, dimension) and not (dimension == 1 and rows.shape == (count,)):
+            raise ValueError(
+                f"{source} must give {dimension} numbers for each of {count} walkers, "
+                f"but their shape is {rows.shape}"
+            )
+        return rows.reshape(count, dimension)
+
+
+def _call(
+    function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any], position: Any
+) -> Any:
+    return function(position, *args, **kwargs)
+
+
+def _follow(run: Run, steps: Any, scores: _Scores) -> None:
+    gathered: list[tuple[Array, Array]] = []
+
+    def push() -> None:
+        if gathered:
+            by_walker = np.moveaxis(np.array(gathered), (2, 1), (0, 1))
+            gathered.clear()
+            for walker, (positions, walker_scores) in enumerate(by_walker):
+                run.push(positions, walker_scores, chain=walker)
+
+    pushed_at = time.monotonic()
+    for done, state in enumerate(steps, start=1):
+        gathered.append((state.coords.copy(), scores.at(state)))
+        if may_stop(run, done):
+            break
+        if time.monotonic() - pushed_at > _GATHER_SECONDS:
+            push()
+            pushed_at = time.monotonic()
+    push()
+
+
+def _variables(sampler: Any, names: Sequence[str] | None) -> dict[str, int | list[int]]:
+    """Where in the vector each variable is."""
+    if names is not None:
+        if not len(set(names)) == len(names) == sampler.ndim:
+            raise ValueError(f"parameter_names needs {sampler.ndim} different names")
+        return {variable: index for index, variable in enumerate(names)}
+    if sampler.params_are_named:
+        return dict(sampler.parameter_names)
+    return {"x": list(range(sampler.ndim))}
+
+
+def _scalar_names(variables: Mapping[str, int | list[int]], dimension: int) -> list[str]:
+    names = [""] * dimension
+    for variable, where in variables.items():
+        if isinstance(where, list):
+            for element, index in enumerate(where):
+                names[index] = f"{variable}[{element}]"
+        else:
+            names[where] = variable
+    return names

@@ -1,1 +1,33 @@
 add_subdirectory(readers)
+
+add_executable(ksdmon
+  commands/delete.cc
+  commands/demo.cc
+  commands/eval.cc
+  commands/export.cc
+  commands/runs.cc
+  commands/send.cc
+  commands/status.cc
+  commands/stop.cc
+  commands/watch.cc
+  demo/classic_diagnostics.cc
+  demo/demo_run.cc
+  demo/langevin.cc
+  demo/private_server.cc
+  interrupt.cc
+  main.cc
+  options/flags.cc
+  options/input.cc
+  options/settings_flags.cc
+  output/csv.cc
+  output/history_plot.cc
+  output/progress_bar.cc
+  output/report_view.cc
+  output/runs_view.cc
+  output/terminal.cc
+  output/text.cc
+  stored_draws.cc)
+target_compile_definitions(ksdmon PRIVATE KSDMON_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ksdmon PRIVATE
+  ksdmon_client ksdmon_core ksdmon_json ksdmon_readers ksdmon_wire
+  Boost::headers CLI11::CLI11 Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)

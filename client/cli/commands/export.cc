@@ -1,0 +1,174 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "client/cli/commands/commands.h"
+#include "client/cli/draw_rows.h"
+#include "client/cli/options/flags.h"
+#include "client/cli/options/settings_flags.h"
+#include "client/cli/output/csv.h"
+#include "client/cli/output/progress_bar.h"
+
+namespace ksdmon::cli {
+namespace {
+
+struct ExportOptions {
+  std::string name;
+  std::string output;
+  bool draws = false;
+  ClientOptions server;
+};
+
+void export_history(const RunInfo& run, const std::string& path) {
+  CsvWriter csv(path);
+  for (const char* title : {"draws", "ksd", "independent_ksd", "stein_ess", "mixing_ess"}) {
+    csv.text(title);
+  }
+  csv.end_row();
+  for (const HistoryPoint& point : run.history) {
+    csv.count(point.draws);
+    csv.number(point.ksd);
+    csv.number(point.independent_ksd);
+    csv.number(point.stein_ess);
+    csv.number(point.mixing_ess);
+    csv.end_row();
+  }
+  csv.close();
+}
+
+// Any draw may be the first with a weight or a divergence, so the columns take a pass of their own.
+// The export ends where this pass did, whatever a live run adds meanwhile.
+struct DrawSurvey {
+  std::vector<std::uint64_t> lengths;
+  std::uint64_t draws = 0;
+  bool weights = false;
+  bool log_weights = false;
+  bool divergences = false;
+};
+
+DrawSurvey survey_draws(const Client& client, const RunInfo& run) {
+  DrawSurvey survey{.lengths = std::vector<std::uint64_t>(run.spec.chains)};
+  ProgressBar progress("Reading", run.report.draws + run.report.backlog);
+  client.read_draws(run.spec.name,
+                    [&](std::size_t chain, std::uint64_t first, const DrawBatch& draws) {
+                      survey.lengths.at(chain) = first + draws.count;
+                      survey.draws += draws.count;
+                      survey.weights = survey.weights || !draws.weights.empty();
+                      survey.log_weights = survey.log_weights || !draws.log_weights.empty();
+                      survey.divergences = survey.divergences || !draws.divergent.empty();
+                      progress.update(survey.draws);
+                    });
+  return survey;
+}
+
+void write_diffusion_titles(CsvWriter& csv, const RunSpec& spec) {
+  const std::size_t dimension = spec.dimension;
+  for (std::size_t entry = 0; entry < diffusion_width(spec); ++entry) {
+    switch (spec.settings.diffusion_shape) {
+      case DiffusionShape::scalar:
+        csv.text("m");
+        break;
+      case DiffusionShape::diagonal:
+        csv.text(fmt::format("m_{}", entry + 1));
+        break;
+      case DiffusionShape::full:
+        csv.text(fmt::format("m_{}_{}", (entry / dimension) + 1, (entry % dimension) + 1));
+        break;
+    }
+  }
+  for (std::size_t index = 0; index < dimension && diffusion_width(spec) > 0; ++index) {
+    csv.text(fmt::format("div_m_{}", index + 1));
+  }
+}
+
+// The readers rely on this order to tell a parameter named "chain" or "weight" from those columns.
+void write_draw_titles(CsvWriter& csv, const RunSpec& spec, const DrawSurvey& survey) {
+  csv.text("chain");
+  csv.text("draw");
+  for (const char* prefix : {"", "score_"}) {
+    for (std::size_t index = 0; index < spec.dimension; ++index) {
+      csv.text(prefix + parameter_name(spec, index));
+    }
+  }
+  write_diffusion_titles(csv, spec);
+  if (survey.weights || survey.log_weights) {
+    csv.text(survey.log_weights ? "log_weight" : "weight");
+  }
+  if (survey.divergences) {
+    csv.text("divergent");
+  }
+  csv.end_row();
+}
+
+void write_draw_cells(CsvWriter& csv, const DrawBatch& draws, std::size_t row,
+                      const DrawSurvey& survey) {
+  for (const auto array : draw_arrays) {
+    for (const double value : row_values(draws, array, row)) {
+      csv.number(value);
+    }
+  }
+  if (survey.log_weights) {
+    csv.number(log_weight_at(draws, row));
+  } else if (survey.weights) {
+    csv.number(draws.weights.empty() ? 1 : draws.weights[row]);
+  }
+  if (survey.divergences) {
+    csv.count(divergent_at(draws, row) ? 1 : 0);
+  }
+}
+
+void export_draws(const Client& client, const RunInfo& run, const std::string& path) {
+  const DrawSurvey survey = survey_draws(client, run);
+  if (const auto empty = std::ranges::count(survey.lengths, 0); empty > 0) {
+    print_note(fmt::format("the table lacks {} of the run's {}, for want of draws", empty,
+                           format_count(run.spec.chains, "chain")));
+  }
+  if (const std::string flags = as_flags(run.spec.settings); !flags.empty()) {
+    print_note("for the server's result, evaluate these draws with " + flags);
+  }
+  CsvWriter csv(path);
+  write_draw_titles(csv, run.spec, survey);
+  const bool rows_on_screen = (path.empty() || path == "-") && Display::of(stdout).is_terminal;
+  ProgressBar progress("Writing", survey.draws);
+  std::uint64_t written = 0;
+  client.read_draws(run.spec.name, [&](std::size_t chain, std::uint64_t first,
+                                       const DrawBatch& draws) {
+    for (std::size_t row = 0; row < draws.count && first + row < survey.lengths.at(chain); ++row) {
+      csv.count(chain);
+      csv.count(first + row);
+      write_draw_cells(csv, draws, row, survey);
+      csv.end_row();
+      ++written;
+    }
+    if (!rows_on_screen) {
+      progress.update(written);
+    }
+  });
+  csv.close();
+}
+
+}  // namespace
+
+void add_export_command(CLI::App& app) {
+  const auto options = std::make_shared<ExportOptions>();
+  CLI::App& command = *app.add_subcommand("export", "Write a run's history or its draws as CSV");
+  command.footer("Example: ksdmon export schools --draws --output schools.csv");
+  command.add_option("NAME", options->name, "The run")->type_name("")->required();
+  command.add_flag("--draws", options->draws,
+                   "Every draw, in a table that `ksdmon eval` reads, and not the history");
+  command.add_option("-o,--output", options->output, "Where to write [standard output]")
+      ->type_name("FILE");
+  add_server_flags(command, options->server);
+  command.callback([options] {
+    const Client client(options->server);
+    const RunInfo run = client.get_run(options->name);
+    if (options->draws) {
+      export_draws(client, run, options->output);
+    } else {
+      export_history(run, options->output);
+    }
+  });
+}
+
+}  // namespace ksdmon::cli

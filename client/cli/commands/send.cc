@@ -1,0 +1,122 @@
+#include "client/cli/commands/send.h"
+
+#include <fmt/format.h>
+
+#include <future>
+#include <limits>
+#include <memory>
+#include <stdexcept>
+
+#include "client/cli/commands/commands.h"
+#include "client/cli/options/flags.h"
+#include "client/cli/output/progress_bar.h"
+#include "client/cli/output/report_view.h"
+#include "client/cli/stored_draws.h"
+
+namespace ksdmon::cli {
+namespace {
+
+// How many draws of the run will be new. Says what is there already.
+std::uint64_t count_new_draws(const Input& input, const std::vector<std::uint64_t>& stored) {
+  std::uint64_t known = 0;
+  std::uint64_t beyond = 0;
+  for (std::size_t chain = 0; chain < stored.size(); ++chain) {
+    const std::uint64_t shared = std::min(stored[chain], input.chains[chain].count);
+    known += shared;
+    beyond += stored[chain] - shared;
+  }
+  if (known > 0) {
+    print_note(fmt::format("the run already has {} of these {}; {} are new", format_count(known),
+                           format_count(input.draws, "draw"), format_count(input.draws - known)));
+  }
+  if (beyond > 0) {
+    print_note(fmt::format("the report also covers {} past the end of these files",
+                           format_count(beyond, "draw")));
+  }
+  return input.draws - known;
+}
+
+Report send_files(const SendOptions& options) {
+  const Client client(options.server);
+  Input input = load_input(options.input);
+  std::vector<std::uint64_t> stored(input.chains.size());
+  std::uint64_t final_draws = input.draws;
+  if (!create_sent_run(client, options, input.spec)) {
+    stored = match_stored_draws(client, options.run, input, options.first_chain);
+    const Report before = client.get_run(options.run).report;
+    final_draws = before.draws + before.backlog + count_new_draws(input, stored);
+  }
+
+  // The draws are in memory anyway, and a failure is this command's error and no mere warning.
+  Run run = client.open_run(input.spec, {.buffer_bytes = std::numeric_limits<std::size_t>::max(),
+                                         .finish_timeout = Seconds::max(),
+                                         .on_warning = [](const std::string& /*warning*/) {}});
+  for (std::size_t index = 0; index < input.chains.size(); ++index) {
+    const std::size_t chain = options.first_chain + index;
+    (stored[index] == 0 ? run.chain(chain) : run.resume_chain(chain, 0))
+        .push(std::exchange(input.chains[index], {}));
+  }
+  return finish_sent_run(client, run, options.run, final_draws);
+}
+
+}  // namespace
+
+bool create_sent_run(const Client& client, const SendOptions& options, RunSpec& spec) {
+  const std::size_t chains = options.chains.value_or(spec.chains);
+  if (spec.chains > chains || options.first_chain > chains - spec.chains) {
+    throw std::runtime_error(
+        fmt::format("the files have {}, which do not fit into --chains {} from --first-chain {} on "
+                    "(chains count from 0)",
+                    format_count(spec.chains, "chain"), chains, options.first_chain));
+  }
+  spec.name = options.run;
+  spec.chains = chains;
+  return client.create_run(spec);
+}
+
+Report finish_sent_run(const Client& client, Run& run, const std::string& name,
+                       std::uint64_t draws) {
+  std::future<std::optional<Report>> finished = std::async(std::launch::async, &Run::finish, &run);
+  if (ProgressBar::can_show()) {
+    ProgressBar progress("Sending", draws);
+    std::uint64_t summed = 0;
+    while (finished.wait_for(Seconds(0.2)) == std::future_status::timeout) {
+      try {
+        summed = client.get_run(name).report.draws;
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the run retries, or says why not.
+      }
+      progress.update(summed);
+    }
+  }
+  const std::optional<Report> report = finished.get();
+  if (!report) {
+    const Error error = run.error().value();
+    const bool resumable = error.kind() == Error::Kind::unavailable;
+    throw std::runtime_error(
+        error.what() +
+        std::string(resumable ? ". The same command goes on where this one ended" : ""));
+  }
+  return *report;
+}
+
+void add_send_command(CLI::App& app) {
+  const auto options = std::make_shared<SendOptions>();
+  CLI::App& command = *app.add_subcommand("send", "Send draws in files to a server");
+  command.footer(
+      "Example: ksdmon send chain_*.csv --run schools\n"
+      "Sending the same files again, or longer ones, adds only what is new.");
+  command.add_option("--run", options->run, "The run's name")->type_name("NAME")->required();
+  add_json_flag(command, options->json);
+  CLI::Option* chains = add_count_flag(
+      command, "--chains", [options](std::uint64_t count) { options->chains = count; },
+      "Chains of the whole run, if other commands send the rest");
+  add_count_flag(
+      command, "--first-chain", [options](std::uint64_t chain) { options->first_chain = chain; },
+      "The number of the first chain sent here [0]")
+      ->needs(chains);
+  add_input_flags(command, options->input);
+  add_server_flags(command, options->server);
+  command.callback([options] { print_report(send_files(*options), options->json); });
+}
+
+}  // namespace ksdmon::cli

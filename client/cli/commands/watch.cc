@@ -1,0 +1,198 @@
+#include <fmt/chrono.h>
+
+#include <ctime>
+#include <map>
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <stdexcept>
+
+#include "client/cli/commands/commands.h"
+#include "client/cli/interrupt.h"
+#include "client/cli/options/flags.h"
+#include "client/cli/output/history_plot.h"
+#include "client/cli/output/report_view.h"
+#include "client/cli/output/runs_view.h"
+#include "core/json/json.h"
+
+namespace ksdmon::cli {
+namespace {
+
+struct WatchOptions {
+  std::string name;  // Empty: all runs.
+  ServerList servers;
+  Seconds interval{0.5};
+  bool json = false;
+};
+
+// Prints a line whenever a run has changed, and each warning and verdict once.
+class ChangeLog {
+ public:
+  explicit ChangeLog(bool json) : json_(json) {}
+
+  void add(const RunInfo& run) {
+    const Report& report = run.report;
+    const auto [entry, is_new] = latest_.try_emplace(run.incarnation, report);
+    const Report before = is_new ? Report() : std::exchange(entry->second, report);
+    if (before == report) {
+      return;
+    }
+    if (json_) {
+      print_lines({json_text(run_json(run))});
+      return;
+    }
+    const std::string time = fmt::format("{:%H:%M:%S} ", fmt::localtime(std::time(nullptr)));
+    const std::string lead = time + printable(run.spec.name) + ": ";
+    Lines lines = {time + summary_line(report)};
+    for (const Notice& warning : report.warnings) {
+      if (std::ranges::find(before.warnings, warning.code, &Notice::code) ==
+          before.warnings.end()) {
+        lines.push_back(lead + printable("warning " + warning.code + ": " + warning.message));
+      }
+    }
+    if (report.verdict != before.verdict) {
+      lines.push_back(lead + printable(report.reason));
+    }
+    print_lines(lines);
+  }
+
+  // On standard error, once for each outage.
+  void set_failures(const RunList& list) {
+    std::set<std::string> failing;
+    for (const auto& [server, message] : list.failures) {
+      if (!failing_.contains(server)) {
+        print_note(message + "; trying again");
+      }
+      failing.insert(server);
+    }
+    failing_ = std::move(failing);
+  }
+
+ private:
+  bool json_;
+  std::map<std::string, Report> latest_;
+  std::set<std::string> failing_;
+};
+
+// The list of that one run. It is empty, with a failure, while its server is away.
+RunList find_run(const std::vector<Client>& clients, const std::string& name) {
+  RunList list{.servers = clients.size()};
+  std::optional<Error> not_found;
+  for (const Client& client : clients) {
+    try {
+      return {.servers = 1, .entries = {{.server = client.address(), .run = client.get_run(name)}}};
+    } catch (const Error& error) {
+      if (error.kind() == Error::Kind::unavailable) {
+        list.failures.push_back({.server = client.address(), .message = error.what()});
+      } else if (error.kind() == Error::Kind::not_found) {
+        not_found = error;
+      } else {
+        throw;
+      }
+    }
+  }
+  if (list.failures.empty()) {
+    throw Error(not_found.value());
+  }
+  return list;
+}
+
+// The plot takes the room that the text leaves. In a low window the tables give way to it.
+Lines run_screen(const RunInfo& run, std::size_t height, const Display& display) {
+  constexpr std::size_t least_plot = 7;
+  constexpr std::size_t most_plot = 16;
+  ReportView view(run, display);
+  const auto room = [&] { return height - std::min(height, view.all().size() + 1); };
+  for (Lines* table : {&view.parameters, &view.chains}) {
+    if (room() < least_plot) {
+      table->clear();
+    }
+  }
+  const Lines plot = history_plot(run.history, std::min(room(), most_plot), display);
+  if (plot.empty()) {
+    return ReportView(run, display).all();
+  }
+  return join_parts({view.verdict, view.figures, view.blockers, view.warnings, plot,
+                     view.parameters, view.chains});
+}
+
+Lines watch_screen(const RunList& list, const std::optional<RunInfo>& run) {
+  const Display display = Display::of(stdout);
+  Lines lines;
+  for (const RunList::Failure& failure : list.failures) {
+    lines.push_back(display.paint(Ink::red, "Trying again: " + printable(failure.message)));
+  }
+  const std::size_t height = display.height - std::min(display.height, lines.size() + 1);
+  append(lines, run ? run_screen(*run, height, display) : runs_table(list, display));
+  if (lines.size() > display.height) {
+    const std::size_t hidden = lines.size() - display.height + 1;
+    lines.resize(display.height - 1);
+    lines.push_back(display.paint(Ink::faint, fmt::format("({} more lines)", hidden)));
+  }
+  return lines;
+}
+
+bool is_over(const RunInfo& run) {
+  return run.report.verdict != Verdict::running && run.open_streams == 0 && run.report.backlog == 0;
+}
+
+void watch(const WatchOptions& options) {
+  const std::vector<Client> clients = options.servers.clients();
+  const auto look = [&] {
+    return options.name.empty() ? list_runs(clients) : find_run(clients, options.name);
+  };
+  RunList list = look();
+  if (list.failures.size() == list.servers) {
+    throw std::runtime_error(list.failures.front().message);
+  }
+
+  catch_interrupts();
+  const bool live = Display::of(stdout).is_terminal && !options.json;
+  LiveLines screen(stdout);
+  ChangeLog log(options.json);
+  std::optional<RunInfo> run;
+  while (true) {
+    if (!options.name.empty() && !list.entries.empty()) {
+      run = list.entries.front().run;
+    }
+    if (live) {
+      screen.show(watch_screen(list, run));
+    } else {
+      log.set_failures(list);
+      for (const RunList::Entry& entry : list.entries) {
+        log.add(entry.run);
+      }
+    }
+    if ((run && is_over(*run)) || !sleep_unless_interrupted(options.interval)) {
+      break;
+    }
+    list = look();
+  }
+  if (live) {  // The last view stays, in full.
+    screen.show({});
+    const Display display = Display::of(stdout);
+    print_lines(run ? run_screen(*run, std::numeric_limits<std::size_t>::max(), display)
+                    : runs_table(list, display));
+  }
+}
+
+}  // namespace
+
+void add_watch_command(CLI::App& app) {
+  const auto options = std::make_shared<WatchOptions>();
+  CLI::App& command = *app.add_subcommand("watch", "Follow a run, or all runs, live");
+  command.footer(
+      "Example: ksdmon watch schools\n"
+      "It ends on Ctrl-C, or once the named run has a verdict and its chains have gone.\n"
+      "When piped, or with --json, it prints a line for each change.");
+  command.add_option("NAME", options->name, "The run [all runs]")->type_name("");
+  add_json_flag(command, options->json);
+  add_positive_flag(
+      command, "--interval", [options](double value) { options->interval = Seconds(value); },
+      "Between looks [0.5]")
+      ->type_name("SECONDS");
+  add_server_flags(command, options->servers);
+  command.callback([options] { watch(*options); });
+}
+
+}  // namespace ksdmon::cli

@@ -1,0 +1,119 @@
+#include "client/cli/demo/private_server.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+#include <system_error>
+#include <vector>
+
+namespace ksdmon::cli {
+namespace {
+
+std::string server_program() {
+  constexpr const char* name = "ksdmon-server";
+  std::error_code ignored;
+  const auto beside = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path() / name;
+  return beside.is_absolute() && access(beside.c_str(), X_OK) == 0 ? beside.string() : name;
+}
+
+// In a process group of its own, so that Ctrl-C leaves it to us to end it, after the samplers.
+// Returns an errno value.
+int spawn_server(pid_t& process, const std::filesystem::path& folder, int channel) {
+  std::vector<std::string> words = {
+      server_program(), "--exit-with-stdin", "--listen",   "127.0.0.1:0",
+      "--http",         "127.0.0.1:0",       "--data-dir", folder / "data"};
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_adddup2(&files, channel, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&files, channel, STDOUT_FILENO);
+  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, (folder / "log").c_str(),
+                                   O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  const int fault =
+      posix_spawnp(&process, arguments[0], &files, &attributes, arguments.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  return fault;
+}
+
+std::string last_line_of(const std::filesystem::path& path) {
+  std::ifstream file(path);
+  std::string last;
+  for (std::string line; std::getline(file, line);) {
+    last = line;
+  }
+  return last;
+}
+
+}  // namespace
+
+PrivateServer::PrivateServer() {
+  try {
+    start();
+  } catch (...) {
+    end();
+    throw;
+  }
+}
+
+void PrivateServer::start() {
+  std::string folder = std::filesystem::temp_directory_path() / "ksdmon-demo-XXXXXX";
+  if (mkdtemp(folder.data()) == nullptr) {
+    throw std::system_error(errno, std::generic_category(), "cannot create " + folder);
+  }
+  folder_ = folder;
+
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot start ksdmon-server");
+  }
+  channel_ = ends[0];
+  const int fault = spawn_server(process_, folder_, ends[1]);
+  close(ends[1]);
+  if (fault != 0) {
+    process_ = 0;
+    throw std::system_error(fault, std::generic_category(),
+                            "cannot start ksdmon-server, which should be beside ksdmon or on PATH");
+  }
+
+  std::string ready;
+  for (char c = 0; read(channel_, &c, 1) == 1 && c != '\n';) {
+    ready += c;
+  }
+  const auto ports = nlohmann::json::parse(ready, nullptr, false);
+  if (!ports.contains("grpc")) {
+    throw std::runtime_error("ksdmon-server did not start: " + last_line_of(folder_ / "log"));
+  }
+  address_ = ports.at("grpc").get<std::string>();
+}
+
+void PrivateServer::end() noexcept {
+  if (channel_ >= 0) {
+    close(channel_);
+  }
+  if (process_ > 0) {
+    kill(process_, SIGTERM);
+    waitpid(process_, nullptr, 0);
+  }
+  if (!folder_.empty()) {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_, ignored);
+  }
+}
+
+}  // namespace ksdmon::cli

@@ -1,0 +1,35 @@
+// From the files and settings on a command line to a checked run.
+#pragma once
+
+#include <ksdmon/settings.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "client/cli/readers/read_run.h"
+
+namespace ksdmon::cli {
+
+struct InputOptions {
+  std::vector<std::string> files;
+  readers::ReadOptions read;
+  Settings settings;
+};
+
+// FILE..., --scores, --ignore-column and the settings. `options` must outlive the parsing.
+void add_input_flags(CLI::App& command, InputOptions& options);
+
+struct Input {
+  RunSpec spec;  // Without a name.
+  std::vector<DrawBatch> chains;
+  std::vector<readers::ChainOrigin> origins;
+  std::uint64_t draws = 0;  // Over all chains.
+};
+
+// Prints the readers' notes. What it returns has passed core/validation.h; a bad draw is refused by
+// its file and line.
+Input load_input(const InputOptions& options);
+
+}  // namespace ksdmon::cli

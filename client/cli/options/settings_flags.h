@@ -1,0 +1,20 @@
+// One flag for each field of Settings.
+#pragma once
+
+#include <ksdmon/settings.h>
+
+#include <CLI/CLI.hpp>
+#include <string>
+
+namespace ksdmon::cli {
+
+// `settings` must outlive the parsing.
+void add_settings_flags(CLI::App& command, Settings& settings);
+
+// The flags that give these settings: empty for the defaults.
+std::string as_flags(const Settings& settings);
+
+// Says on standard error which of the chosen values the other settings leave without effect.
+void note_unused_settings(const Settings& settings);
+
+}  // namespace ksdmon::cli

@@ -1,0 +1,258 @@
+#include "client/cli/output/report_view.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "client/cli/options/settings_flags.h"
+#include "core/json/json.h"
+
+namespace ksdmon::cli {
+namespace {
+
+constexpr std::size_t most_chain_rows = 8;
+
+// Prose is hard to read across a very wide window.
+std::size_t prose_width(const Display& display) {
+  return display.is_terminal ? std::min<std::size_t>(display.width - 1, 100) : display.width;
+}
+
+Lines figure(const char* label, const std::string& text, const Display& display) {
+  return wrap(fmt::format("  {:<12}", label), text, prose_width(display));
+}
+
+Lines verdict_part(const Report& report, const Display& display) {
+  std::string line = report.run.empty() ? "Verdict" : "Run " + printable(report.run);
+  line = display.paint(Ink::bold, line + ": ") + verdict_label(report.verdict, display);
+  if (report.decided_at) {
+    line += fmt::format(" at {} per chain", format_count(*report.decided_at, "draw"));
+  }
+  Lines lines = {line};
+  if (!report.reason.empty()) {
+    append(lines, wrap("  ", printable(report.reason), prose_width(display)));
+  }
+  return lines;
+}
+
+std::string ksd_figure(const Report& report) {
+  if (!report.ksd) {
+    return report.draws == 0 ? "none yet" : "undefined: the draws have no weight";
+  }
+  std::string text = format_ksd(report.ksd) + (report.exact ? "" : ", approximate (from a sketch)");
+  if (report.independent_ksd) {
+    text += "; independent draws would give " + format_ksd(report.independent_ksd);
+  }
+  return text;
+}
+
+Lines ess_figures(const Report& report, const Display& display) {
+  std::vector<Lines> rows;
+  const auto add = [&](const char* label, std::optional<double> ess, double target) {
+    if (ess) {
+      const std::string bar = display.bar(*ess / target, display.width < 64 ? 10 : 20);
+      rows.push_back(
+          {fmt::format("{:<10}", label), bar, format_ess(ess), "target " + format_ess(target)});
+    }
+  };
+  add("Stein ESS", report.stein_ess, report.target_ess);
+  add("Mixing ESS", report.mixing_ess, report.target_ess / 2);
+  return align_columns(rows, "<<><", "  ");
+}
+
+Lines figures_part(const Report& report, const Display& display) {
+  std::string draws = fmt::format("{} in {}", format_count(report.draws),
+                                  format_count(report.chains.size(), "chain"));
+  if (report.backlog > 0) {
+    draws += fmt::format("; {} more are not yet in the sums", format_count(report.backlog));
+  }
+  Lines lines = figure("Draws", draws, display);
+  append(lines, figure("KSD", ksd_figure(report), display));
+  append(lines, ess_figures(report, display));
+  if (const auto burn_in = report.first_kept_draw) {
+    append(lines, figure("Burn-in",
+                         *burn_in == 0 ? "none"
+                                       : fmt::format("discard the first {} of each chain",
+                                                     format_count(*burn_in, "draw")),
+                         display));
+  }
+  if (report.draws_needed && report.verdict == Verdict::running) {
+    append(lines, figure("Needs",
+                         fmt::format("about {} per chain beyond the last look, at {}",
+                                     format_count(*report.draws_needed, "draw"),
+                                     format_count(report.last_look.value_or(0))),
+                         display));
+  }
+  if (report.stop_cause != StopCause::none && report.stop_cause != StopCause::verdict &&
+      report.stop_message != report.reason) {
+    append(lines, figure("Stop", printable(report.stop_message), display));
+  }
+  return lines;
+}
+
+Lines blockers_part(const Report& report, const Display& display) {
+  if (report.blockers.empty()) {
+    return {};
+  }
+  Lines lines = {display.paint(Ink::bold, report.verdict == Verdict::running
+                                              ? "In the way of a verdict"
+                                              : "Not met at the last look")};
+  for (const Notice& blocker : report.blockers) {
+    append(lines, wrap("  - ", printable(blocker.message), prose_width(display)));
+  }
+  return lines;
+}
+
+Lines warnings_part(const Report& report, const Display& display) {
+  if (report.warnings.empty()) {
+    return {};
+  }
+  Lines lines = {display.paint(Ink::bold, "Warnings")};
+  for (const Notice& warning : report.warnings) {
+    const std::string code = display.paint(Ink::yellow, printable(warning.code) + ":");
+    append(lines, wrap("  ! ", code + " " + printable(warning.message), prose_width(display)));
+  }
+  return lines;
+}
+
+Lines heading_row(const Lines& titles, const Display& display) {
+  Lines row;
+  for (const std::string& title : titles) {
+    row.push_back(display.paint(Ink::bold, title));
+  }
+  return row;
+}
+
+Lines parameters_part(const Report& report, const Display& display) {
+  if (report.worst_parameters.empty()) {
+    return {};
+  }
+  std::vector<Lines> rows = {
+      heading_row({"Worst parameters", "Moment", "Error", "Std. error", "Tolerance"}, display)};
+  for (const ParameterError& worst : report.worst_parameters) {
+    const auto amount = [&](double value) {
+      return worst.moment == "variance" ? fmt::format("{:.1f}%", 100 * value)
+                                        : fmt::format("{:.2f} sd", value);
+    };
+    const std::string error = (worst.error < 0 ? "-" : "+") + amount(std::abs(worst.error));
+    rows.push_back(
+        {"  " + printable(worst.parameter), printable(worst.moment),
+         std::abs(worst.error) > worst.tolerance ? display.paint(Ink::yellow, error) : error,
+         amount(worst.standard_error), amount(worst.tolerance)});
+  }
+  return align_columns(rows, "<<>>>");
+}
+
+// Of many chains, the shortest and those with the highest KSD, in their own order.
+std::vector<std::size_t> chains_to_show(const std::vector<ChainReport>& chains) {
+  std::vector<std::size_t> shown(chains.size());
+  std::iota(shown.begin(), shown.end(), 0);
+  if (shown.size() > most_chain_rows) {
+    std::iter_swap(shown.begin(), std::ranges::min_element(shown, {}, [&](std::size_t chain) {
+                     return chains[chain].draws;
+                   }));
+    std::partial_sort(shown.begin() + 1, shown.begin() + most_chain_rows, shown.end(),
+                      [&](std::size_t a, std::size_t b) { return chains[a].ksd > chains[b].ksd; });
+    shown.resize(most_chain_rows);
+    std::ranges::sort(shown);
+  }
+  return shown;
+}
+
+Lines chains_part(const Report& report, const Display& display) {
+  if (report.chains.size() < 2) {
+    return {};
+  }
+  std::vector<Lines> rows = {heading_row({"Chain", "Draws", "KSD", "Divergent"}, display)};
+  for (const std::size_t index : chains_to_show(report.chains)) {
+    const ChainReport& chain = report.chains[index];
+    rows.push_back({fmt::format("  {}", index), format_count(chain.draws), format_ksd(chain.ksd),
+                    format_count(chain.divergent)});
+  }
+  Lines lines = align_columns(rows, "<>>>");
+  if (report.chains.size() > most_chain_rows) {
+    append(lines, wrap("  ",
+                       fmt::format("The shortest and those of highest KSD; --json has all {}.",
+                                   format_count(report.chains.size())),
+                       prose_width(display)));
+  }
+  return lines;
+}
+
+std::int64_t unix_milliseconds(std::chrono::system_clock::time_point time) {
+  return std::chrono::duration_cast<std::chrono::milliseconds>(time.time_since_epoch()).count();
+}
+
+}  // namespace
+
+ReportView::ReportView(const Report& report, const Display& display)
+    : verdict(verdict_part(report, display)),
+      figures(figures_part(report, display)),
+      blockers(blockers_part(report, display)),
+      warnings(warnings_part(report, display)),
+      parameters(parameters_part(report, display)),
+      chains(chains_part(report, display)) {}
+
+ReportView::ReportView(const RunInfo& run, const Display& display)
+    : ReportView(run.report, display) {
+  std::string activity = format_count(run.open_streams, "chain") + " connected";
+  if (run.report.draws + run.report.backlog > 0) {
+    activity += fmt::format("; last draw {} ago",
+                            format_duration(std::chrono::system_clock::now() - run.updated));
+  }
+  append(figures, figure("Activity", activity, display));
+  if (const std::string flags = as_flags(run.spec.settings); !flags.empty()) {
+    append(figures, figure("Settings", flags, display));
+  }
+}
+
+Lines ReportView::all() const {
+  return join_parts({verdict, figures, blockers, warnings, parameters, chains});
+}
+
+Lines join_parts(const std::vector<Lines>& parts) {
+  Lines lines;
+  for (const Lines& part : parts) {
+    if (!part.empty() && !lines.empty()) {
+      lines.emplace_back();
+    }
+    append(lines, part);
+  }
+  return lines;
+}
+
+std::string verdict_label(Verdict verdict, const Display& display) {
+  constexpr std::array inks = {Ink::cyan, Ink::green, Ink::red, Ink::yellow};
+  return display.paint(inks.at(static_cast<std::size_t>(verdict)), std::string(name_of(verdict)));
+}
+
+std::string summary_line(const Report& report) {
+  return fmt::format("{}: {}, {}, KSD {}{}, Stein ESS {} of {}, mixing ESS {} of {}",
+                     printable(report.run), name_of(report.verdict),
+                     format_count(report.draws, "draw"), format_ksd(report.ksd),
+                     report.exact ? "" : " (approximate)", format_ess(report.stein_ess),
+                     format_ess(report.target_ess), format_ess(report.mixing_ess),
+                     format_ess(report.target_ess / 2));
+}
+
+nlohmann::json run_json(const RunInfo& run) {
+  nlohmann::json json = run.report;
+  json["run"] = run.spec.name;
+  json["spec"] = run.spec;
+  json["open_streams"] = run.open_streams;
+  json["created_unix_ms"] = unix_milliseconds(run.created);
+  json["updated_unix_ms"] = unix_milliseconds(run.updated);
+  return json;
+}
+
+void print_report(const Report& report, bool json) {
+  if (json) {
+    print_json(report);
+  } else {
+    print_lines(ReportView(report, Display::of(stdout)).all());
+  }
+}
+
+}  // namespace ksdmon::cli

@@ -1,0 +1,40 @@
+// Numbers and text as people read them. Safe to call from any thread.
+#pragma once
+
+#include <ksdmon/run.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "proto/wire/transport.h"
+
+namespace ksdmon::cli {
+
+using Lines = std::vector<std::string>;
+
+// Every text from a file, a server or the command line passes through this before it is shown.
+using wire::printable;
+
+std::string format_count(std::uint64_t count);                         // 12,345
+std::string format_count(std::uint64_t count, std::string_view noun);  // 1 chain, 4 chains
+std::string format_ksd(std::optional<double> ksd);                     // 0.4445, or -
+std::string format_ess(std::optional<double> ess);                     // 1,063, or -
+std::string format_duration(Seconds duration);                         // 5 s, 12 min, 3 h
+
+// In columns of a terminal. Colour codes take none.
+std::size_t display_width(std::string_view text);
+
+// Breaks at spaces. Lines after the first are indented by the width of `lead`.
+Lines wrap(const std::string& lead, std::string_view text, std::size_t width);
+
+// Aligns rows of cells. `alignment` has '<' or '>' for each column.
+Lines align_columns(const std::vector<Lines>& rows, std::string_view alignment,
+                    std::string_view indent = "");
+
+void append(Lines& lines, const Lines& more);
+
+}  // namespace ksdmon::cli

@@ -1,0 +1,53 @@
+add_compile_definitions(KSDMON_VERSION="${PROJECT_VERSION}")
+
+add_library(ksdmon_engine STATIC
+  engine/committer.cc
+  engine/engine.cc
+  engine/limits.cc
+  engine/refusal.cc
+  engine/report_gate.cc
+  engine/run.cc
+  engine/run_commits.cc
+  engine/run_streams.cc
+  engine/run_turns.cc
+  engine/spec_difference.cc
+  engine/sums.cc
+  engine/telemetry.cc
+  engine/text.cc)
+target_link_libraries(ksdmon_engine PUBLIC ksdmon_core PRIVATE ksdmon_json)
+
+add_library(ksdmon_store STATIC
+  store/chunks.cc
+  store/data_dir.cc
+  store/database.cc
+  store/format.cc
+  store/run_rows.cc
+  store/sqlite_store.cc)
+target_link_libraries(ksdmon_store PUBLIC ksdmon_engine PRIVATE ksdmon_json SQLite::SQLite3 ZLIB::ZLIB)
+
+add_library(ksdmon_access STATIC access/access.cc access/address.cc)
+target_link_libraries(ksdmon_access PRIVATE GnuTLS::GnuTLS)
+
+add_library(ksdmon_http STATIC
+  http/http_server.cc
+  http/metrics.cc
+  http/routes.cc)
+target_link_libraries(ksdmon_http
+  PUBLIC ksdmon_access ksdmon_engine
+  PRIVATE GnuTLS::GnuTLS PkgConfig::microhttpd prometheus-cpp::core)
+
+add_library(ksdmon_rpc STATIC
+  rpc/call.cc
+  rpc/chain_stream.cc
+  rpc/draws_stream.cc
+  rpc/requests.cc
+  rpc/rpc_server.cc
+  rpc/service.cc
+  rpc/watch_stream.cc)
+target_link_libraries(ksdmon_rpc
+  PUBLIC ksdmon_access ksdmon_engine
+  PRIVATE ksdmon_wire gRPC::grpc++_reflection absl::synchronization)
+
+add_executable(ksdmon-server program/log.cc program/main.cc program/options.cc program/process.cc)
+target_link_libraries(ksdmon-server PRIVATE
+  ksdmon_http ksdmon_rpc ksdmon_store CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)

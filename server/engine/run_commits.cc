@@ -1,0 +1,176 @@
+// How a run's changes reach the disk, and what follows when they do or do not.
+#include <algorithm>
+#include <utility>
+
+#include "server/engine/run.h"
+#include "server/engine/text.h"
+
+namespace ksdmon::server {
+
+void Run::create() {
+  Guard guard(*this);
+  wait_for_commit(guard, [this] { return state_ == State::live; });
+}
+
+RunSnapshot Run::stop(std::string_view note) {
+  constexpr std::size_t most_note_bytes = 1000;
+  Guard guard(*this);
+  check_live();
+  const SummaryPtr latest = gate_.latest();
+  const std::uint64_t shortest = std::ranges::min_element(chains_, {}, &Chain::stored)->stored;
+  const Outcome outcome =
+      core::stopped_on_request(latest->report, shortest, printable(note, most_note_bytes));
+  if (!same_decision(outcome, latest->report)) {
+    auto summary = std::make_shared<Summary>(*latest);
+    static_cast<Outcome&>(summary->report) = outcome;
+    gate_.offer(std::move(summary));
+  }
+  wait_for_commit(guard, [this] { return !gate_.holding_decision(); });
+  return snapshot_locked();
+}
+
+void Run::remove() {
+  Guard guard(*this);
+  check_live();
+  remove_requested_ = true;
+  wait_for_commit(guard, [this] { return state_ == State::gone; });
+}
+
+bool Run::remove_if_idle_since(std::int64_t unix_ms) {
+  Guard guard(*this);
+  if (state_ != State::live || closing_ || open_streams_ > 0 ||
+      std::max(updated_unix_ms_, received_unix_ms_) > unix_ms) {
+    return false;
+  }
+  remove_requested_ = true;
+  wait_for_commit(guard, [this] { return state_ == State::gone; });
+  return true;
+}
+
+void Run::wait_for_commit(Guard& guard, const std::function<bool()>& done) {
+  const std::uint64_t begun = commits_begun_;
+  while (!done()) {
+    if (last_failed_commit_ > begun) {
+      throw commit_failure_->at(run_place(identity_->spec.name));
+    }
+    if (closing_ || state_ == State::gone) {
+      check_live();
+    }
+    request_commit();
+    changed_.wait(guard.lock);
+  }
+}
+
+void Run::request_commit() {
+  if (!std::exchange(commit_requested_, true)) {
+    services_.committer.enqueue(shared_from_this());
+  }
+}
+
+RunChanges Run::take_changes() {
+  const Guard guard(*this);
+  commit_requested_ = false;
+  ++commits_begun_;
+  RunChanges changes{.run = identity_};
+  if (state_ == State::gone) {
+    return changes;
+  }
+  if (std::exchange(remove_requested_, false)) {
+    changes.remove = true;
+    return changes;
+  }
+  changes.create = state_ == State::creating;
+  changes.summary = changes.create ? gate_.latest() : gate_.to_store();
+  changes.checkpoint = std::exchange(checkpoint_, {});
+  changes.received_unix_ms = received_unix_ms_;
+  for (std::size_t index = 0; index < chains_.size(); ++index) {
+    Chain& chain = chains_[index];
+    if (chain.queued.count > 0) {
+      changes.draws.push_back({index, chain.stored, std::exchange(chain.queued, {})});
+    }
+  }
+  oldest_in_commit_ = std::exchange(oldest_queued_, std::nullopt).value_or(Clock::now());
+  return changes;
+}
+
+void Run::changes_done(const RunChanges& changes, const std::optional<Refusal>& failure) {
+  const Guard guard(*this);
+  if (failure) {
+    commit_failed(changes, *failure);
+  } else {
+    commit_succeeded(changes);
+  }
+  std::uint64_t queued_bytes = 0;
+  for (const Chain& chain : chains_) {
+    queued_bytes += batch_bytes(chain.queued);
+  }
+  unstored_bytes_.set(queued_bytes);
+  announce();
+  schedule();
+  changed_.notify_all();
+}
+
+void Run::commit_succeeded(const RunChanges& changes) {
+  if (changes.remove) {
+    state_ = State::gone;
+    resident_memory_.set(0);
+    services_.memory_freed = true;
+    end_everything({Cause::unknown_run, "the run was deleted"});
+    return;
+  }
+  if (changes.create) {
+    state_ = State::live;
+  }
+  if (changes.summary) {
+    gate_.stored(changes.summary);
+    if (gate_.to_store()) {
+      request_commit();
+    }
+  }
+  for (const ChainDraws& draws : changes.draws) {
+    Chain& chain = chains_[draws.chain];
+    chain.stored += draws.batch.count;
+    stored_draws_ += draws.batch.count;
+    services_.telemetry.stored_draws += draws.batch.count;
+    if (chain.stream) {
+      wakes_.push_back(chain.stream->wake_);
+    }
+  }
+  if (!changes.draws.empty()) {
+    updated_unix_ms_ = changes.received_unix_ms;
+    services_.telemetry.acknowledgement.observe(Clock::now() - oldest_in_commit_);
+    wake_watchers();
+  }
+}
+
+void Run::commit_failed(const RunChanges& changes, const Refusal& failure) {
+  if (!commit_failure_ || last_failed_commit_ + 1 != commits_begun_) {
+    services_.telemetry.log(Level::error, "write_failed",
+                            {{"run", identity_->spec.name}, {"message", failure.what()}});
+  }
+  commit_failure_ = failure;
+  last_failed_commit_ = commits_begun_;
+  if (changes.create) {
+    state_ = State::gone;
+    return;
+  }
+  if (changes.remove) {
+    request_commit();  // For what the removal was taken in place of.
+    return;
+  }
+  for (const ChainDraws& draws : changes.draws) {
+    // What is queued behind the lost draws would leave a gap.
+    Chain& chain = chains_[draws.chain];
+    chain.queued = {};
+    accepted_draws_ -= std::exchange(chain.accepted, chain.stored) - chain.stored;
+    end_stream(chain, failure.at("draw " + std::to_string(chain.stored) + " was not stored"));
+  }
+  if (changes.summary) {
+    gate_.not_stored();
+    if (gate_.holding_decision()) {
+      end_chain_streams(failure);  // They would wait for a report that cannot be shown.
+    }
+  }
+}
+
+}  // namespace ksdmon::server

@@ -1,0 +1,43 @@
+#include "server/engine/spec_difference.h"
+
+#include <nlohmann/json.hpp>
+
+#include "core/json/json.h"
+#include "server/engine/text.h"
+
+namespace ksdmon::server {
+
+std::string spec_difference(const RunSpec& stored, const RunSpec& wanted) {
+  if (stored == wanted) {
+    return {};
+  }
+  if (stored.dimension != wanted.dimension) {
+    return "dimension " + std::to_string(stored.dimension) + ", not " +
+           std::to_string(wanted.dimension);
+  }
+  if (stored.chains != wanted.chains) {
+    return "chains " + std::to_string(stored.chains) + ", not " + std::to_string(wanted.chains);
+  }
+  for (std::size_t index = 0; index < stored.dimension; ++index) {
+    const std::string has = parameter_name(stored, index);
+    const std::string wants = parameter_name(wanted, index);
+    if (has != wants) {
+      return "parameter '" + printable(has, 100) + "' in the place of '" + printable(wants, 100) +
+             "'";
+    }
+  }
+  // By way of JSON, which lists every setting.
+  const nlohmann::json has = stored.settings;
+  const nlohmann::json wants = wanted.settings;
+  for (const auto& [key, value] : has.items()) {
+    if (value != wants.at(key)) {
+      const auto text = [](const nlohmann::json& json) {
+        return json.is_null() ? "unset" : json_text(json);
+      };
+      return key + " " + text(value) + ", not " + text(wants.at(key));
+    }
+  }
+  return {};
+}
+
+}  // namespace ksdmon::server

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/monitor.h"
+#include "server/engine/storage.h"
+#include "server/engine/telemetry.h"
+
+namespace ksdmon::server {
+
+// The part of a run that is large and can leave memory: a core::Monitor over the stored draws.
+// One thread at a time may use it. If a call throws, discard it.
+class Sums final : private core::DrawSource {
+ public:
+  // Starts from the stored checkpoint, or from nothing if that is of no use.
+  Sums(std::shared_ptr<const RunIdentity> run, std::vector<std::uint64_t> lengths,
+       const Storage& storage, core::ThreadPool& pool);
+
+  // Does a slice of work on chains of these stored lengths. The result continues `known`: it keeps
+  // that decision and that history, and stands still until the sums have caught up with it.
+  SummaryPtr advance(std::vector<std::uint64_t> lengths, const Summary& known);
+
+  // Each is empty unless a checkpoint would save enough work to be worth writing.
+  std::string periodic_checkpoint();
+  std::string last_checkpoint();
+
+ private:
+  [[nodiscard]] std::vector<std::uint64_t> lengths() const override { return lengths_; }
+  [[nodiscard]] DrawBatch read(std::size_t chain, std::uint64_t first,
+                               std::size_t count) const override {
+    return storage_.read_draws(*run_, chain, first, count);
+  }
+
+  std::string checkpoint_after(Clock::duration work);
+
+  std::shared_ptr<const RunIdentity> run_;
+  const Storage& storage_;
+  std::vector<std::uint64_t> lengths_;
+  core::Monitor monitor_;
+  bool started_ = false;
+  Clock::duration unsaved_work_{};
+  std::size_t checkpoint_bytes_ = 0;
+};
+
+}  // namespace ksdmon::server

@@ -1,0 +1,209 @@
+#include "server/http/http_server.h"
+
+#include <arpa/inet.h>
+#include <gnutls/gnutls.h>
+#include <gnutls/x509.h>
+#include <microhttpd.h>
+#include <netdb.h>
+
+#include <array>
+#include <utility>
+#include <vector>
+
+namespace ksdmon::server {
+namespace {
+
+constexpr const char* plain_text = "text/plain; charset=utf-8";
+
+std::string_view header_of(MHD_Connection* connection, const char* name) {
+  const char* value = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+  return value == nullptr ? "" : value;
+}
+
+Query query_of(MHD_Connection* connection) {
+  Query query;
+  MHD_get_connection_values(
+      connection, MHD_GET_ARGUMENT_KIND,
+      [](void* into, MHD_ValueKind /*kind*/, const char* key, const char* value) {
+        static_cast<Query*>(into)->emplace(key, value == nullptr ? "" : value);
+        return MHD_YES;
+      },
+      &query);
+  return query;
+}
+
+std::string peer_of(MHD_Connection* connection) {
+  const auto* info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS);
+  std::array<char, NI_MAXHOST> host{};
+  if (info != nullptr) {
+    const bool v4 = info->client_addr->sa_family == AF_INET;
+    getnameinfo(info->client_addr, v4 ? sizeof(sockaddr_in) : sizeof(sockaddr_in6), host.data(),
+                host.size(), nullptr, 0, NI_NUMERICHOST);
+  }
+  return host.data();
+}
+
+// A browser cannot send a bearer token, so the password of Basic authentication counts as one.
+std::string token_of(MHD_Connection* connection) {
+  char* password = nullptr;
+  MHD_free(MHD_basic_auth_get_username_password(connection, &password));
+  const std::unique_ptr<char, void (*)(void*)> owner(password, MHD_free);
+  return std::string(password != nullptr ? password
+                                         : bearer_token(header_of(connection, "Authorization")));
+}
+
+// libmicrohttpd asks for a certificate, and leaves judging it to us.
+bool has_trusted_certificate(MHD_Connection* connection) {
+  const auto* info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
+  std::string purpose = GNUTLS_KP_TLS_WWW_CLIENT;
+  gnutls_typed_vdata_st demand{GNUTLS_DT_KEY_PURPOSE_OID,
+                               reinterpret_cast<unsigned char*>(purpose.data()), 0};
+  unsigned problems = 0;
+  return info != nullptr &&
+         gnutls_certificate_verify_peers(static_cast<gnutls_session_t>(info->tls_session), &demand,
+                                         1, &problems) == GNUTLS_E_SUCCESS &&
+         problems == 0;
+}
+
+// Numeric addresses pass, since no stranger's name server has a say in them.
+bool names_this_machine(std::string_view header, const std::string& own_host) {
+  const std::string host(header.substr(0, header.find(':')));
+  in_addr ignored{};
+  return host.empty() || host.starts_with('[') || host == own_host || host == "localhost" ||
+         host.ends_with(".localhost") || inet_pton(AF_INET, host.c_str(), &ignored) == 1;
+}
+
+unsigned http_status(Cause cause, bool has_tokens) {
+  switch (cause) {
+    case Cause::unauthenticated:
+      return has_tokens ? MHD_HTTP_UNAUTHORIZED : MHD_HTTP_FORBIDDEN;
+    case Cause::unknown_run:
+      return MHD_HTTP_NOT_FOUND;
+    case Cause::invalid_input:
+      return MHD_HTTP_BAD_REQUEST;
+    default:
+      return MHD_HTTP_INTERNAL_SERVER_ERROR;
+  }
+}
+
+MHD_Result send_response(MHD_Connection* connection, HttpResponse response) {
+  MHD_Response* message = MHD_create_response_from_buffer(
+      response.body.size(), response.body.data(), MHD_RESPMEM_MUST_COPY);
+  if (message == nullptr) {
+    return MHD_NO;
+  }
+  MHD_add_response_header(message, "Content-Type", response.content_type.c_str());
+  MHD_add_response_header(message, "Cache-Control", "no-store");
+  MHD_add_response_header(message, "X-Content-Type-Options", "nosniff");
+  MHD_add_response_header(message, "Content-Security-Policy",
+                          "default-src 'self'; style-src 'self' 'unsafe-inline'; "
+                          "img-src 'self' data:; base-uri 'none'; form-action 'none'");
+  if (response.status == MHD_HTTP_UNAUTHORIZED) {
+    MHD_add_response_header(message, "WWW-Authenticate", "Basic realm=\"ksdmon\"");
+  } else if (response.status == MHD_HTTP_METHOD_NOT_ALLOWED) {
+    MHD_add_response_header(message, "Allow", "GET, HEAD");
+  }
+  const MHD_Result result = MHD_queue_response(connection, response.status, message);
+  MHD_destroy_response(message);
+  return result;
+}
+
+}  // namespace
+
+struct HttpServer::Callbacks {
+  static MHD_Result request(void* self, MHD_Connection* connection, const char* path,
+                            const char* method, const char* /*version*/, const char* /*upload*/,
+                            std::size_t* upload_size, void** request_state) {
+    try {
+      if (method != std::string_view("GET") && method != std::string_view("HEAD")) {
+        return send_response(connection, {plain_text, "This port is read-only.\n", 405});
+      }
+      // The first call comes with the headers alone, and an answer to it closes the connection.
+      if (std::exchange(*request_state, self) == nullptr) {
+        return MHD_YES;
+      }
+      return *upload_size > 0 ? MHD_NO
+                              : send_response(connection, static_cast<HttpServer*>(self)->respond(
+                                                              connection, path));
+    } catch (const std::exception&) {
+      return MHD_NO;  // No exception may cross the C library. This closes the connection.
+    }
+  }
+};
+
+void HttpServer::Stop::operator()(MHD_Daemon* daemon) const { MHD_stop_daemon(daemon); }
+
+HttpServer::HttpServer(const Address& address, Routes routes, const Access& access, bool any_host,
+                       Telemetry& telemetry)
+    : routes_(std::move(routes)),
+      access_(access),
+      any_host_(any_host),
+      host_(address.host()),
+      telemetry_(telemetry) {
+  const int listener = address.listen();
+  sockaddr_in6 bound{};  // The port is in the same place for IPv4.
+  socklen_t size = sizeof bound;
+  getsockname(listener, reinterpret_cast<sockaddr*>(&bound), &size);
+  address_ = address.with_port(ntohs(bound.sin6_port));
+
+  unsigned flags = MHD_USE_AUTO_INTERNAL_THREAD;
+  std::vector<MHD_OptionItem> options = {{MHD_OPTION_LISTEN_SOCKET, listener, nullptr},
+                                         {MHD_OPTION_THREAD_POOL_SIZE, 2, nullptr},
+                                         {MHD_OPTION_CONNECTION_LIMIT, 4096, nullptr},
+                                         {MHD_OPTION_CONNECTION_TIMEOUT, 10, nullptr}};
+  const auto add_text = [&](MHD_OPTION option, const char* text) {
+    options.push_back({option, 0, const_cast<char*>(text)});
+  };
+  if (const auto& tls = access.tls()) {
+    flags |= MHD_USE_TLS;
+    add_text(MHD_OPTION_HTTPS_MEM_CERT, tls->cert.c_str());
+    add_text(MHD_OPTION_HTTPS_MEM_KEY, tls->key.c_str());
+    add_text(MHD_OPTION_HTTPS_PRIORITIES, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2");
+    if (access.has_client_ca()) {
+      add_text(MHD_OPTION_HTTPS_MEM_TRUST, tls->client_ca.c_str());
+    }
+  }
+  options.push_back({MHD_OPTION_END, 0, nullptr});
+  daemon_.reset(MHD_start_daemon(flags, 0, nullptr, nullptr, Callbacks::request, this,
+                                 MHD_OPTION_ARRAY, options.data(), MHD_OPTION_END));
+  if (!daemon_) {
+    throw std::runtime_error("cannot start the HTTP server on " + address_);
+  }
+}
+
+void HttpServer::check_access(MHD_Connection* connection) const {
+  if (!any_host_ && !names_this_machine(header_of(connection, "Host"), host_)) {
+    throw Refusal(Cause::unauthenticated,
+                  "this server has no authentication, so it answers only to localhost and to "
+                  "numeric addresses; behind a proxy, start it with --allow-unauthenticated");
+  }
+  if (access_.has_client_ca() && !has_trusted_certificate(connection)) {
+    throw Refusal(Cause::unauthenticated, "this server needs a client certificate that it trusts");
+  }
+  if (access_.right_of(token_of(connection)) == Right::none) {
+    throw Refusal(Cause::unauthenticated,
+                  "this server needs a valid token: as a bearer token, or as the password");
+  }
+}
+
+HttpResponse HttpServer::respond(MHD_Connection* connection, std::string_view path) const {
+  if (path == "/healthz") {
+    return {plain_text, "ok\n"};
+  }
+  try {
+    check_access(connection);
+    const auto route = routes_.find(path);
+    return route == routes_.end() ? HttpResponse{plain_text, "No such page.\n", MHD_HTTP_NOT_FOUND}
+                                  : route->second(query_of(connection));
+  } catch (const std::exception&) {
+    const Refusal refusal = current_refusal();
+    // A page left open on a deleted run asks for it every second.
+    if (refusal.cause() != Cause::unknown_run) {
+      telemetry_.refused(refusal, "HTTP", peer_of(connection));
+    }
+    return {plain_text, std::string(refusal.what()) + "\n",
+            http_status(refusal.cause(), access_.has_tokens())};
+  }
+}
+
+}  // namespace ksdmon::server

@@ -1,0 +1,27 @@
+// What the HTTP port serves. Every route is read-only, and behind the server's authentication.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "server/engine/engine.h"
+
+namespace ksdmon::server {
+
+using Query = std::map<std::string, std::string, std::less<>>;  // Decoded.
+
+struct HttpResponse {
+  std::string content_type;
+  std::string body;
+  unsigned status = 200;
+};
+
+// Called from several threads at once. A thrown Refusal for an unknown run becomes a 404.
+using Route = std::function<HttpResponse(const Query&)>;
+using Routes = std::map<std::string, Route, std::less<>>;  // By exact path.
+
+// The engine must outlive them.
+Routes all_routes(const Engine& engine);
+
+}  // namespace ksdmon::server

@@ -1,0 +1,78 @@
+#include <cstdio>
+#include <exception>
+
+#include "server/http/http_server.h"
+#include "server/program/log.h"
+#include "server/program/options.h"
+#include "server/program/process.h"
+#include "server/rpc/rpc_server.h"
+#include "server/store/sqlite_store.h"
+
+namespace ksdmon::server {
+namespace {
+
+void check_exposure(const char* flag, const Address& address, const Access& access,
+                    const Options& options) {
+  if (address.is_loopback()) {
+    return;
+  }
+  const std::string place = std::string(flag) + " " + address.text() + " is beyond loopback";
+  if (!access.authenticates() && !options.allow_unauthenticated) {
+    throw std::runtime_error(place +
+                             ", and anyone could use it: give --token-file or --tls-client-ca, or "
+                             "else --allow-unauthenticated");
+  }
+  if (!access.authenticates() || !access.tls()) {
+    const char* risk = access.authenticates() ? ", and without TLS tokens cross the network as text"
+                                              : ", and has no authentication";
+    write_log(Level::warning, "exposed", {{"message", place + risk}});
+  }
+}
+
+void serve(const Options& options) {
+  const Address rpc_address(options.listen);
+  const Address http_address(options.http);
+  const Access access(options.access);
+  check_exposure("--listen", rpc_address, access, options);
+  check_exposure("--http", http_address, access, options);
+
+  Telemetry telemetry(write_log);
+  SqliteStore store(options.data_dir, !options.no_fsync);
+  Engine engine(options.engine, store, telemetry);
+  const bool any_host = access.authenticates() || access.tls() || options.allow_unauthenticated;
+  const HttpServer http(http_address, all_routes(engine), access, any_host, telemetry);
+  const RpcServer rpc(rpc_address, engine, access, http.address());
+
+  write_log(Level::info, "started",
+            {{"version", KSDMON_VERSION},
+             {"grpc", rpc.address()},
+             {"http", http.address()},
+             {"data_dir", options.data_dir},
+             {"runs", std::uint64_t{engine.list().size()}}});
+  std::printf("{\"grpc\":\"%s\",\"http\":\"%s\"}\n", rpc.address().c_str(), http.address().c_str());
+  std::fflush(stdout);
+  write_log(Level::info, "exiting", {{"cause", wait_for_exit_request(options.exit_with_stdin)}});
+}
+
+int run_program(int argc, char** argv) {
+  prepare_process();
+  int status = 0;
+  try {
+    const std::variant<Options, int> parsed = parse_options(argc, argv);
+    if (const int* early_status = std::get_if<int>(&parsed)) {
+      return *early_status;
+    }
+    route_library_logs(write_log);
+    serve(std::get<Options>(parsed));
+  } catch (const std::exception& error) {
+    write_log(Level::error, "failed", {{"message", error.what()}});
+    status = 1;
+  }
+  flush_log();
+  return status;
+}
+
+}  // namespace
+}  // namespace ksdmon::server
+
+int main(int argc, char** argv) { return ksdmon::server::run_program(argc, argv); }

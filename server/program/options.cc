@@ -1,0 +1,119 @@
+#include "server/program/options.h"
+
+#include <CLI/CLI.hpp>
+#include <map>
+
+#include "server/engine/text.h"
+#include "server/program/process.h"
+
+namespace ksdmon::server {
+namespace {
+
+// An empty path, as from an unset shell variable, must not turn authentication off.
+const CLI::Validator not_empty(
+    [](const std::string& text) { return text.empty() ? "the path is empty" : ""; }, "");
+
+void add_limits(CLI::App& app, Limits& limits) {
+  const auto add = [&](const char* flag, std::uint64_t& value, const char* help,
+                       std::uint64_t least, std::uint64_t most) {
+    return app.add_option(flag, value, help)
+        ->group("Limits")
+        ->check(CLI::Range(least, most).description(""));
+  };
+  const auto count = [&](const char* flag, std::uint64_t& value, const char* help,
+                         std::uint64_t most) {
+    add(flag, value, help, 1, most)->type_name("N")->capture_default_str();
+  };
+  const auto size = [&](const char* flag, std::uint64_t& value, const char* help,
+                        std::uint64_t most) {
+    add(flag, value, help, 1024, most)
+        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+        ->type_name("SIZE")
+        ->default_str(size_text(value));
+  };
+  count("--max-dimension", limits.dimension, "Parameters of a run", 10'000'000);
+  count("--max-chains", limits.chains, "Chains of a run", 1'000'000);
+  count("--max-runs", limits.runs, "Runs in the store, finished ones included", 10'000'000);
+  count("--max-streams", limits.streams, "Open streams, over all runs", 10'000'000);
+  count("--max-name-length", limits.name_length, "Bytes in a run's or a parameter's name", 2048);
+  size("--max-message-size", limits.message_size, "One request, such as 16MiB", 512 << 20);
+  size("--max-memory", limits.memory, "Memory for runs; by default half of what there is",
+       std::uint64_t{1} << 60);
+  size("--max-disk", limits.disk, "Size of the store", std::uint64_t{1} << 60);
+}
+
+void add_access(CLI::App& app, Options& options) {
+  const auto file = [&](const char* flag, std::string& path, const char* help) {
+    return app.add_option(flag, path, help)->group("Access")->type_name("FILE")->check(not_empty);
+  };
+  AccessFiles& files = options.access;
+  file("--token-file", files.tokens, "Bearer tokens that may do everything, one a line");
+  file("--read-only-token-file", files.read_only_tokens, "Tokens that cannot send, stop or delete");
+  auto* cert = file("--tls-cert", files.tls_cert, "Serve both ports over TLS, with this PEM chain");
+  auto* key = file("--tls-key", files.tls_key, "The certificate's private key, in PEM");
+  cert->needs(key);
+  key->needs(cert);
+  file("--tls-client-ca", files.tls_client_ca,
+       "Demand client certificates signed by this authority")
+      ->needs(cert);
+  app.add_flag("--allow-unauthenticated", options.allow_unauthenticated,
+               "Listen beyond loopback without tokens or client certificates")
+      ->group("Access");
+}
+
+}  // namespace
+
+std::variant<Options, int> parse_options(int argc, char** argv) {
+  Options options;
+  options.engine.limits.memory = usable_memory() / 2;
+
+  CLI::App app(
+      "Receives draws from Monte Carlo samplers, tells them when to stop, and serves the results "
+      "to Prometheus.",
+      "ksdmon-server");
+  app.footer(
+      "When it is ready, it prints one line with its addresses, as JSON. The log goes to standard "
+      "error.");
+  app.get_formatter()->column_width(34);
+  app.option_defaults()->take_last();
+  app.set_version_flag("--version", "ksdmon-server " KSDMON_VERSION);
+  app.add_option("--listen", options.listen, "Address for gRPC; port 0 picks a free one")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  app.add_option("--http", options.http, "Address for /metrics and the live page")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  app.add_option("--data-dir", options.data_dir, "Folder of the store, on a local disk")
+      ->type_name("DIR")
+      ->check(not_empty)
+      ->capture_default_str();
+  app.add_option("--threads", options.engine.threads, "Threads for the sums; by default one a core")
+      ->type_name("N")
+      ->check(CLI::Range(0, 4096).description(""));
+  const std::map<std::string, double> seconds_in = {{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
+  double retention_seconds = 0;
+  app.add_option("--retention", retention_seconds,
+                 "Delete a run this long after its last draw, such as 30d, 12h, 10m or 90s")
+      ->type_name("TIME")
+      ->transform(
+          CLI::AsNumberWithUnit(seconds_in, CLI::AsNumberWithUnit::UNIT_REQUIRED).description(""))
+      ->check(CLI::Range(1.0, 1e10).description(""));
+  app.add_flag("--no-fsync", options.no_fsync,
+               "Do not wait for the disk: draws then survive a crash, but not power loss");
+  app.add_flag("--exit-with-stdin", options.exit_with_stdin, "Exit when standard input closes");
+  add_limits(app, options.engine.limits);
+  add_access(app, options);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  if (retention_seconds > 0) {
+    options.engine.retention = std::chrono::duration_cast<std::chrono::milliseconds>(
+        std::chrono::duration<double>(retention_seconds));
+  }
+  return options;
+}
+
+}  // namespace ksdmon::server

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <grpcpp/server_context.h>
+#include <grpcpp/support/status.h>
+
+#include <string_view>
+
+#include "server/access/access.h"
+#include "server/engine/engine.h"
+
+namespace ksdmon::server {
+
+// What every RPC does: check its caller's right, and turn a refusal into a status. A small value
+// that is safe to use from any thread, until the RPC is finished.
+class Call {
+ public:
+  Call(std::string_view name, const grpc::CallbackServerContext& context, Engine& engine)
+      : name_(name), context_(&context), engine_(&engine) {}
+
+  [[nodiscard]] Engine& engine() const { return *engine_; }
+
+  // Throws a Refusal unless the call's token gives this right.
+  void authorize(const Access& access, Right needed) const;
+
+  // Also counts and logs it.
+  [[nodiscard]] grpc::Status refuse(const Refusal& refusal) const;
+
+  template <typename Body>
+  [[nodiscard]] grpc::Status attempt(const Body& body) const {
+    try {
+      body();
+      return grpc::Status::OK;
+    } catch (const std::exception&) {
+      return refuse(current_refusal());
+    }
+  }
+
+ private:
+  std::string_view name_;
+  const grpc::CallbackServerContext* context_;
+  Engine* engine_;
+};
+
+}  // namespace ksdmon::server

@@ -1,0 +1,103 @@
+#include "server/rpc/rpc_server.h"
+
+#include <absl/synchronization/mutex.h>
+#include <google/protobuf/stubs/logging.h>
+#include <grpc/support/log.h>
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/grpcpp.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "proto/wire/transport.h"
+#include "server/rpc/service.h"
+
+namespace ksdmon::server {
+namespace {
+
+void (*library_log)(Level, std::string_view, const LogFields&) = nullptr;
+
+std::shared_ptr<grpc::ServerCredentials> credentials_of(const Access& access) {
+  if (!access.tls()) {
+    return grpc::InsecureServerCredentials();
+  }
+  grpc::SslServerCredentialsOptions options(
+      access.has_client_ca() ? GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY
+                             : GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE);
+  options.pem_root_certs = access.tls()->client_ca;
+  options.pem_key_cert_pairs.push_back({access.tls()->key, access.tls()->cert});
+  return grpc::SslServerCredentials(options);
+}
+
+void bound_resources(grpc::ServerBuilder& builder, const Limits& limits) {
+  // Somewhat past the limit the refusal is ours, and names the flag. Far past it, gRPC drops the
+  // message without parsing it.
+  builder.SetMaxReceiveMessageSize(static_cast<int>(limits.message_size + (4 << 20)));
+  // gRPC buffers a whole message before it looks at its size. The quota cuts off one that has no
+  // end.
+  grpc::ResourceQuota quota;
+  quota.Resize(std::max({limits.memory / 4, 8 * limits.message_size, std::uint64_t{256} << 20}));
+  builder.SetResourceQuota(quota);
+  // Draws do not compress, and a small message could unpack to any size.
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+}
+
+void configure_connections(grpc::ServerBuilder& builder) {
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // Or a second server shares the port.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, wire::keepalive_interval_ms);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, wire::keepalive_timeout_ms);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+                             wire::min_ping_interval_ms);
+}
+
+}  // namespace
+
+RpcServer::RpcServer(const Address& address, Engine& engine, const Access& access,
+                     const std::string& http_address)
+    : engine_(engine), service_(std::make_unique<MonitorService>(engine, access, http_address)) {
+  // Debian builds Abseil with a deadlock detector that is slow, and aborts on false alarms.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  ::close(address.listen());  // gRPC would not say why it cannot listen.
+
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  grpc::ServerBuilder builder;
+  int port = 0;
+  builder.AddListeningPort(address.text(), credentials_of(access), &port);
+  builder.RegisterService(service_.get());
+  bound_resources(builder, engine.services().limits);
+  configure_connections(builder);
+  server_ = builder.BuildAndStart();
+  if (!server_ || port == 0) {
+    throw std::runtime_error("cannot listen on " + address.text());
+  }
+  server_->GetHealthCheckService()->SetServingStatus(v1::Monitor::service_full_name(), true);
+  address_ = address.with_port(port);
+}
+
+RpcServer::~RpcServer() {
+  server_->GetHealthCheckService()->Shutdown();
+  engine_.close();
+  // Without a deadline, a client that never reads would hold it up for ever.
+  server_->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(500));
+}
+
+void route_library_logs(void (*log)(Level, std::string_view, const LogFields&)) {
+  library_log = log;
+  gpr_set_log_function([](gpr_log_func_args* entry) {
+    // Below this level are gRPC's traces, which show headers and so tokens.
+    if (entry->severity == GPR_LOG_SEVERITY_ERROR) {
+      library_log(Level::warning, "grpc", {{"message", entry->message}});
+    }
+  });
+  google::protobuf::SetLogHandler([](google::protobuf::LogLevel /*level*/, const char* /*file*/,
+                                     int /*line*/, const std::string& message) {
+    library_log(Level::warning, "protobuf", {{"message", message}});
+  });
+}
+
+}  // namespace ksdmon::server

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <grpcpp/support/status.h>
+
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include "server/engine/run.h"
+
+namespace ksdmon::server {
+
+// The frame of a stream that follows a run. Every event, from gRPC or from the run, leads to
+// step(), which looks at the present state and starts what is due. Thread-safe.
+template <typename Reactor, typename Response>
+class WokenReactor : public Reactor {
+ public:
+  // Call once, on a new reactor. From then on it owns itself, until gRPC is done with it.
+  Reactor* launch(std::shared_ptr<WokenReactor> self) {
+    self_ = std::move(self);
+    weak_self_ = self_;
+    begin();
+    return this;
+  }
+
+  void OnWriteDone(bool ok) final {
+    react([&] {
+      writing_ = false;
+      broken_ = broken_ || !ok;
+    });
+  }
+
+  void OnCancel() final {
+    react([this] { broken_ = true; });
+  }
+
+  void OnDone() final { const auto last_owner = std::move(self_); }
+
+ protected:
+  virtual void begin() = 0;
+  // Called with the lock held, and only while the stream is open and no write is under way.
+  virtual void step() = 0;
+
+  // Makes a change under the lock, then takes the step that follows from it.
+  template <typename Change>
+  void react(const Change& change) {
+    const std::lock_guard lock(mutex_);
+    change();
+    if (finished_) {
+      detach();  // The call may have been cancelled while it was attaching.
+    } else if (!writing_ && broken_) {
+      finish(grpc::Status::CANCELLED);
+    } else if (!writing_) {
+      try {
+        step();
+      } catch (const std::exception& error) {
+        finish({grpc::INTERNAL, error.what()});
+      }
+    }
+  }
+
+  // The run may call it after gRPC has let go of the reactor.
+  Wake waker() {
+    return [weak = weak_self_] {
+      if (const auto self = weak.lock()) {
+        self->react([] {});
+      }
+    };
+  }
+
+  // The rest needs the lock.
+  void write(Response response) {
+    response_ = std::move(response);
+    writing_ = true;
+    this->StartWrite(&response_);
+  }
+
+  void finish(const grpc::Status& status) {
+    finished_ = true;
+    detach();  // First, so that a client that has its status finds the stream closed.
+    this->Finish(status);
+  }
+
+  // Set once, by the thread that attaches, which may read them without the lock.
+  std::shared_ptr<Run> run_;
+  std::shared_ptr<Attachment> attachment_;
+
+ private:
+  void detach() {
+    if (attachment_) {
+      run_->detach(*attachment_);
+    }
+  }
+
+  std::shared_ptr<WokenReactor> self_;
+  std::weak_ptr<WokenReactor> weak_self_;
+  std::mutex mutex_;  // Guards what follows.
+  Response response_;
+  bool writing_ = false;
+  bool broken_ = false;
+  bool finished_ = false;
+};
+
+}  // namespace ksdmon::server

@@ -1,0 +1,200 @@
+#include "server/store/sqlite_store.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/draws/draw_source.h"
+#include "server/store/run_rows.h"
+
+namespace ksdmon::server {
+
+SqliteStore::SqliteStore(const std::filesystem::path& data_dir, bool fsync)
+    : data_dir_(data_dir),
+      runs_at_start_(data_dir_.inspect()),
+      writer_(data_dir_.database_path(), Database::Mode::write) {
+  // Debian's SQLite zeroes freed pages by default, which makes deleting as slow as writing.
+  writer_.run_script(
+      "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608;"
+      "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY");
+  writer_.run_script(fsync ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+  find_removed_runs();
+  measure();
+}
+
+SqliteStore::~SqliteStore() {
+  idle_readers_.clear();  // The last connection to close tidies up, which only the writer can.
+  if (damage_) {
+    writer_.leave_files_on_close();
+  }
+}
+
+void SqliteStore::find_removed_runs() {
+  // Every run has a summary, and that is the last of its rows to be swept.
+  last_run_id_ = writer_.integer("SELECT max(run) FROM summaries").value_or(0);
+  Rows rows = writer_.query("SELECT run FROM summaries WHERE run NOT IN (SELECT id FROM runs)");
+  while (rows.next()) {
+    removed_runs_.push_back(rows.integer(0));
+  }
+}
+
+void SqliteStore::measure() {
+  const auto pragma = [this](const char* sql) { return writer_.integer(sql).value_or(0); };
+  used_bytes_ =
+      (pragma("PRAGMA page_count") - pragma("PRAGMA freelist_count")) * pragma("PRAGMA page_size");
+}
+
+void SqliteStore::note_damage(const DatabaseError& error) const {
+  if (error.cause() == Cause::damaged_store) {
+    const std::lock_guard lock(mutex_);
+    damage_ = error;
+  }
+}
+
+std::optional<Refusal> SqliteStore::damage() const {
+  const std::lock_guard lock(mutex_);
+  return damage_;
+}
+
+template <typename Body>
+void SqliteStore::in_transaction(Body body) {
+  if (const std::optional<Refusal> known = damage()) {
+    throw Refusal(*known);
+  }
+  try {
+    writer_.run("BEGIN IMMEDIATE");
+    body();
+    measure();  // Not afterwards, when a failure would deny a commit that was made.
+    writer_.run("COMMIT");
+  } catch (const std::exception& error) {
+    writer_.roll_back();
+    if (const auto* database_error = dynamic_cast<const DatabaseError*>(&error)) {
+      note_damage(*database_error);
+    }
+    throw;
+  }
+}
+
+void SqliteStore::commit(std::span<const RunChanges> changes) {
+  in_transaction([&] {
+    for (const RunChanges& change : changes) {
+      apply(change);
+    }
+  });
+  for (const RunChanges& change : changes) {
+    if (change.remove) {
+      removed_runs_.push_back(change.run->id);
+    }
+  }
+}
+
+void SqliteStore::apply(const RunChanges& changes) {
+  const RunIdentity& run = *changes.run;
+  if (changes.remove) {
+    writer_.run("DELETE FROM runs WHERE id = ?", run.id);
+  }
+  if (changes.create) {
+    write_run(writer_, run);
+  }
+  for (const ChainDraws& draws : changes.draws) {
+    append_chunks(writer_, run, draws, changes.received_unix_ms);
+  }
+  if (changes.summary) {
+    write_summary(writer_, run.id, *changes.summary);
+  }
+  if (!changes.checkpoint.empty()) {
+    writer_.run("INSERT OR REPLACE INTO checkpoints VALUES (?, ?)", run.id,
+                Blob{changes.checkpoint});
+  }
+}
+
+// In small steps, so that deleting a huge run holds up no acknowledgement for long.
+bool SqliteStore::sweep() {
+  try {
+    if (!removed_runs_.empty()) {
+      sweep_rows(removed_runs_.back());
+    } else if (has_pages_to_return_) {
+      in_transaction([this] { writer_.run("PRAGMA incremental_vacuum(512)"); });
+      has_pages_to_return_ = writer_.integer("PRAGMA freelist_count") > 0;
+      if (!has_pages_to_return_) {
+        writer_.run("PRAGMA wal_checkpoint(PASSIVE)");  // Only this shortens the main file.
+      }
+    }
+    return !removed_runs_.empty() || has_pages_to_return_;
+  } catch (const std::exception&) {
+    return false;  // Nothing is lost by sweeping later.
+  }
+}
+
+void SqliteStore::sweep_rows(std::int64_t run) {
+  constexpr std::int64_t chunks_at_once = 256;
+  bool finished = false;
+  in_transaction([&] {
+    finished = writer_.run(
+                   "DELETE FROM draws WHERE rowid IN"
+                   " (SELECT rowid FROM draws WHERE run = ? LIMIT ?)",
+                   run, chunks_at_once) < chunks_at_once;
+    if (finished) {
+      writer_.run("DELETE FROM checkpoints WHERE run = ?", run);
+      writer_.run("DELETE FROM summaries WHERE run = ?", run);
+    }
+  });
+  if (finished) {
+    removed_runs_.pop_back();
+    has_pages_to_return_ = true;
+  }
+}
+
+template <typename Body>
+auto SqliteStore::with_reader(Body body) const {
+  std::unique_ptr<Reader> reader;
+  {
+    const std::lock_guard lock(mutex_);
+    if (!idle_readers_.empty()) {
+      reader = std::move(idle_readers_.back());
+      idle_readers_.pop_back();
+    }
+  }
+  try {
+    if (!reader) {
+      reader = std::make_unique<Reader>(
+          Reader{Database(data_dir_.database_path(), Database::Mode::read)});
+      reader->database.run_script("PRAGMA cache_size = 64");  // Every commit empties it anyway.
+    }
+    auto result = body(*reader);
+    const std::lock_guard lock(mutex_);
+    idle_readers_.push_back(std::move(reader));
+    return result;
+  } catch (const DatabaseError& error) {
+    note_damage(error);
+    throw;
+  }
+}
+
+DrawBatch SqliteStore::read_draws(const RunIdentity& run, std::size_t chain, std::uint64_t first,
+                                  std::size_t count) const {
+  return with_reader([&](Reader& reader) {
+    DrawBatch batch;
+    batch.positions.reserve(count * run.spec.dimension);
+    batch.scores.reserve(count * run.spec.dimension);
+    Chunk& chunk = reader.last_read;
+    while (batch.count < count) {
+      const std::uint64_t draw = first + batch.count;
+      if (chunk.run != run.id || chunk.chain != chain || draw < chunk.first_draw ||
+          draw >= chunk.end()) {
+        chunk = read_chunk(reader.database, run, chain, draw);
+      }
+      core::append_draws(batch, chunk.batch, draw - chunk.first_draw,
+                         std::min<std::uint64_t>(count - batch.count, chunk.end() - draw));
+    }
+    return batch;
+  });
+}
+
+std::string SqliteStore::read_checkpoint(const RunIdentity& run) const {
+  return with_reader([&](Reader& reader) {
+    Rows row = reader.database.query("SELECT data FROM checkpoints WHERE run = ?", run.id);
+    return row.next() ? std::string(row.bytes(0)) : std::string();
+  });
+}
+
+}  // namespace ksdmon::server

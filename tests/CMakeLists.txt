@@ -1,3 +1,4 @@
+add_subdirectory(calibration)
 if(KSDMON_BUILD_BENCHMARKS)
   add_subdirectory(bench)
 endif()

@@ -13,12 +13,17 @@ namespace {
 // One parameter's positions with their scores.
 using Marginal = std::vector<std::pair<double, double>>;
 
+double mean_position(const Marginal& draws) {
+  double sum = 0;
+  for (const auto& [x, s] : draws) {
+    sum += x;
+  }
+  return sum / static_cast<double>(draws.size());
+}
+
 // How many draws tell as much as one independent draw, from the correlation at lag 1.
 double correlation_time(const Marginal& draws) {
-  double mean = 0;
-  for (const auto& [x, s] : draws) {
-    mean += x / static_cast<double>(draws.size());
-  }
+  const double mean = mean_position(draws);
   double squares = 0;
   double steps = 0;
   for (std::size_t i = 1; i < draws.size(); ++i) {
@@ -28,10 +33,21 @@ double correlation_time(const Marginal& draws) {
   return steps > 0 ? std::max(1.0, (4 * squares / steps) - 1) : static_cast<double>(draws.size());
 }
 
+// -Cov(x, s), which is 1 under the target and follows a sampler's wrong variance or sign.
+double overall_push(const Marginal& draws) {
+  const auto n = static_cast<double>(draws.size());
+  const double mean = mean_position(draws);
+  double push = 0;
+  for (const auto& [x, s] : draws) {
+    push += (mean - x) * s / n;
+  }
+  return push;
+}
+
 // Looks at the lowest fifth of the draws, those below q. At an edge two things hold. They fill
-// their range evenly instead of thinning out; and no score holds them in, though without an edge
-// Stein's identity makes the mean of (q - x) s over them 1.
-bool has_lower_edge(Marginal& draws, double time) {
+// their range evenly instead of thinning out. And no score holds them in: without an edge,
+// Stein's identity makes the mean of (q - x) s over them as large as the overall push.
+bool has_lower_edge(Marginal& draws, double time, double overall) {
   const auto quantile = draws.begin() + static_cast<std::ptrdiff_t>(draws.size() / 5);
   std::nth_element(draws.begin(), quantile, draws.end());
   const auto count = static_cast<double>(quantile - draws.begin());
@@ -46,9 +62,10 @@ bool has_lower_edge(Marginal& draws, double time) {
     push += gap * draw->second / count;
     square_push += std::pow(gap * draw->second, 2) / count;
   }
-  const double error = std::sqrt(std::max(square_push - (push * push), 0.0) * time / count);
-  const double evenness = 0.46 - (0.6 * std::sqrt(time / count));
-  return depth > evenness * deepest && push < 0.3 && push > -0.4 && 1 - push > 12 * error;
+  const double noise = std::sqrt(time / count);
+  const double error = noise * std::sqrt(std::max(square_push - (push * push), 0.0));
+  return overall > -0.1 && depth > (0.46 - (0.6 * noise)) * deepest &&
+         push <= 0.01 + ((0.45 - (1.5 * noise)) * overall) && 1 - push > 12 * error;
 }
 
 }  // namespace
@@ -66,16 +83,17 @@ Finding find_bounded_support(const RunSpec& spec, const ChainSample& sample) {
         draws.emplace_back(batch.positions[(i * d) + j], batch.scores[(i * d) + j]);
       }
     }
-    const double time = std::max(correlation_time(draws), 1.0);
+    const double time = correlation_time(draws);
     if (static_cast<double>(draws.size()) < least_effective_draws * time) {
       continue;
     }
-    const bool below = has_lower_edge(draws, time);
+    const double overall = overall_push(draws);
+    const bool below = has_lower_edge(draws, time, overall);
     for (auto& [x, s] : draws) {
       x = -x;
       s = -s;
     }
-    if (below || has_lower_edge(draws, time)) {
+    if (below || has_lower_edge(draws, time, overall)) {
       bounded.push_back(parameter_name(spec, j));
     }
   }

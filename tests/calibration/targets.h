@@ -1,0 +1,52 @@
+// Distributions whose means and variances are known.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <random>
+#include <vector>
+
+namespace ksdmon::calibration {
+
+using Point = std::vector<double>;
+
+struct Random {
+  explicit Random(std::uint64_t seed) : engine(seed) {}
+
+  double normal() { return gauss(engine); }
+  double uniform() { return std::uniform_real_distribution<double>()(engine); }
+  double gamma(double shape) { return std::gamma_distribution<double>(shape)(engine); }
+  Point normals(std::size_t d) {
+    Point x(d);
+    for (double& value : x) {
+      value = normal();
+    }
+    return x;
+  }
+
+  std::mt19937_64 engine;
+  std::normal_distribution<double> gauss;
+};
+
+struct Target {
+  // Returns the log density, up to a constant, and writes its gradient.
+  std::function<double(const Point& x, Point& score)> log_density;
+  std::function<Point(Random&)> draw;  // Exact, where that can be done.
+  Point mean;
+  Point variance;
+};
+
+Target standard_normal(std::size_t d);
+Target badly_scaled(std::size_t d);  // Deviations from 1e-3 to 1e3.
+Target correlated(std::size_t d, double rho);
+Target log_gamma(std::size_t d);
+Target student_t(std::size_t d, double nu);
+Target banana(std::size_t d);
+Target two_modes(std::size_t d);  // At -4 and 4 in the first coordinate, with weights 0.2 and 0.8.
+Target half_normal(std::size_t d);
+
+// These two have no exact draws; their moments are from a long run of NUTS.
+const Target& eight_schools();
+const Target& logistic_regression();
+
+}  // namespace ksdmon::calibration

@@ -26,6 +26,7 @@ class MonitorWarning(UserWarning):
 def warn(message: str) -> None:
     """Never raises: a filter that turns warnings into errors must not cost the user a run."""
     try:
-        warnings.warn(f"ksdmon: {printable(message)}", MonitorWarning, stacklevel=2)
+        # No line of the user's is at fault, and this may not even be the user's thread.
+        warnings.warn_explicit(printable(message), MonitorWarning, "ksdmon", 0)
     except MonitorWarning as warning:
-        print(f"MonitorWarning: {warning}", file=sys.stderr)
+        print(f"ksdmon: MonitorWarning: {warning}", file=sys.stderr)

@@ -149,7 +149,7 @@ def shared_link() -> Link:
         if _link is None:
             _link = Link()
             # Workers of multiprocessing run its finalizers, but not atexit.
-            multiprocessing.util.Finalize(None, _close_link, exitpriority=0)
+            multiprocessing.util.Finalize(None, close_link, exitpriority=0)
         return _link
 
 
@@ -159,7 +159,8 @@ def start_early() -> None:
         shared_link()
 
 
-def _close_link() -> None:
+def close_link() -> None:
+    """For the end of the process."""
     global _link
     link, _link = _link, None
     if link is not None:
@@ -173,5 +174,5 @@ def _after_fork() -> None:
     _lock, _link = threading.Lock(), None
 
 
-atexit.register(_close_link)
+atexit.register(close_link)
 os.register_at_fork(after_in_child=_after_fork)

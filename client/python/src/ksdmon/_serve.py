@@ -11,7 +11,7 @@ from typing import Self
 
 from ksdmon._client import Client, FilePath, private_servers
 from ksdmon._errors import MonitorError
-from ksdmon._link import start_early
+from ksdmon._link import close_link, start_early
 
 _PROGRAM = "ksdmon-server"
 _START_SECONDS = 60.0
@@ -119,6 +119,7 @@ def _close_pipes(process: subprocess.Popen[bytes]) -> None:
 
 
 def _close_all() -> None:
+    close_link()  # The last draws need their server.
     for server in list(_processes):
         server.close()
 

@@ -33,6 +33,7 @@ class Session:
         self._lock = threading.RLock()
         self._changed = threading.Condition(self._lock)
         self._pending: list[messages.Block] = []
+        self._will_be_taken = False
         self._buffered = 0
         self._detached = False
         self._in_outage = False
@@ -60,8 +61,9 @@ class Session:
                 return
             self._buffered += size
             self._pending.append(block)
-            if len(self._pending) == 1:
+            if not self._will_be_taken:
                 self._link.send(self._key, self._take_pending)
+                self._will_be_taken = True
 
     def finish(self, timeout: float | None) -> Report | None:
         with self._lock:
@@ -88,6 +90,7 @@ class Session:
     def _take_pending(self) -> messages.Draws:
         with self._lock:
             blocks, self._pending = self._pending, []
+            self._will_be_taken = False
         return messages.Draws(blocks)
 
     def _make_room(self, size: int) -> None:

@@ -33,6 +33,7 @@ class Delivery:
         self.joins = request.existing == "join"
         self.most_batch_bytes = _MOST_BATCH_BYTES
         self._request = request
+        self._patience = request.patience
         self._tell = tell
         self._channels: list[Channel] = []
         self._streams: dict[int, ChainStream] = {}
@@ -66,6 +67,12 @@ class Delivery:
         self._deadline = math.inf if timeout is None else self._finishing_since + timeout
         for stream in self._streams.values():
             stream.close()
+
+    def hurry(self) -> None:
+        """Nobody wants the report any more, and the process is waiting to exit."""
+        self.finish(None)
+        self._answered = True
+        self._patience = min(self._patience, _LAST_CHANCE_SECONDS)
 
     async def run(self) -> None:
         """Raises MonitorError if the whole run is refused or lost."""
@@ -107,7 +114,7 @@ class Delivery:
         # No stream vouches for the draws of other processes, or those before a refused one.
         stored = None
         while True:
-            if report := await self._probe(self._request.patience):
+            if report := await self._probe(self._patience):
                 stored = report.draws + report.backlog if stored is None else stored
                 if report.draws >= stored:
                     return
@@ -116,7 +123,7 @@ class Delivery:
     async def _create(self) -> None:
         request = pb.CreateRunRequest(spec=wire.spec_message(self._request.spec))
         must_delete = self._request.existing == "replace"
-        timeout = min(_FIRST_ANSWER_SECONDS, self._request.patience)
+        timeout = min(_FIRST_ANSWER_SECONDS, self._patience)
         while True:
             try:
                 if must_delete:
@@ -129,7 +136,7 @@ class Delivery:
                     raise
                 self._silence = error.message
                 self._begin_outage()
-            timeout = self._request.patience
+            timeout = self._patience
             await asyncio.sleep(2 * _TICK_SECONDS)
         report = response.run.report
         # After an outage the draws may be those of this run's own workers: each chain checks.
@@ -175,7 +182,6 @@ class Delivery:
 
     async def _watch(self) -> None:
         """Reports outages, and returns when a finish is not worth waiting for any longer."""
-        patience = self._request.patience
         probe: asyncio.Task[object] | None = None
         try:
             while True:
@@ -183,11 +189,11 @@ class Delivery:
                 if probe is not None and probe.done():
                     probe.result()
                     probe = None
-                now = time.monotonic()
-                waiting = self._finishing.is_set() or any(
-                    stream.queue.count for stream in self._streams.values()
-                )
-                if not waiting and not self._in_outage:
+                now, patience = time.monotonic(), self._patience
+                has_draws = any(stream.queue.count for stream in self._streams.values())
+                if self._answered and not has_draws:
+                    return
+                if not (has_draws or self._finishing.is_set() or self._in_outage):
                     self._heard_at = now
                 silent_for = now - self._heard_at
                 is_due = silent_for > min(_PROBE_SECONDS, patience / 4)
@@ -209,7 +215,7 @@ class Delivery:
 
     def _grace(self) -> float:
         """How long a finish waits in an outage. Most patience has been spent on it already."""
-        return min(_LAST_CHANCE_SECONDS, self._request.patience)
+        return min(_LAST_CHANCE_SECONDS, self._patience)
 
     async def _probe(self, timeout: float) -> pb.Report | None:
         """Asks for the report, which tells a busy server from an absent one."""

@@ -37,7 +37,7 @@ class Relay:
     async def drain(self) -> None:
         """The sampler has exited, perhaps by a crash. Its last draws are still worth storing."""
         for delivery in self._deliveries.values():
-            delivery.finish(None)
+            delivery.hurry()
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=_DRAIN_SECONDS)
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "proto/wire/convert.h"
 
@@ -52,6 +53,7 @@ struct ChainStream::Call {
   bool reads_over = false;
   bool opened = false;  // The first progress has come.
   bool reported = false;
+  std::optional<Outcome> stop;
   std::uint64_t next_draw = 0;  // To write.
   std::uint64_t credit_until = 0;
 };
@@ -119,10 +121,14 @@ void ChainStream::on_read(bool ok) {
   if (response.has_progress()) {
     take_progress(response.progress());
   } else if (response.has_stop()) {
-    link_.run.set_stop(wire::from_wire(response.stop()));
+    call_->stop = wire::from_wire(response.stop());
   } else if (response.has_report()) {
     call_->reported = true;
     link_.heard = true;
+  }
+  // Until the first progress has been checked, the stop may be meant for another sampler.
+  if (call_->opened && call_->stop) {
+    link_.run.set_stop(*std::exchange(call_->stop, std::nullopt));
   }
   call_->stream->Read(&call_->response, &read_);
   send(false);

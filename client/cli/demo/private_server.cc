@@ -29,9 +29,9 @@ std::string server_program() {
 // In a process group of its own, so that Ctrl-C leaves it to us to end it, after the samplers.
 // Returns an errno value.
 int spawn_server(pid_t& process, const std::filesystem::path& folder, int channel) {
-  std::vector<std::string> words = {
-      server_program(), "--exit-with-stdin", "--listen",   "127.0.0.1:0",
-      "--http",         "127.0.0.1:0",       "--data-dir", folder / "data"};
+  std::vector<std::string> words = {server_program(), "--exit-with-stdin", "--no-fsync",
+                                    "--listen",       "127.0.0.1:0",       "--http",
+                                    "127.0.0.1:0",    "--data-dir",        folder / "data"};
   std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
 

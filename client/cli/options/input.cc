@@ -1,5 +1,8 @@
 #include "client/cli/options/input.h"
 
+#include <fmt/format.h>
+#include <ksdmon/names.h>
+
 #include <stdexcept>
 #include <utility>
 
@@ -10,12 +13,18 @@
 namespace ksdmon::cli {
 namespace {
 
-void settle_diffusion(readers::RunFiles& files, Settings& settings) {
+void settle_diffusion(readers::RunFiles& files, Settings& settings, bool shape_given) {
   if (settings.diffusion == Diffusion::supplied) {
     if (!files.diffusion_shape) {
       throw std::runtime_error(files.origins.front().file +
                                ": --diffusion supplied needs the diffusion and its divergence with "
                                "each draw, in columns such as m_1_1 and div_m_1");
+    }
+    if (shape_given && settings.diffusion_shape != *files.diffusion_shape) {
+      throw std::runtime_error(
+          fmt::format("{}: its columns give a {} diffusion, but --diffusion-shape is {}",
+                      files.origins.front().file, name_of(*files.diffusion_shape),
+                      name_of(settings.diffusion_shape)));
     }
     settings.diffusion_shape = *files.diffusion_shape;
   } else if (files.diffusion_shape) {
@@ -47,6 +56,9 @@ void add_input_flags(CLI::App& command, InputOptions& options) {
       ->type_name("NAME")
       ->allow_extra_args(false);
   add_settings_flags(command, options.settings);
+  command.get_option("--diffusion-shape")->each([&options](const std::string& /*shape*/) {
+    options.diffusion_shape_given = true;
+  });
 }
 
 Input load_input(const InputOptions& options) {
@@ -62,7 +74,7 @@ Input load_input(const InputOptions& options) {
                        .chains = files.chains.size(),
                        .parameter_names = files.parameter_names,
                        .settings = options.settings}};
-  settle_diffusion(files, input.spec.settings);
+  settle_diffusion(files, input.spec.settings, options.diffusion_shape_given);
   core::check_spec(input.spec);
   for (std::size_t chain = 0; chain < files.chains.size(); ++chain) {
     try {

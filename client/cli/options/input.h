@@ -16,6 +16,7 @@ struct InputOptions {
   std::vector<std::string> files;
   readers::ReadOptions read;
   Settings settings;
+  bool diffusion_shape_given = false;  // Otherwise the files decide.
 };
 
 // FILE..., --scores, --ignore-column and the settings. `options` must outlive the parsing.

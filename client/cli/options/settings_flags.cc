@@ -50,7 +50,7 @@ void for_each_setting(const auto& visit) {
   kernel("--diffusion-nu", &Settings::diffusion_nu,
          "Degrees of freedom of the student-t diffusion");
   kernel("--diffusion-shape", &Settings::diffusion_shape,
-         "Of a supplied diffusion; the columns of a file overrule it");
+         "Of a supplied diffusion; checked against the files' columns");
   kernel("--scale", &Settings::scale, "none takes the draws as they are, and gives no verdict");
   kernel("--exact-draws", &Settings::exact_draws,
          "Approximate the sums past this many draws; 0 never does");

@@ -93,16 +93,18 @@ Lines figures_part(const Report& report, const Display& display) {
 }
 
 Lines blockers_part(const Report& report, const Display& display) {
-  if (report.blockers.empty()) {
-    return {};
-  }
-  Lines lines = {display.paint(Ink::bold, report.verdict == Verdict::running
-                                              ? "In the way of a verdict"
-                                              : "Not met at the last look")};
+  Lines items;
   for (const Notice& blocker : report.blockers) {
-    append(lines, wrap("  - ", printable(blocker.message), prose_width(display)));
+    if (blocker.message != report.reason) {
+      append(items, wrap("  - ", printable(blocker.message), prose_width(display)));
+    }
   }
-  return lines;
+  if (!items.empty()) {
+    const bool running = report.verdict == Verdict::running;
+    items.insert(items.begin(), display.paint(Ink::bold, running ? "Also in the way of a verdict"
+                                                                 : "Not met at the last look"));
+  }
+  return items;
 }
 
 Lines warnings_part(const Report& report, const Display& display) {

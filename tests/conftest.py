@@ -2,9 +2,12 @@
 
 import contextlib
 import signal
+import socket
 
 import pytest
 from support import Cli, Server
+from support.sampler import Sampler
+from support.terminal import Terminal
 
 
 @contextlib.contextmanager
@@ -48,3 +51,32 @@ def shared_server(tmp_path_factory):
 def cli():
     with contextlib.closing(Cli()) as runner:
         yield runner
+
+
+@pytest.fixture
+def start_sampler():
+    """start_sampler(address, ...) gives a running Sampler."""
+    with contextlib.ExitStack() as started:
+        yield lambda *given, **plan: started.enter_context(
+            contextlib.closing(Sampler(*given, **plan))
+        )
+
+
+@pytest.fixture
+def at_terminal(tmp_path_factory):
+    """at_terminal(*arguments) gives a Terminal in which `ksdmon` runs."""
+    with contextlib.ExitStack() as started:
+
+        def start(*arguments, **options):
+            terminal = Terminal(tmp_path_factory.mktemp("tty"), Cli.command(*arguments), **options)
+            return started.enter_context(contextlib.closing(terminal))
+
+        yield start
+
+
+@pytest.fixture
+def dead_address():
+    """A loopback port that is ours, and refuses connections."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{held.getsockname()[1]}"

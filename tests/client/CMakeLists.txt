@@ -1,0 +1,14 @@
+ksdmon_test(client_test
+  SOURCES
+    classic_diagnostics_test.cc
+    fake_server.cc
+    run_test.cc
+    values_test.cc
+    wire_test.cc
+    ${PROJECT_SOURCE_DIR}/client/cli/demo/classic_diagnostics.cc
+  LIBRARIES ksdmon_client ksdmon_wire Boost::headers Eigen3::Eigen)
+
+# For the end-to-end tests.
+add_executable(ksdmon-test-sampler test_sampler.cc)
+target_link_libraries(ksdmon-test-sampler PRIVATE ksdmon::client ksdmon_json)
+target_compile_options(ksdmon-test-sampler PRIVATE -O0)

@@ -1,0 +1,121 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <ksdmon/names.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "proto/wire/convert.h"
+#include "proto/wire/transport.h"
+
+namespace ksdmon {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+
+// A field that to_wire() forgot would be missing from the message.
+void expect_round_trip_with_every_field(const auto& value) {
+  const auto message = wire::to_wire(value);
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  message.GetReflection()->ListFields(message, &fields);
+  EXPECT_EQ(fields.size(), message.GetDescriptor()->field_count()) << message.DebugString();
+  EXPECT_TRUE(wire::from_wire(message) == value) << message.DebugString();
+}
+
+template <typename Enum, typename WireEnum>
+void expect_same_order() {
+  const auto& descriptor = *google::protobuf::GetEnumDescriptor<WireEnum>();
+  ASSERT_EQ(descriptor.value_count(), names_of<Enum>.size() + 1);
+  int number = 0;
+  for (const std::string_view name : names_of<Enum>) {
+    std::string suffix = "_" + std::string(name);
+    std::ranges::transform(suffix, suffix.begin(),
+                           [](char c) { return c == '-' ? '_' : std::toupper(c); });
+    EXPECT_THAT(descriptor.FindValueByNumber(++number)->name(), ::testing::EndsWith(suffix));
+  }
+}
+
+TEST(Wire, EnumerationsAreInTheOrderOfTheContract) {
+  expect_same_order<BaseKernel, v1::BaseKernel>();
+  expect_same_order<Diffusion, v1::Diffusion>();
+  expect_same_order<DiffusionShape, v1::DiffusionShape>();
+  expect_same_order<Scale, v1::Scale>();
+  expect_same_order<StopOn, v1::StopOn>();
+  expect_same_order<Verdict, v1::Verdict>();
+  expect_same_order<StopCause, v1::StopCause>();
+}
+
+TEST(Wire, EveryFieldSurvives) {
+  const Settings settings{.base = BaseKernel::matern,
+                          .imq_beta = -1,
+                          .matern_nu = 2,
+                          .lengthscale = 3,
+                          .moments = 0,
+                          .tau = 5,
+                          .diffusion = Diffusion::supplied,
+                          .diffusion_nu = 7,
+                          .diffusion_shape = DiffusionShape::scalar,
+                          .scale = Scale::none,
+                          .target_ess = 8,
+                          .max_ksd = 0,
+                          .min_draws = 9,
+                          .max_draws = 10,
+                          .stop_on = StopOn::neither,
+                          .advisory = true,
+                          .max_divergent_share = 0,
+                          .ensemble = true,
+                          .noisy_scores = true,
+                          .exact_draws = 0};
+  expect_round_trip_with_every_field(settings);
+  expect_round_trip_with_every_field(RunSpec{"run", 2, 3, {"a", "b"}, settings});
+  const Outcome outcome{Verdict::biased,    "why", StopCause::request,      "note", 1, 2, 0, 4, 5,
+                        {{"code", "text"}}, 6,     {{"a", "mean", 7, 8, 9}}};
+  expect_round_trip_with_every_field(outcome);
+  expect_round_trip_with_every_field(
+      Report{outcome, "run", 1, 2, 0.0, 4, true, 5, {{1, 2, 3}, {}}, {{"c", "t"}}});
+  expect_round_trip_with_every_field(HistoryPoint{1, 2, 3, 4, 5});
+}
+
+TEST(Wire, WhatIsLeftOutTakesItsDefault) {
+  EXPECT_TRUE(wire::from_wire(v1::RunSpec()) == RunSpec());
+  EXPECT_TRUE(wire::from_wire(v1::Outcome()) == Outcome());
+}
+
+TEST(Wire, BatchesAreSentWholeOrInPart) {
+  const DrawBatch batch{2,        {1, 2, 3, 4}, {5, 6, 7, 8}, {9, 10},
+                        {11, 12}, {0, 1},       {13, 14},     {15, 16, 17, 18}};
+  EXPECT_TRUE(wire::from_wire(wire::to_wire(batch, 5)) == batch);
+  const v1::DrawBatch part = wire::to_wire(batch, 1, 1, 6);
+  EXPECT_EQ(part.first_draw(), 6);
+  EXPECT_TRUE(wire::from_wire(part) ==
+              (DrawBatch{1, {3, 4}, {7, 8}, {10}, {12}, {1}, {14}, {17, 18}}));
+}
+
+TEST(Wire, WhatCannotBeDecodedIsNamed) {
+  v1::DrawBatch batch;
+  batch.set_scores("twelve bytes");
+  EXPECT_THAT([&] { wire::from_wire(batch); },
+              ThrowsMessage<std::invalid_argument>(HasSubstr("scores has a length of 12 bytes")));
+  for (const int number : {-1, 4, 257}) {
+    v1::Settings settings;
+    settings.set_base(static_cast<v1::BaseKernel>(number));
+    EXPECT_THAT([&] { wire::from_wire(settings); },
+                ThrowsMessage<std::invalid_argument>(HasSubstr("base has the unknown value")));
+  }
+}
+
+TEST(Wire, PercentEncodingKeepsOnlyUnreservedCharacters) {
+  EXPECT_EQ(wire::percent_encode("aZ09-._~ /%+\n\xff"), "aZ09-._~%20%2F%25%2B%0A%FF");
+}
+
+TEST(Wire, BrokenTextIsMendedAndControlsAreSpelled) {
+  EXPECT_EQ(wire::as_utf8("σ€😀\n"), "σ€😀\n");
+  EXPECT_EQ(wire::as_utf8("caf\xe9"), "caf\uFFFD");
+  EXPECT_EQ(wire::as_utf8("\xc0\xaf"), "\uFFFD\uFFFD");            // Overlong.
+  EXPECT_EQ(wire::as_utf8("\xed\xa0\x80"), "\uFFFD\uFFFD\uFFFD");  // A surrogate.
+  EXPECT_EQ(wire::printable("σ\x1b[2J\n\xc2\x9b"), "σ\\u001B[2J\\u000A\\u009B");
+}
+
+}  // namespace
+}  // namespace ksdmon

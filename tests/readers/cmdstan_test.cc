@@ -35,7 +35,12 @@ TEST_F(CmdStan, SavedWarmUpIsSkipped) {
   EXPECT_EQ(run.chains.at(0).count, 100);
   EXPECT_EQ(run.origins.at(0).lines.front(), 196);
   EXPECT_EQ(read(replaced(text, "save_warmup = true", "save_warmup = 1")).chains, run.chains);
-  EXPECT_EQ(read(replaced(text, "thin = 1", "thin = 4")).chains.at(0).count, 250 - 38);
+  const std::string thinned = replaced(text, "thin = 1", "thin = 4");
+  EXPECT_EQ(read(replaced(thinned, "num_samples = 100", "num_samples = 845")).chains.at(0).count,
+            250 - 38);
+  EXPECT_THAT(refusal(thinned), HasSubstr("250 rows where its settings promise 63"));
+  EXPECT_THAT(refusal(replaced(text, "g_z.8\n", "g_z.8\nunit" + std::string(36, ',') + "\n")),
+              HasSubstr("line 46"));
   EXPECT_THAT(refusal(replaced(text, "num_warmup = 150", "num_warmup = 900")),
               HasSubstr("only 250 rows of warm-up"));
   EXPECT_THAT(refusal(replaced(text, "num_warmup = 150", "num_warmup = x")),

@@ -13,7 +13,8 @@ TEST_F(TableColumns, AChainColumnSplitsTheFileAndKeepsEachDrawsLine) {
   EXPECT_THAT(run.chains[0].positions, ElementsAre(2));
   EXPECT_THAT(run.chains[1].positions, ElementsAre(1, 3));
   EXPECT_THAT(run.origins[1].place(1), testing::EndsWith("draws.csv, line 5"));
-  EXPECT_EQ(read(".chain,a,score_a\nwarm,1,-1\ncold,2,-2\nWarm,3,-3\n").chains.at(0).count, 2);
+  EXPECT_THAT(read(".chain,a,score_a\nwarm,1,-1\ncold,2,-2\nWarm,3,-3\n").notes,
+              ElementsAre(HasSubstr("\"warm\" (2 draws), \"cold\" (1 draw)")));
 }
 
 TEST_F(TableColumns, OptionalColumnsAreRead) {
@@ -45,6 +46,9 @@ TEST_F(TableColumns, AnExportReadsBackEvenWhereNamesRepeat) {
   EXPECT_THAT(run.chains, ElementsAre(expected));
   EXPECT_THAT(run.notes, IsEmpty());
   EXPECT_THAT(read("chain,draw,'-x,score_-x\n0,0,1,2\n").parameter_names, ElementsAre("-x"));
+  EXPECT_THAT(read("chain,draw,x2,x1,score_x2,score_x1,m,div_m_1,div_m_2\n0,0,1,2,3,4,5,6,7\n")
+                  .parameter_names,
+              ElementsAre("x2", "x1"));
 }
 
 TEST_F(TableColumns, NumbersWithoutAScoreAreRefusedUnlessTheUserWaivesThem) {
@@ -71,6 +75,7 @@ TEST_F(TableColumns, UnclearColumnsAreRefused) {
       {"a,b,score_a,score_b,m_1,div_m_1,div_m_2\n1,2,3,4,5,6,7\n", "lacks column \"m_2\""},
       {"a,score_a,m,m_1,div_m_1\n1,2,3,4,5\n", "column \"m\" does not fit"},
       {"b,a,score_a,score_b,m,div_m_2,div_m_1\n1,2,3,4,5,6,7\n", "out of order"},
+      {"x2,x1,score_x1,score_x2,m,div_m_1,div_m_2\n1,2,3,4,5,6,7\n", "out of order"},
   };
   for (const auto& [text, cause] : cases) {
     EXPECT_THAT(refusal(text), HasSubstr(cause)) << text;

@@ -45,6 +45,8 @@ TEST_F(ScoreFile, EverySpellingGivesTheSameDraws) {
 TEST_F(ScoreFile, NamesAndPlacesComeFromBothFiles) {
   const RunFiles run = read(draw_rows, "# scores\n\n" + score_rows);
   EXPECT_THAT(run.parameter_names, ElementsAre("x1", "x2"));
+  EXPECT_THAT(read("a,b\n" + draw_rows, score_rows).notes,
+              ElementsAre(HasSubstr("by their order")));
   EXPECT_THAT(run.origins.at(0).place(1),
               AllOf(HasSubstr("draws.csv, line 2"), HasSubstr("scores.csv, line 4")));
 }

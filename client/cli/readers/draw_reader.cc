@@ -1,6 +1,6 @@
 #include "client/cli/readers/draw_reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -68,7 +68,12 @@ bool DrawReader::read_row() {
   if (!next_rows()) {
     return false;
   }
+  if (!draws_.head().binary && is_summary_label(draws_.text(0))) {
+    refuse(draws_.place(), fmt::format("{} marks a summary, not a draw; remove the row",
+                                       in_quotes(draws_.text(0))));
+  }
   if (rows_++ < plan_.skipped_rows) {
+    draws_.number(plan_.positions.front());  // A row of words must not count as warm-up.
     return true;
   }
   Entry& entry = entry_of_row();
@@ -108,10 +113,6 @@ DrawReader::Entry& DrawReader::entry_of_row() {
 }
 
 void DrawReader::check_labels(Entry& entry) {
-  if (!draws_.head().binary && is_summary_label(draws_.text(0))) {
-    refuse(draws_.place(), fmt::format("{} marks a summary, not a draw; remove the row",
-                                       in_quotes(draws_.text(0))));
-  }
   for (const std::size_t column : plan_.empty) {
     if (!draws_.text(column).empty()) {
       refuse(draws_.place(),
@@ -160,6 +161,15 @@ void DrawReader::append_draw(DrawBatch& batch) {
 std::vector<Chain> DrawReader::take_chains() {
   if (std::ranges::all_of(entries_, [](const Entry& entry) { return entry.number.has_value(); })) {
     std::ranges::sort(entries_, {}, [](const Entry& entry) { return *entry.number; });
+  } else if (plan_.chain) {
+    // A misspelled name makes a chain of its own, which shows here.
+    std::vector<std::string> labels(entries_.size());
+    for (const auto& [label, index] : entry_of_label_) {
+      labels[index] = fmt::format("{} ({})", in_quotes(label),
+                                  counted(entries_[index].chain.draws.count, "draw"));
+    }
+    notes_.push_back(fmt::format("{}: the chains are, in order, {}", draws_.head().file,
+                                 fmt::join(labels, ", ")));
   }
   std::vector<Chain> chains;
   chains.reserve(entries_.size());

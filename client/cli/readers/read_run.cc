@@ -42,6 +42,12 @@ std::vector<Chain> read_chains(Table& draws, Table* scores, const ColumnPlan& pl
                ? fmt::format("no draws, only {} of warm-up", counted(reader.rows(), "row"))
                : "no draws: the file has no whole row of numbers");
   }
+  if (plan.finished_rows != 0 && draws.saw_footer() && reader.rows() != plan.finished_rows) {
+    refuse(draws.head().file,
+           fmt::format("it has {} where its settings promise {}, so it is unclear which are "
+                       "warm-up; if those were removed, set save_warmup = false in its comments",
+                       counted(reader.rows(), "row"), plan.finished_rows));
+  }
   return chains;
 }
 

@@ -119,6 +119,10 @@ std::uint64_t CmdStanSettings::thin() const {
   return values_.contains("thin") ? std::max<std::uint64_t>(count("thin"), 1) : 1;
 }
 
+std::uint64_t CmdStanSettings::rows_for(const std::string& iterations) const {
+  return (count(iterations) + thin() - 1) / thin();
+}
+
 std::uint64_t CmdStanSettings::warmup_rows() const {
   const std::string value = text("save_warmup");
   const auto saved = value.empty() ? false : parse_flag(value);
@@ -126,7 +130,7 @@ std::uint64_t CmdStanSettings::warmup_rows() const {
     refuse(file_, fmt::format("its comments give save_warmup as {}, which is not true or false",
                               in_quotes(value)));
   }
-  return *saved ? (count("num_warmup") + thin() - 1) / thin() : 0;
+  return *saved ? rows_for("num_warmup") : 0;
 }
 
 void CmdStanSettings::require_gradients() const {
@@ -167,6 +171,9 @@ std::optional<ColumnPlan> plan_cmdstan(const TableHead& head, const ReadOptions&
                   .skipped_rows = settings.warmup_rows(),
                   .model = settings.text("model"),
                   .data_file = settings.text("data_file")};
+  if (plan.skipped_rows > 0) {
+    plan.finished_rows = plan.skipped_rows + settings.rows_for("num_samples");
+  }
   std::vector<bool> claimed(head.width);
   if (!find_gradients(head, plan, claimed)) {
     refuse_without_gradients(head);

@@ -26,6 +26,7 @@ class CmdStanSettings {
   // These throw ReadError if the value is missing or makes no sense.
   [[nodiscard]] std::uint64_t count(const std::string& key) const;
   [[nodiscard]] std::uint64_t thin() const;
+  [[nodiscard]] std::uint64_t rows_for(const std::string& iterations) const;
   [[nodiscard]] std::uint64_t warmup_rows() const;
 
   // Throws ReadError for a method or an algorithm that is known to yield no scores.

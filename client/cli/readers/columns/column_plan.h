@@ -33,9 +33,10 @@ struct ColumnPlan {
   Columns diffusion_divergence;
   Columns empty;  // Without a name, so they must hold nothing.
 
-  bool from_cmdstan = false;       // Its columns hold the negated score.
-  std::uint64_t skipped_rows = 0;  // Warm-up, or a header that looks like numbers.
-  std::string model;               // What CmdStan says it sampled.
+  bool from_cmdstan = false;        // Its columns hold the negated score.
+  std::uint64_t skipped_rows = 0;   // Warm-up, or a header that looks like numbers.
+  std::uint64_t finished_rows = 0;  // With saved warm-up: all that CmdStan was to write.
+  std::string model;                // What CmdStan says it sampled.
   std::string data_file;
 
   // Parameter `order[i]` becomes parameter i.

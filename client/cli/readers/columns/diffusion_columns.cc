@@ -32,6 +32,28 @@ std::vector<std::size_t> numbered_order(const std::vector<std::string>& names) {
   return order;
 }
 
+// Index j means the j-th parameter column. Moving or sorting columns breaks that, and shows in the
+// order of the div_m_j or in the numbers that end the parameters' names.
+void settle_indices(const TableHead& head, ColumnPlan& plan) {
+  const std::vector<std::size_t> numbered = numbered_order(plan.names);
+  const bool moved = !std::ranges::is_sorted(plan.diffusion_divergence);
+  const bool exported = head.names[0] == "chain" && head.names[1] == "draw";
+  if (!moved && (exported || std::ranges::is_sorted(numbered))) {
+    return;
+  }
+  if (!moved || numbered.empty()) {
+    refuse(head.place(),
+           "the parameters or the div_m_j columns are out of order, so it is unclear which "
+           "parameter each j means; put both in the order of j");
+  }
+  const ColumnPlan by_column = plan;
+  for (std::size_t index = 0; index < numbered.size(); ++index) {
+    plan.names[index] = by_column.names[numbered[index]];
+    plan.positions[index] = by_column.positions[numbered[index]];
+    plan.scores[index] = by_column.scores[numbered[index]];
+  }
+}
+
 // Hands out the columns by name, so that whatever is missing or left over can be named.
 class DiffusionColumns {
  public:
@@ -95,10 +117,6 @@ void plan_diffusion(const TableHead& head, const std::vector<DiffusionColumn>& c
   if (columns.empty()) {
     return;
   }
-  const std::vector<std::size_t> numbered = numbered_order(plan.names);
-  if (!numbered.empty()) {
-    plan.reorder(numbered);
-  }
   std::size_t rank = 0;
   for (const auto& [entry, column] : columns) {
     rank = std::max(rank, entry.divergence ? 0 : entry.indices.size());
@@ -121,13 +139,7 @@ void plan_diffusion(const TableHead& head, const std::vector<DiffusionColumn>& c
   constexpr auto shapes =
       std::to_array({DiffusionShape::scalar, DiffusionShape::diagonal, DiffusionShape::full});
   plan.diffusion_shape = shapes.at(rank);
-
-  // Columns sorted as text put div_m_10 before div_m_2, and the parameters in another order too.
-  if (numbered.empty() && !std::ranges::is_sorted(plan.diffusion_divergence)) {
-    refuse(head.place(),
-           "the div_m_j columns are out of order, so it is unclear which parameter each j means; "
-           "put both the parameters and these columns in the order of j");
-  }
+  settle_indices(head, plan);
 }
 
 }  // namespace ksdmon::readers

@@ -151,6 +151,10 @@ Columns match_scores(const Side& draws, const Side& scores, Notes& notes) {
     mismatch();
   }
   if (draws.head.names.empty() || scores.head.names.empty()) {
+    if (draws.head.names.empty() != scores.head.names.empty() && in_order.size() > 1) {
+      notes.push_back(both +
+                      ": only one has column names, so the scores were matched by their order");
+    }
     return in_order;
   }
   // The scores' names may share any prefix, such as score_ or grad_.

@@ -1,10 +1,12 @@
 add_subdirectory(readers)
+add_subdirectory(repair)
 
 add_executable(ksdmon
   commands/delete.cc
   commands/demo.cc
   commands/eval.cc
   commands/export.cc
+  commands/repair.cc
   commands/runs.cc
   commands/send.cc
   commands/status.cc
@@ -14,6 +16,11 @@ add_executable(ksdmon
   demo/demo_run.cc
   demo/langevin.cc
   demo/private_server.cc
+  follow/follow.cc
+  follow/follow_display.cc
+  follow/followed_files.cc
+  follow/output_watch.cc
+  follow/sampler_process.cc
   interrupt.cc
   main.cc
   options/flags.cc
@@ -29,5 +36,5 @@ add_executable(ksdmon
   stored_draws.cc)
 target_compile_definitions(ksdmon PRIVATE KSDMON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ksdmon PRIVATE
-  ksdmon_client ksdmon_core ksdmon_json ksdmon_readers ksdmon_wire
+  ksdmon_client ksdmon_core ksdmon_json ksdmon_readers ksdmon_repair ksdmon_wire
   Boost::headers CLI11::CLI11 Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)

@@ -30,6 +30,7 @@ int run_command(int argc, char** argv) {
   add_stop_command(app);
   add_delete_command(app);
   add_export_command(app);
+  add_repair_command(app);
 
   try {
     app.parse(argc, argv);

@@ -10,6 +10,7 @@ void add_delete_command(CLI::App& app);
 void add_demo_command(CLI::App& app);
 void add_eval_command(CLI::App& app);
 void add_export_command(CLI::App& app);
+void add_repair_command(CLI::App& app);
 void add_runs_command(CLI::App& app);
 void add_send_command(CLI::App& app);
 void add_status_command(CLI::App& app);

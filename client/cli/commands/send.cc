@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "client/cli/commands/commands.h"
+#include "client/cli/follow/follow.h"
 #include "client/cli/options/flags.h"
 #include "client/cli/output/progress_bar.h"
 #include "client/cli/output/report_view.h"
@@ -114,9 +115,13 @@ void add_send_command(CLI::App& app) {
       command, "--first-chain", [options](std::uint64_t chain) { options->first_chain = chain; },
       "The number of the first chain sent here [0]")
       ->needs(chains);
+  const auto follow = add_follow_flags(command);
   add_input_flags(command, options->input);
   add_server_flags(command, options->server);
-  command.callback([options] { print_report(send_files(*options), options->json); });
+  command.callback([options, follow] {
+    print_report(follow->follow ? follow_files(*options, *follow) : send_files(*options),
+                 options->json);
+  });
 }
 
 }  // namespace ksdmon::cli

@@ -1,0 +1,45 @@
+#include "client/cli/follow/follow_display.h"
+
+#include "client/cli/output/report_view.h"
+
+namespace ksdmon::follow {
+namespace {
+
+// A silent server must not hold up the files or Ctrl-C for long.
+ClientOptions impatient(ClientOptions options) {
+  options.timeout = Seconds(1);
+  return options;
+}
+
+}  // namespace
+
+FollowDisplay::FollowDisplay(ClientOptions server, std::string run)
+    : client_(impatient(std::move(server))), run_(std::move(run)) {}
+
+void FollowDisplay::say(const std::string& note) {
+  const std::scoped_lock lock(mutex_);
+  line_.show({});
+  cli::print_note(note);
+}
+
+void FollowDisplay::update() {
+  if (std::chrono::steady_clock::now() < next_update_ || !cli::Display::of(stderr).is_terminal) {
+    return;
+  }
+  std::string text;
+  try {
+    text = cli::summary_line(client_.get_run(run_).report);
+  } catch (const Error& fault) {
+    text = cli::printable(fault.what());
+  }
+  next_update_ = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+  const std::scoped_lock lock(mutex_);
+  line_.show({text});
+}
+
+void FollowDisplay::clear() {
+  const std::scoped_lock lock(mutex_);
+  line_.show({});
+}
+
+}  // namespace ksdmon::follow

@@ -19,6 +19,8 @@ void catch_interrupts() {
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
 
+  // A terminal that closes may send this twice: once itself, and once through the shell.
+  action.sa_flags = SA_RESTART;
   struct sigaction hangup = {};
   sigaction(SIGHUP, nullptr, &hangup);
   if (hangup.sa_handler != SIG_IGN) {  // As it is under nohup.

@@ -5,7 +5,7 @@
 
 namespace ksdmon::cli {
 
-// From now on SIGINT, SIGTERM and SIGHUP only set a flag. A repeated signal ends the process.
+// From now on SIGINT, SIGTERM and SIGHUP only set a flag. A second Ctrl-C ends the process.
 void catch_interrupts();
 
 bool interrupted();

@@ -98,3 +98,18 @@ def test_long_work_shows_a_progress_bar(server, at_terminal, tmp_path, command):
     terminal = at_terminal(command, table, "--base", "matern", "--matern-nu", 1.7, *flags)
     bar = re.compile(r"[█░]+ +\d+%  [1-9][\d,]* of 100,000 draws")
     poll_until(lambda: bar.search(terminal.screen()), "a progress bar")
+
+
+def test_the_demo_gives_up_on_a_server_that_has_gone(cli, server):
+    demo = cli.start("demo", "--server", server.address, "--timeout", 1)
+    poll_until(lambda: server.metrics().get('ksdmon_draws_total{run="demo-ula"}'), "draws")
+    server.kill()
+    assert server.address in demo.stderr.read()
+    assert demo.wait() == 1
+
+
+def test_the_demo_tidies_up_when_its_terminal_closes(at_terminal, tmp_path):
+    terminal = at_terminal("demo", environment={"TMPDIR": str(tmp_path)})
+    terminal.wait_for("Stein ESS")
+    terminal.close()
+    poll_until(lambda: not list(tmp_path.iterdir()), "the server's folder to go")

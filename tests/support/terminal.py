@@ -39,7 +39,9 @@ class Terminal:
         self._tmux("send-keys", "C-c")
 
     def close(self) -> None:
-        self._tmux("kill-server")
+        if self._socket.exists():
+            self._tmux("kill-server")
+            self._socket.unlink(missing_ok=True)
 
     def _tmux(self, *arguments: str) -> str:
         command = ["tmux", "-u", "-f", "/dev/null", "-S", str(self._socket), *arguments]

@@ -68,7 +68,12 @@ Lines demo_progress(const Client& client, const DemoRuns& runs) {
   const Display display = Display::of(stdout);
   std::vector<Lines> rows;
   for (const DemoRun& run : runs) {
-    const Report report = client.get_run(run.name()).report;
+    Report report;
+    try {
+      report = client.get_run(run.name()).report;
+    } catch (const Error& error) {
+      return {printable(error.what())};
+    }
     rows.push_back({run.name(), verdict_label(report.verdict, display),
                     format_count(report.draws, "draw"), "Stein ESS",
                     display.bar(report.stein_ess.value_or(0) / report.target_ess, 10),

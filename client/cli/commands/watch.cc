@@ -1,6 +1,8 @@
 #include <fmt/chrono.h>
 
+#include <array>
 #include <ctime>
+#include <limits>
 #include <map>
 #include <memory>
 #include <nlohmann/json.hpp>
@@ -97,23 +99,29 @@ RunList find_run(const std::vector<Client>& clients, const std::string& name) {
   return list;
 }
 
-// The plot takes the room that the text leaves. In a low window the tables give way to it.
+// The plot takes the room that the text leaves. In a low window the details give way to it, the
+// least telling first.
 Lines run_screen(const RunInfo& run, std::size_t height, const Display& display) {
-  constexpr std::size_t least_plot = 7;
   constexpr std::size_t most_plot = 16;
+  const std::size_t least_plot = history_plot(run, most_plot, display).empty() ? 0 : 7;
   ReportView view(run, display);
-  const auto room = [&] { return height - std::min(height, view.all().size() + 1); };
-  for (Lines* table : {&view.parameters, &view.chains}) {
-    if (room() < least_plot) {
-      table->clear();
+  Lines footer;
+  const auto room = [&] {
+    return height - std::min(height, view.all().size() + 1 + footer.size());
+  };
+  const std::array<std::pair<Lines*, std::size_t>, 4> cuts = {
+      {{&view.parameters, 3}, {&view.blockers, 0}, {&view.chains, 0}, {&view.parameters, 0}}};
+  for (const auto& [part, kept_lines] : cuts) {
+    if (room() < std::max<std::size_t>(least_plot, 1) && part->size() > kept_lines) {
+      part->resize(kept_lines);
+      footer = {display.paint(Ink::faint, "A taller window shows more.")};
     }
   }
-  const Lines plot = history_plot(run.history, std::min(room(), most_plot), display);
-  if (plot.empty()) {
-    return ReportView(run, display).all();
-  }
-  return join_parts({view.verdict, view.figures, view.blockers, view.warnings, plot,
-                     view.parameters, view.chains});
+  Lines lines = join_parts({view.verdict, view.figures, view.blockers, view.warnings,
+                            history_plot(run, std::min(room(), most_plot), display),
+                            view.parameters, view.chains});
+  append(lines, footer);
+  return lines;
 }
 
 Lines watch_screen(const RunList& list, const std::optional<RunInfo>& run) {

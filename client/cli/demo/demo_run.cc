@@ -11,14 +11,17 @@ namespace ksdmon::cli {
 namespace {
 
 constexpr std::size_t demo_chains = 4;
+constexpr std::uint64_t demo_max_draws = 5000;
 
 }  // namespace
 
 DemoRun::DemoRun(const Client& client, const std::string& stem, std::uint64_t round,
                  bool metropolis)
     : name_(claim_name(client, stem, round)),
-      run_(client.open_run(spec_named(name_),
-                           {.on_warning = [](const std::string& /*warning*/) {}})) {
+      address_(client.address()),
+      run_(client.open_run(
+          spec_named(name_),
+          {.on_warning = [this](const std::string& /*warning*/) { warned_ = true; }})) {
   for (std::size_t index = 0; index < demo_chains; ++index) {
     samplers_.push_back({.langevin = {target_, metropolis, (round * demo_chains) + index},
                          .chain = run_.chain(index)});
@@ -33,7 +36,7 @@ RunSpec DemoRun::spec_named(const std::string& name) const {
           .dimension = target_.names.size(),
           .chains = demo_chains,
           .parameter_names = target_.names,
-          .settings = {.min_draws = 500, .max_draws = 20'000}};
+          .settings = {.min_draws = 500, .max_draws = demo_max_draws}};
 }
 
 std::string DemoRun::claim_name(const Client& client, const std::string& stem,
@@ -56,17 +59,17 @@ bool DemoRun::sampling() const { return !std::ranges::all_of(samplers_, &Sampler
 
 void DemoRun::step() {
   for (Sampler& sampler : samplers_) {
-    if (!sampler.stopped) {
+    if (sampler.chain.should_stop()) {
+      sampler.chain.close();
+    } else if (sampler.draws.size() < demo_max_draws) {
       sampler.langevin.step();
       sampler.draws.push_back(sampler.langevin.position());
       sampler.chain.push(sampler.draws.back(), sampler.langevin.score());
-      if (sampler.stopped) {
-        sampler.chain.close();
-      }
     }
   }
-  if (const std::optional<Error> error = run_.error()) {
-    throw Error(*error);
+  // A user's sampler would go on without the monitor, but these have no other purpose.
+  if (warned_) {
+    throw run_.error().value_or(Error(Error::Kind::unavailable, "lost the server at " + address_));
   }
 }
 

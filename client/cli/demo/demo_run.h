@@ -2,6 +2,7 @@
 
 #include <ksdmon/client.h>
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -30,7 +31,7 @@ class DemoRun {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] bool sampling() const;
 
-  // One more draw of each chain that has not been stopped. Throws Error if the run has detached.
+  // One more draw of each chain that has not been stopped. Throws Error if no stop can come.
   void step();
 
   // Throws Error if the run has detached.
@@ -50,6 +51,8 @@ class DemoRun {
 
   DemoTarget target_;
   std::string name_;
+  std::atomic<bool> warned_ = false;
+  std::string address_;
   Run run_;
   std::vector<Sampler> samplers_;
 };

@@ -42,11 +42,14 @@ double value_between(const std::vector<HistoryPoint>& points, double draws,
   return std::exp(std::lerp(std::log(before.*series), std::log((*after).*series), share));
 }
 
-std::vector<HistoryPoint> plottable_points(const std::vector<HistoryPoint>& history) {
+// Until each chain has 64 draws the frame is provisional, and the KSD can be off by so many orders
+// of magnitude that it would flatten the rest. Those points go once there are enough later ones.
+std::vector<HistoryPoint> plottable_points(const RunInfo& run) {
+  const std::uint64_t first = std::min(64 * run.spec.chains, run.report.draws / 8);
   std::vector<HistoryPoint> points;
-  for (const HistoryPoint& point : history) {
+  for (const HistoryPoint& point : run.history) {
     if (point.ksd > 0 && point.independent_ksd > 0 &&
-        point.draws > (points.empty() ? 0 : points.back().draws)) {
+        point.draws > (points.empty() ? first : points.back().draws)) {
       points.push_back(point);
     }
   }
@@ -55,9 +58,8 @@ std::vector<HistoryPoint> plottable_points(const std::vector<HistoryPoint>& hist
 
 }  // namespace
 
-Lines history_plot(const std::vector<HistoryPoint>& history, std::size_t height,
-                   const Display& display) {
-  const std::vector<HistoryPoint> points = plottable_points(history);
+Lines history_plot(const RunInfo& run, std::size_t height, const Display& display) {
+  const std::vector<HistoryPoint> points = plottable_points(run);
   if (points.size() < 2 || height < 6 || display.width < 50) {
     return {};
   }

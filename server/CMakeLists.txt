@@ -28,13 +28,15 @@ target_link_libraries(ksdmon_store PUBLIC ksdmon_engine PRIVATE ksdmon_json SQLi
 add_library(ksdmon_access STATIC access/access.cc access/address.cc)
 target_link_libraries(ksdmon_access PRIVATE GnuTLS::GnuTLS)
 
+add_subdirectory(http/page)
+
 add_library(ksdmon_http STATIC
   http/http_server.cc
   http/metrics.cc
   http/routes.cc)
 target_link_libraries(ksdmon_http
   PUBLIC ksdmon_access ksdmon_engine
-  PRIVATE GnuTLS::GnuTLS PkgConfig::microhttpd prometheus-cpp::core)
+  PRIVATE ksdmon_page GnuTLS::GnuTLS PkgConfig::microhttpd prometheus-cpp::core)
 
 add_library(ksdmon_rpc STATIC
   rpc/call.cc

@@ -1,6 +1,7 @@
 #include "server/http/routes.h"
 
 #include "server/http/metrics.h"
+#include "server/http/page/page.h"
 
 namespace ksdmon::server {
 
@@ -9,6 +10,7 @@ Routes all_routes(const Engine& engine) {
   routes["/metrics"] = [&engine](const Query& /*query*/) {
     return HttpResponse{"text/plain; version=0.0.4; charset=utf-8", metrics_text(engine)};
   };
+  add_page_routes(routes, engine);
   return routes;
 }
 

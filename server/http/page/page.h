@@ -1,0 +1,11 @@
+#pragma once
+
+#include "server/http/routes.h"
+
+namespace ksdmon::server {
+
+// The live page at /, and under /page/ its files and its data, which are no public interface.
+// The routes read snapshots only. The engine must outlive them.
+void add_page_routes(Routes& routes, const Engine& engine);
+
+}  // namespace ksdmon::server

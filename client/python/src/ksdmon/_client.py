@@ -51,7 +51,7 @@ class Client:
         if (certificate is None) != (key is None):
             raise ValueError("a client certificate needs both tls_cert and tls_key")
         self._endpoint = Endpoint(
-            address=server or environment.get("KSDMON_SERVER") or _DEFAULT_SERVER,
+            address=_address(server or environment.get("KSDMON_SERVER") or _DEFAULT_SERVER),
             token=_token(token, token_file),
             tls=tls or ca is not None or certificate is not None,
             ca=ca,
@@ -105,6 +105,13 @@ class Client:
         if isinstance(answer, Failure):
             raise answer.error
         return answer.value
+
+
+def _address(text: str) -> str:
+    host, _, port = text.rpartition(":")
+    if not host or "/" in host or not port.isdecimal() or not 0 < int(port) < 65536:
+        raise ValueError(f"the server's address is {text!r}, not HOST:PORT")
+    return text
 
 
 def _contents(path: FilePath | None) -> bytes | None:

@@ -30,6 +30,8 @@ class Server(Client):
         self._scratch = Path(tempfile.mkdtemp(prefix="ksdmon-"))
         command = [program, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", "--exit-with-stdin"]
         command += ["--data-dir", os.fspath(data_dir or self._scratch / "data"), *arguments]
+        if not data_dir and "--no-fsync" not in arguments:
+            command.append("--no-fsync")  # The store would not outlive a power loss anyway.
         with (self._scratch / "log").open("wb") as log:
             # In a session of its own, so that Ctrl-C in a notebook stops the sampler alone.
             _processes[self] = subprocess.Popen(

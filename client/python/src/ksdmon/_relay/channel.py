@@ -1,3 +1,4 @@
+import os
 from typing import Any
 from urllib.parse import quote
 
@@ -18,7 +19,8 @@ _OPTIONS = (
     ("grpc.max_receive_message_length", 256 << 20),
     ("grpc.use_local_subchannel_pool", 1),  # Each channel is a connection of its own.
     ("grpc.enable_retries", 0),
-    ("grpc.enable_http_proxy", 0),  # $http_proxy is for the web, and would catch loopback too.
+    # $http_proxy is for the web, and would catch loopback too.
+    ("grpc.enable_http_proxy", int(bool(os.environ.get("grpc_proxy")))),  # noqa: SIM112
 )
 
 # What a broken connection, or a proxy that cuts one, looks like.

@@ -1,0 +1,83 @@
+import blackjax
+import blackjax_regression as example
+import jax
+import ksdmon
+import ksdmon.blackjax
+import numpy as np
+import pytest
+from python.helpers import (
+    assert_scores_are_gradients,
+    assert_sent_what_it_returned,
+    assert_stopped_early,
+    stored,
+)
+
+KEY = jax.random.key(1)
+
+
+def log_density(position):
+    logit = position[0] + example.features @ position[1:]
+    return np.sum(example.labels * logit - np.logaddexp(0, logit)) - position @ position / 50
+
+
+def standard_normal(x):
+    return -x @ x / 2
+
+
+def check_example(server, idata, compilations):
+    report = assert_stopped_early(idata, 4, example.MOST_DRAWS)
+    assert compilations[0] == compilations[-1] > 0
+    draws = stored(server, report.run)
+    assert draws.names == ["intercept", "slopes[0]", "slopes[1]"]
+    assert_sent_what_it_returned(
+        draws, np.dstack([idata.posterior.intercept, idata.posterior.slopes])
+    )
+    return draws
+
+
+def test_the_nuts_example(default_server, compilations_by_push):
+    idata = example.with_nuts()
+    draws = check_example(default_server, idata, compilations_by_push)
+    assert_scores_are_gradients(draws, log_density, tolerance=1e-3)
+    assert {"diverging", "energy", "lp"} <= set(idata.sample_stats)
+
+
+def test_the_sgld_example(default_server, compilations_by_push):
+    draws = check_example(default_server, example.with_sgld(), compilations_by_push)
+    assert draws.spec.settings.noisy_scores
+
+
+def test_sgld_with_too_long_a_step_is_biased(default_server, monitor_warnings):
+    idata = example.with_sgld(step_size=example.TOO_LONG_A_STEP)
+    assert "too large" in assert_stopped_early(idata, 4, example.MOST_DRAWS, "biased").reason
+    (warning,) = monitor_warnings()
+    assert "are biased" in warning
+
+
+def test_divergences_are_sent(default_server, monitor_warnings):
+    hmc = blackjax.hmc(standard_normal, 1.5, np.ones(2), 3, divergence_threshold=1)
+    idata = ksdmon.blackjax.sample(KEY, hmc, np.eye(2), draws=100, warmup=10)
+    draws = stored(default_server, ksdmon.report_of(idata).run)
+    assert_sent_what_it_returned(draws, idata.posterior.x, idata.sample_stats.diverging)
+    assert idata.sample_stats.diverging.any()
+
+
+def test_without_a_server_it_finishes_with_one_warning(absent_address, monitor_warnings):
+    mala = blackjax.mala(standard_normal, 0.5)
+    idata = ksdmon.blackjax.sample(KEY, mala, np.eye(2), draws=100, server=absent_address)
+    assert idata.posterior.x.shape == (2, 100, 2)
+    assert len(monitor_warnings()) == 1
+
+
+@pytest.mark.parametrize(
+    ("start", "message"),
+    [
+        (np.eye(2), "no logdensity_grad"),
+        ({"count": np.ones(2, int)}, "count: discrete"),
+        ({"a": np.ones(2), "b": np.ones(3)}, "one row for each chain"),
+    ],
+)
+def test_what_cannot_work_is_refused(absent_address, start, message):
+    walk = blackjax.normal_random_walk(standard_normal, np.ones(2))
+    with pytest.raises(ValueError, match=message):
+        ksdmon.blackjax.sample(KEY, walk, start, server=absent_address)

@@ -1,0 +1,77 @@
+import emcee
+import emcee_line as example
+import ksdmon
+import ksdmon.emcee
+import numpy as np
+import pytest
+from python.helpers import (
+    assert_scores_are_gradients,
+    assert_sent_what_it_returned,
+    assert_stopped_early,
+    normal_draws,
+    stored,
+)
+
+
+def log_prob(x):
+    return -np.sum(x**2, axis=-1) / 2
+
+
+def test_the_example(default_server):
+    idata = example.main()
+    report = assert_stopped_early(idata, 16, example.MOST_DRAWS)
+    draws = stored(default_server, report.run)
+    assert draws.names == example.NAMES and draws.spec.settings.ensemble
+    assert_scores_are_gradients(draws, lambda x: example.log_prob(x, example.X, example.Y))
+    assert_sent_what_it_returned(draws, np.dstack([idata.posterior[n] for n in example.NAMES]))
+
+
+def short_run(server, sampler, **options):
+    start = normal_draws(sampler.nwalkers, sampler.ndim)
+    idata = ksdmon.emcee.sample(sampler, start, 10, warmup=5, **options)
+    draws = stored(server, ksdmon.report_of(idata).run)
+    np.testing.assert_array_equal(draws.positions, sampler.get_chain()[-10:].swapaxes(0, 1))
+    np.testing.assert_array_equal(draws.scores, np.negative(draws.positions))
+    assert idata.posterior.sizes["draw"] == 10
+    return draws
+
+
+@pytest.mark.parametrize("dimension", [1, 2])
+def test_scores_as_blobs(default_server, dimension, monitor_warnings):
+    sampler = emcee.EnsembleSampler(6, dimension, lambda x: (log_prob(x), -x))
+    sampler.run_mcmc(normal_draws(6, dimension), 3)  # Not part of the monitored run.
+    short_run(default_server, sampler, thin_by=2)
+
+
+def test_named_parameters(default_server, monitor_warnings):
+    def vector(named):
+        return np.array([named["b"][0], named["a"], named["b"][1]])
+
+    names = {"a": 1, "b": [0, 2]}
+    sampler = emcee.EnsembleSampler(8, 3, lambda p: log_prob(vector(p)), parameter_names=names)
+    draws = short_run(default_server, sampler, score=lambda p: -vector(p))
+    assert draws.names == ["b[0]", "a", "b[1]"]
+
+
+def test_1024_vectorized_walkers(default_server, monitor_warnings):
+    sampler = emcee.EnsembleSampler(1024, 2, log_prob, vectorize=True)
+    short_run(default_server, sampler, score=np.negative)
+
+
+def test_without_a_server_it_finishes_with_one_warning(absent_address, monitor_warnings):
+    sampler = emcee.EnsembleSampler(6, 2, log_prob)
+    idata = ksdmon.emcee.sample(
+        sampler, normal_draws(6, 2), 50, score=np.negative, warmup=0, server=absent_address
+    )
+    assert idata.posterior.x.shape == (6, 50, 2)
+    assert len(monitor_warnings()) == 1
+
+
+@pytest.mark.parametrize(
+    ("score", "message"), [(None, "needs scores"), (np.sum, "must give 2 numbers")]
+)
+def test_missing_scores_are_refused_before_sampling(absent_address, score, message):
+    sampler = emcee.EnsembleSampler(6, 2, log_prob)
+    with pytest.raises(ValueError, match=message):
+        ksdmon.emcee.sample(sampler, normal_draws(6, 2), score=score, server=absent_address)
+    assert sampler.iteration == 0

@@ -1,0 +1,86 @@
+import jax
+import ksdmon
+import ksdmon.numpyro
+import numpy as np
+import numpyro
+import numpyro.distributions as dist
+import numpyro_schools as example
+import pytest
+from numpyro.infer import HMC, MCMC, NUTS, SA, DiscreteHMCGibbs
+from python.helpers import (
+    assert_scores_are_gradients,
+    assert_sent_what_it_returned,
+    assert_stopped_early,
+    run_python,
+    schools_log_density,
+    stored,
+    write_script,
+)
+
+
+def normal():
+    numpyro.sample("x", dist.Normal().expand([2]))
+
+
+def short_hmc(**options):
+    """It compiles much faster than NUTS."""
+    kernel = HMC(normal, num_steps=3, trajectory_length=None, step_size=0.5, adapt_step_size=False)
+    return MCMC(kernel, num_warmup=20, progress_bar=False, **options)
+
+
+def test_the_example(default_server, compilations_by_push):
+    idata = example.main()
+    report = assert_stopped_early(idata, 4, example.MOST_DRAWS)
+    assert compilations_by_push[0] == compilations_by_push[-1] > 0
+    draws = stored(default_server, report.run)
+    assert draws.names == ["mu", *(f"offset[{school}]" for school in range(8)), "tau"]
+    assert_scores_are_gradients(draws, lambda x: schools_log_density(x[0], x[9], x[1:9]), 1e-4)
+    posterior = idata.posterior
+    unconstrained = np.dstack([posterior.mu, posterior.offset, np.log(posterior.tau)])
+    assert_sent_what_it_returned(draws, unconstrained, idata.sample_stats.diverging)
+    assert posterior.theta.dims == ("chain", "draw", "school")
+
+
+def test_sequential_chains_take_turns(default_server, compilations_by_push):
+    mcmc = short_hmc(num_samples=2_000_000, num_chains=2, chain_method="sequential")
+    idata = ksdmon.numpyro.sample(mcmc, jax.random.key(1), extra_fields=["potential_energy"])
+    assert_stopped_early(idata, 2, 2_000_000)
+    assert compilations_by_push[0] == compilations_by_push[-1] > 0
+    np.testing.assert_array_equal(mcmc.get_samples(group_by_chain=True)["x"], idata.posterior.x)
+    assert "lp" in idata.sample_stats
+
+
+def test_without_a_server_it_gives_the_draws_of_plain_numpyro(absent_address, monitor_warnings):
+    mcmc = short_hmc(num_samples=200, thinning=2)
+    idata = ksdmon.numpyro.sample(mcmc, jax.random.key(1), server=absent_address)
+    assert len(monitor_warnings()) == 1
+    mcmc.run(jax.random.key(1))
+    np.testing.assert_allclose(idata.posterior.x[0], mcmc.get_samples()["x"], atol=1e-4)
+
+
+def test_parallel_chains_of_a_potential_function(shared_server, tmp_path):
+    script = """
+        import numpyro
+        numpyro.set_host_device_count(2)
+        import jax, numpy as np, ksdmon.numpyro
+        from numpyro.infer import MCMC, BarkerMH
+
+        kernel = BarkerMH(potential_fn=lambda z: z["x"] @ z["x"] / 2)
+        mcmc = MCMC(kernel, num_warmup=200, num_samples=500_000, num_chains=2, progress_bar=False)
+        idata = ksdmon.numpyro.sample(mcmc, jax.random.key(1), init_params={"x": np.eye(2)})
+        sizes = idata.posterior.sizes
+        print(mcmc.chain_method, ksdmon.report_of(idata).verdict, sizes["chain"], sizes["draw"])
+    """
+    environment = {"KSDMON_SERVER": shared_server.address}
+    *words, draws = run_python(
+        write_script(tmp_path, script), environment=environment
+    ).stdout.split()
+    assert words == ["parallel", "converged", "2"] and int(draws) < 500_000
+
+
+@pytest.mark.parametrize("kernel", [SA(normal), DiscreteHMCGibbs(NUTS(normal))])
+def test_kernels_without_scores_are_refused(absent_address, kernel):
+    mcmc = MCMC(kernel, num_warmup=10, num_samples=10)
+    with pytest.raises(ValueError, match=type(kernel).__name__):
+        ksdmon.numpyro.sample(mcmc, jax.random.key(1), server=absent_address)
+    assert mcmc.last_state is None

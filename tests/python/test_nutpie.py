@@ -1,0 +1,83 @@
+import time
+
+import ksdmon
+import ksdmon.nutpie
+import numpy as np
+import nutpie_regression as example
+import pytest
+from nutpie.compiled_pyfunc import from_pyfunc
+from python.helpers import (
+    assert_scores_are_gradients,
+    assert_sent_what_it_returned,
+    assert_stopped_early,
+    stored,
+)
+
+QUIET = {"seed": 1, "progress_bar": False}
+
+
+@pytest.fixture(scope="module")
+def compiled():
+    return example.compile_regression()
+
+
+def log_density(position):
+    beta, log_sigma = position[:2], position[2]
+    z = (example.Y - beta[0] - beta[1] * example.X) / np.exp(log_sigma)
+    return (1 - len(z)) * log_sigma - (beta @ beta / 100 + np.exp(2 * log_sigma) + z @ z) / 2
+
+
+def check_draws(server, idata):
+    draws = stored(server, ksdmon.report_of(idata).run)
+    unconstrained = np.dstack([idata.posterior.beta, np.log(idata.posterior.sigma)])
+    assert_sent_what_it_returned(draws, unconstrained, idata.sample_stats.diverging)
+    return draws
+
+
+def test_the_example(default_server, compiled):
+    idata = example.main(compiled)
+    assert_stopped_early(idata, 4, example.MOST_DRAWS)
+    draws = check_draws(default_server, idata)
+    assert draws.names == ["beta[0]", "beta[1]", "sigma_log__"]
+    assert_scores_are_gradients(draws, log_density, tolerance=1e-4)
+    assert "gradient" not in idata.sample_stats
+
+
+def test_the_last_of_chains_run_one_after_another_stops_early(default_server):
+    started = []
+
+    def make_log_density():
+        def slow_in_the_last_chain(x):
+            if len(started) == 3:
+                time.sleep(0.002)
+            return -x @ x / 2, -x
+
+        return slow_in_the_last_chain
+
+    def make_expand(seed, other_seed, chain):
+        started.append(chain)
+        return lambda x: {"x": x}
+
+    model = from_pyfunc(2, make_log_density, make_expand, [np.dtype(float)], [(2,)], ["x"])
+    idata = ksdmon.nutpie.sample(model, draws=3000, tune=100, chains=3, cores=1, **QUIET)
+    draws = stored(default_server, assert_stopped_early(idata, 3, 3000).run)
+    assert_sent_what_it_returned(draws, idata.posterior.x)
+    assert draws.names == ["x[0]", "x[1]"]
+
+
+def test_divergences_are_sent(default_server, compiled, monitor_warnings):
+    idata = ksdmon.nutpie.sample(compiled, draws=60, chains=2, max_energy_error=0.5, **QUIET)
+    assert sum(flags.sum() for flags in check_draws(default_server, idata).divergent) > 0
+
+
+def test_without_a_server_it_finishes_with_one_warning(absent_address, compiled, monitor_warnings):
+    idata = ksdmon.nutpie.sample(
+        compiled, draws=100, server=absent_address, store_gradient=True, **QUIET
+    )
+    assert idata.sample_stats.gradient.shape == (4, 100, 3)
+    assert len(monitor_warnings()) == 1
+
+
+def test_what_cannot_work_is_refused(absent_address, compiled):
+    with pytest.raises(ValueError, match="blocking=False"):
+        ksdmon.nutpie.sample(compiled, blocking=False, server=absent_address)

@@ -1,0 +1,101 @@
+import collections
+
+import arviz
+import ksdmon
+import ksdmon.pymc
+import numpy as np
+import pymc as pm
+import pymc_schools
+import pytest
+from python.helpers import (
+    assert_scores_are_gradients,
+    assert_sent_what_it_returned,
+    assert_stopped_early,
+    schools_log_density,
+    stored,
+)
+
+QUICK = {"tune": 100, "random_seed": 1, "quiet": True, "compute_convergence_checks": False}
+
+
+@pytest.fixture(scope="module")
+def model():
+    with pm.Model() as model:
+        pm.Normal("x", shape=2)
+    return model
+
+
+def test_the_example(default_server, tmp_path):
+    idata = pymc_schools.main()
+    report = assert_stopped_early(idata, 4, pymc_schools.MOST_DRAWS)
+    draws = stored(default_server, report.run)
+    assert draws.names == ["mu", "tau_log__", *(f"offset[{school}]" for school in range(8))]
+    assert_scores_are_gradients(draws, lambda x: schools_log_density(x[0], x[1], x[2:]))
+    posterior = idata.posterior
+    unconstrained = np.dstack([posterior.mu, np.log(posterior.tau), posterior.offset])
+    assert_sent_what_it_returned(draws, unconstrained, idata.sample_stats.diverging)
+
+    saved = arviz.from_netcdf(idata.to_netcdf(tmp_path / "schools.nc"))
+    assert ksdmon.report_of(saved) == report
+    assert 3 < arviz.summary(ksdmon.without_burn_in(saved)).loc["mu", "mean"] < 6
+
+
+@pytest.mark.parametrize("cores", [1, 2, 3])
+def test_every_chain_stops_early_with_the_draws_of_plain_pymc(default_server, model, cores):
+    made = collections.Counter()
+    options = {"model": model, "chains": 3, "cores": cores, **QUICK}
+    idata = ksdmon.pymc.sample(
+        50_000, callback=lambda trace, draw: made.update([draw.chain]), **options
+    )
+    assert_stopped_early(idata, 3, 50_000)
+    assert len(made) == 3 and max(made.values()) < 50_000
+    assert idata.sample_stats.sizes["draw"] == idata.posterior.sizes["draw"]
+    plain = pm.sample(80, **options)
+    np.testing.assert_array_equal(idata.posterior.x[:, :80], plain.posterior.x)
+
+
+@pytest.mark.filterwarnings("ignore:More chains")
+def test_a_stop_in_warm_up_still_returns_every_chain(default_server, model):
+    def stop_at_once(trace, draw):
+        if (draw.chain, draw.draw_idx) == (0, 0):
+            ksdmon.Client().stop("stopped")
+
+    idata = ksdmon.pymc.sample(
+        50_000, model=model, chains=3, cores=1, name="stopped", callback=stop_at_once, **QUICK
+    )
+    assert idata.posterior.attrs["ksdmon_verdict"] == "stopped"
+    assert idata.posterior.sizes["chain"] == 3 and 0 < idata.posterior.sizes["draw"] < 50_000
+
+
+def test_divergences_are_sent(default_server, model, monitor_warnings):
+    step = pm.NUTS(model=model, step_scale=2.2, Emax=3, adapt_step_size=False)
+    idata = ksdmon.pymc.sample(60, model=model, step=step, chains=1, **QUICK)
+    (chain,) = ksdmon.report_of(idata).chains
+    assert chain.divergent == idata.sample_stats.diverging.sum() > 0
+    (warning,) = monitor_warnings()
+    assert "ended before it converged" in warning
+
+
+def test_a_step_method_without_gradients(default_server, model, monitor_warnings):
+    idata = ksdmon.pymc.sample(60, model=model, step=pm.Slice(model=model), chains=1, **QUICK)
+    draws = stored(default_server, ksdmon.report_of(idata).run)
+    assert_scores_are_gradients(draws, lambda x: -x @ x / 2)
+    assert_sent_what_it_returned(draws, idata.posterior.x)
+
+
+def test_without_a_server_it_finishes_with_one_warning(absent_address, model, monitor_warnings):
+    idata = ksdmon.pymc.sample(100, model=model, chains=3, cores=2, server=absent_address, **QUICK)
+    assert idata.posterior.x.shape == (3, 100, 2)
+    assert idata.posterior.attrs["ksdmon_verdict"] == "unmonitored"
+    assert ksdmon.report_of(idata) is None
+    assert len(monitor_warnings()) == 1
+
+
+def test_what_cannot_work_is_refused_before_sampling(absent_address, model, monkeypatch):
+    monkeypatch.setattr(pm, "sample", lambda *_, **__: pytest.fail("it sampled"))
+    with pm.Model(), pytest.raises(ValueError, match=r"discrete variables.*count"):
+        pm.Poisson("count", pm.HalfNormal("rate"))
+        ksdmon.pymc.sample(server=absent_address)
+    for options in ({"nuts_sampler": "nutpie"}, {"step": [pm.DEMetropolis(model=model)]}):
+        with pytest.raises(ValueError, match="never calls back"):
+            ksdmon.pymc.sample(model=model, server=absent_address, **options)

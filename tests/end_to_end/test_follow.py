@@ -157,6 +157,23 @@ def test_until_verdict_outlasts_the_buffer_of_an_unseen_output(sampler, followin
     assert sampler.poll() is None
 
 
+def test_ctrl_c_is_not_taken_for_the_verdict(following):
+    following.write(10)
+    following.start("--until-verdict")
+    following.await_draws(40)
+    following.process.send_signal(signal.SIGINT)
+    assert "interrupted" in following.failure()
+
+
+def test_a_person_can_stop_a_sampler_whose_later_chains_have_not_begun(cli, sampler, following):
+    following.files[0].write_text(first_draws(CMDSTAN / "save_warmup.csv", 160))
+    following.start("--pid", sampler.pid, "--stop-sampler")
+    following.await_draws(10)
+    cli.run("stop", following.name, "--server", following.server.address)
+    assert sampler.wait(120) == -signal.SIGTERM
+    assert following.report()["verdict"] == "stopped"
+
+
 def test_files_of_an_earlier_run_are_not_taken_for_the_samplers(sampler, following):
     following.files[0].write_text((CMDSTAN / "static_hmc.csv").read_text())
     os.utime(following.files[0], (0, 0))

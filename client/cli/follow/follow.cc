@@ -64,7 +64,13 @@ class Follower {
     }
     relay_until_end(run);
     display_.clear();
-    return finish_sent_run(client_, run, send_.run, files_.draws());
+    Report report = finish_sent_run(client_, run, send_.run, files_.draws());
+    // What follows this flag is a command that ends the sampler, and Ctrl-C must not set it off.
+    if (options_.until_verdict && interrupted()) {
+      throw std::runtime_error(
+          "interrupted while waiting for the verdict; the same command goes on");
+    }
+    return report;
   }
 
  private:

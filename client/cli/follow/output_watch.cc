@@ -75,7 +75,7 @@ bool OutputWatch::holds_rows(Output& output, std::uint64_t rows) {
 
 bool OutputWatch::holds(std::uint64_t draws, std::uint64_t diagnosed) {
   // Needs no sight of the output: by now its buffer has overflowed.
-  if (diagnosed >= draws + most_buffered_rows_) {
+  if (draws == 0 || diagnosed >= draws + most_buffered_rows_) {
     return true;
   }
   return outputs_.size() >= chains_ && std::ranges::all_of(outputs_, [&](Output& output) {

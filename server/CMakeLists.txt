@@ -50,6 +50,18 @@ target_link_libraries(ksdmon_rpc
   PUBLIC ksdmon_access ksdmon_engine
   PRIVATE ksdmon_wire gRPC::grpc++_reflection absl::synchronization)
 
+# gRPC serves health checks without their descriptors, which reflection needs to show them.
+find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
+add_custom_command(
+  OUTPUT grpc/health/v1/health.pb.cc
+  COMMAND protobuf::protoc -I ${GRPC_PROTO_DIR} --cpp_out=. grpc/health/v1/health.proto)
+add_library(ksdmon_health_descriptors OBJECT grpc/health/v1/health.pb.cc)
+set_target_properties(ksdmon_health_descriptors PROPERTIES UNITY_BUILD OFF)
+target_include_directories(ksdmon_health_descriptors SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(ksdmon_health_descriptors PRIVATE -w)
+target_link_libraries(ksdmon_health_descriptors PUBLIC protobuf::libprotobuf)
+
 add_executable(ksdmon-server program/log.cc program/main.cc program/options.cc program/process.cc)
 target_link_libraries(ksdmon-server PRIVATE
-  ksdmon_http ksdmon_rpc ksdmon_store CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)
+  ksdmon_health_descriptors ksdmon_http ksdmon_rpc ksdmon_store
+  CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)

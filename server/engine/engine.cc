@@ -166,12 +166,13 @@ void Engine::keep_house(const std::stop_token& stop) {
   std::mutex mutex;
   std::condition_variable_any never;
   std::unique_lock lock(mutex);
-  while (!stop.stop_requested()) {
+  for (std::uint64_t round = 0; !stop.stop_requested(); ++round) {
     for (const auto& run : all_runs()) {
       run->tick();
       expire(run);
     }
-    if (services_.memory_freed.exchange(false)) {
+    // Now and then anyway, for the buffers of connections.
+    if (services_.memory_freed.exchange(false) || round % 20 == 0) {
       return_memory_to_system();
     }
     never.wait_for(lock, stop, std::chrono::milliseconds(500), [] { return false; });

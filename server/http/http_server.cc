@@ -95,9 +95,10 @@ MHD_Result send_response(MHD_Connection* connection, HttpResponse response) {
   MHD_add_response_header(message, "Content-Type", response.content_type.c_str());
   MHD_add_response_header(message, "Cache-Control", "no-store");
   MHD_add_response_header(message, "X-Content-Type-Options", "nosniff");
-  MHD_add_response_header(message, "Content-Security-Policy",
-                          "default-src 'self'; style-src 'self' 'unsafe-inline'; "
-                          "img-src 'self' data:; base-uri 'none'; form-action 'none'");
+  MHD_add_response_header(
+      message, "Content-Security-Policy",
+      "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+      "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'");
   if (response.status == MHD_HTTP_UNAUTHORIZED) {
     MHD_add_response_header(message, "WWW-Authenticate", "Basic realm=\"ksdmon\"");
   } else if (response.status == MHD_HTTP_METHOD_NOT_ALLOWED) {

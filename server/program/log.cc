@@ -45,13 +45,14 @@ void write_log(Level level, std::string_view event, const LogFields& fields) {
                           spdlog::string_view_t(text.data() + 1, text.size() - 1));
 }
 
-void flush_log() {
+bool flush_log() {
   // The queue is empty only when this, which follows the last line, has been taken from it.
   async_log().logger->flush();
   const auto deadline = Clock::now() + std::chrono::seconds(2);
   while (async_log().queue->queue_size() > 0 && Clock::now() < deadline) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
+  return async_log().queue->queue_size() == 0;
 }
 
 }  // namespace ksdmon::server

@@ -10,7 +10,7 @@ namespace ksdmon::server {
 // Safe to call from any thread. It never blocks: if no one reads the log, old lines are dropped.
 void write_log(Level level, std::string_view event, const LogFields& fields);
 
-// Waits briefly for the lines that are not yet written.
-void flush_log();
+// Waits briefly for the lines that are not yet written. False if they are stuck.
+[[nodiscard]] bool flush_log();
 
 }  // namespace ksdmon::server

@@ -1,4 +1,5 @@
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 
 #include "server/http/http_server.h"
@@ -68,7 +69,9 @@ int run_program(int argc, char** argv) {
     write_log(Level::error, "failed", {{"message", error.what()}});
     status = 1;
   }
-  flush_log();
+  if (!flush_log()) {
+    std::_Exit(status);  // An ordinary exit would wait for standard error.
+  }
   return status;
 }
 

@@ -1,6 +1,8 @@
 #include "server/program/options.h"
 
 #include <CLI/CLI.hpp>
+#include <charconv>
+#include <cmath>
 #include <map>
 
 #include "server/engine/text.h"
@@ -12,6 +14,36 @@ namespace {
 // An empty path, as from an unset shell variable, must not turn authentication off.
 const CLI::Validator not_empty(
     [](const std::string& text) { return text.empty() ? "the path is empty" : ""; }, "");
+
+// Turns a number and a unit, such as "1.5 GiB", into a whole number of the smallest unit.
+CLI::Validator with_unit(const std::map<std::string, double>& units, const std::string& expected) {
+  const auto convert = [=](std::string& text) -> std::string {
+    double value = 0;
+    const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    const auto unit = units.find(CLI::detail::to_lower(CLI::detail::trim_copy(rest)));
+    if (error != std::errc() || unit == units.end() || !(value >= 0) ||
+        value * unit->second > 4e18) {
+      return "'" + text + "' is not " + expected;
+    }
+    text = std::to_string(std::llround(value * unit->second));
+    return "";
+  };
+  return {convert, ""};
+}
+
+CLI::Validator as_bytes() {
+  std::map<std::string, double> units = {{"", 1}, {"b", 1}};
+  double power = 0;
+  for (const std::string prefix : {"k", "m", "g", "t"}) {
+    units[prefix] = units[prefix + "b"] = std::pow(1000, ++power);
+    units[prefix + "i"] = units[prefix + "ib"] = std::pow(1024, power);
+  }
+  return with_unit(units, "a size such as 500MB or 1.5GiB");
+}
+
+CLI::Validator as_seconds() {
+  return with_unit({{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}}, "a time such as 12h or 30d");
+}
 
 void add_limits(CLI::App& app, Limits& limits) {
   const auto add = [&](const char* flag, std::uint64_t& value, const char* help,
@@ -27,7 +59,7 @@ void add_limits(CLI::App& app, Limits& limits) {
   const auto size = [&](const char* flag, std::uint64_t& value, const char* help,
                         std::uint64_t most) {
     add(flag, value, help, 1024, most)
-        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+        ->transform(as_bytes())
         ->type_name("SIZE")
         ->default_str(size_text(value));
   };
@@ -90,14 +122,12 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
   app.add_option("--threads", options.engine.threads, "Threads for the sums; by default one a core")
       ->type_name("N")
       ->check(CLI::Range(0, 4096).description(""));
-  const std::map<std::string, double> seconds_in = {{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
-  double retention_seconds = 0;
+  std::int64_t retention_seconds = 0;
   app.add_option("--retention", retention_seconds,
                  "Delete a run this long after its last draw, such as 30d, 12h, 10m or 90s")
       ->type_name("TIME")
-      ->transform(
-          CLI::AsNumberWithUnit(seconds_in, CLI::AsNumberWithUnit::UNIT_REQUIRED).description(""))
-      ->check(CLI::Range(1.0, 1e10).description(""));
+      ->transform(as_seconds())
+      ->check(CLI::Range(1, 2'000'000'000).description(""));
   app.add_flag("--no-fsync", options.no_fsync,
                "Do not wait for the disk: draws then survive a crash, but not power loss");
   app.add_flag("--exit-with-stdin", options.exit_with_stdin, "Exit when standard input closes");
@@ -110,8 +140,7 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : 2;
   }
   if (retention_seconds > 0) {
-    options.engine.retention = std::chrono::duration_cast<std::chrono::milliseconds>(
-        std::chrono::duration<double>(retention_seconds));
+    options.engine.retention = std::chrono::seconds(retention_seconds);
   }
   return options;
 }

@@ -34,10 +34,11 @@ void bound_resources(grpc::ServerBuilder& builder, const Limits& limits) {
   // Somewhat past the limit the refusal is ours, and names the flag. Far past it, gRPC drops the
   // message without parsing it.
   builder.SetMaxReceiveMessageSize(static_cast<int>(limits.message_size + (4 << 20)));
-  // gRPC buffers a whole message before it looks at its size. The quota cuts off one that has no
-  // end.
+  // gRPC buffers a whole message before it looks at its size. This quota cuts off one that has no
+  // end, at the price of resetting other streams, whose clients then resume.
   grpc::ResourceQuota quota;
-  quota.Resize(std::max({limits.memory / 4, 8 * limits.message_size, std::uint64_t{256} << 20}));
+  quota.Resize(std::max(std::clamp<std::uint64_t>(limits.memory / 4, 256 << 20, 1 << 30),
+                        8 * limits.message_size));
   builder.SetResourceQuota(quota);
   // Draws do not compress, and a small message could unpack to any size.
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);

@@ -108,7 +108,7 @@ Database::Database(const std::string& path, Mode mode) {
   if (code != SQLITE_OK) {
     throw_database_error(connection, code);
   }
-  sqlite3_busy_timeout(connection, 5000);
+  sqlite3_busy_timeout(connection, 2000);
 }
 
 sqlite3_stmt* Database::prepared(const char* sql) {
@@ -139,6 +139,11 @@ void Database::roll_back() noexcept {
   if (sqlite3_get_autocommit(connection_.get()) == 0) {
     sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
   }
+}
+
+void Database::try_fold_log() noexcept {
+  sqlite3_wal_checkpoint_v2(connection_.get(), nullptr, SQLITE_CHECKPOINT_RESTART, nullptr,
+                            nullptr);
 }
 
 void Database::interrupt() { sqlite3_interrupt(connection_.get()); }

@@ -70,7 +70,20 @@ void SqliteStore::in_transaction(Body body) {
     if (const auto* database_error = dynamic_cast<const DatabaseError*>(&error)) {
       note_damage(*database_error);
     }
+    fold_log();
     throw;
+  }
+  constexpr std::uint64_t little_room = 32 << 20;
+  if (data_dir_.room() < little_room) {
+    fold_log();
+  }
+}
+
+// Moves the write-ahead log into the main file, so that the next commit can reuse the log's space.
+// SQLite does that by itself only every 4 MB, which a nearly full disk does not have.
+void SqliteStore::fold_log() {
+  if (!damage()) {
+    writer_.try_fold_log();
   }
 }
 
@@ -116,7 +129,7 @@ bool SqliteStore::sweep() {
       in_transaction([this] { writer_.run("PRAGMA incremental_vacuum(512)"); });
       has_pages_to_return_ = writer_.integer("PRAGMA freelist_count") > 0;
       if (!has_pages_to_return_) {
-        writer_.run("PRAGMA wal_checkpoint(PASSIVE)");  // Only this shortens the main file.
+        fold_log();  // Only this shortens the main file.
       }
     }
     return !removed_runs_.empty() || has_pages_to_return_;

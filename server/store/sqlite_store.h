@@ -42,6 +42,7 @@ class SqliteStore final : public Storage {
   void apply(const RunChanges& changes);
   void sweep_rows(std::int64_t run);
   void measure();
+  void fold_log();
   template <typename Body>
   void in_transaction(Body body);
   template <typename Body>

@@ -1,0 +1,1 @@
+"""Long trials of a real server. scripts/soak runs them, and test_soak.py a small version."""

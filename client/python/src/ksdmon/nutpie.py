@@ -10,6 +10,8 @@ import numpy as np
 import nutpie
 import pyarrow
 from numpy.typing import NDArray
+from nutpie.compile_pymc import CompiledPyMCModel
+from nutpie.compiled_pyfunc import PyFuncModel
 
 from ksdmon._adapters.monitoring import (
     conclude,
@@ -145,12 +147,16 @@ def _tidy(idata: Any, lengths: list[int], unwanted_stats: list[str]) -> Any:
 
 
 def _names(compiled_model: Any) -> list[str]:
-    """A PyMC model's shapes begin with its unconstrained variables. Others are not known to."""
-    if not type(compiled_model).__name__.startswith(("CompiledPyMC", "PyFunc")):
+    """A PyMC model's variables begin with the unconstrained ones. A Stan model's do not."""
+    if isinstance(compiled_model, PyFuncModel):  # As of PyMC's JAX backend. Its `shapes` raises.
+        variables = {each.name: tuple(each.shape) for each in compiled_model._variables}
+    elif isinstance(compiled_model, CompiledPyMCModel):
+        variables = compiled_model.shapes
+    else:
         return []
     shapes: dict[str, tuple[int, ...]] = {}
     size = 0
-    for variable, shape in compiled_model.shapes.items():
+    for variable, shape in variables.items():
         if size < compiled_model.n_dim:
             shapes[variable] = shape
             size += math.prod(shape)

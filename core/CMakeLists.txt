@@ -56,5 +56,9 @@ set_source_files_properties(frame/geometric_mean.cc kernels/simd/loops.cc
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The scalar target is kept, for tests and benchmarks. Register tiles are arrays of vectors, which
 # targets with scalable vectors do not allow.
-set_source_files_properties(kernels/simd/loops.cc PROPERTIES COMPILE_DEFINITIONS
-  "HWY_COMPILE_ALL_ATTAINABLE;HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+set(highway_targets HWY_COMPILE_ALL_ATTAINABLE
+    "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+# Only at -O3 does GCC unroll a tile's loops early enough to keep the tile in registers.
+set_source_files_properties(kernels/simd/loops.cc PROPERTIES
+                            COMPILE_DEFINITIONS "${highway_targets}" COMPILE_OPTIONS -O3)
+set(KSDMON_HIGHWAY_TARGETS "${highway_targets}" PARENT_SCOPE)

@@ -1,0 +1,7 @@
+find_package(benchmark CONFIG REQUIRED)
+
+add_executable(ksdmon-bench-core core/peak.cc core/sums.cc)
+target_link_libraries(ksdmon-bench-core PRIVATE ksdmon_core benchmark::benchmark fmt::fmt hwy::hwy)
+target_compile_options(ksdmon-bench-core PRIVATE -O2)
+set_source_files_properties(core/peak.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                            COMPILE_DEFINITIONS "${KSDMON_HIGHWAY_TARGETS}")

@@ -30,9 +30,9 @@ struct SquareRootImq {
 
   HWY_INLINE VectorTerms operator()(Vector u) const {
     const Vector scale = splat(profile.inverse_square_length);
-    const Vector inverse = splat(1) / hn::MulAdd(u, scale, splat(1));
-    const Vector value = hn::Sqrt(inverse);
-    const Vector slope = value * (inverse * scale);
+    const Vector value = inverse_root(hn::MulAdd(u, scale, splat(1)));
+    const Vector inverse = value * value;
+    const Vector slope = (value * scale) * inverse;
     return {value, slope, slope * hn::MulSub(inverse, splat(3), splat(3))};
   }
 };

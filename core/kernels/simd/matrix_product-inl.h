@@ -59,20 +59,17 @@ class ProductLoop {
     const std::size_t columns = shape_.columns;
     double* out = out_ + (row * columns) + column;
     std::array<hn::Vec<Tag>, width * height> sums;
-#pragma GCC unroll 12
     for (std::size_t k = 0; k < sums.size(); ++k) {
       sums[k] = hn::LoadU(tag, out + (k / width * columns) + (k % width * step));
     }
     for (std::size_t inner = first_; inner < last_; ++inner) {
       const double* left = left_ + (row * row_step_) + (inner * depth_step_);
       const double* right = right_ + (inner * columns) + column;
-#pragma GCC unroll 12
       for (std::size_t k = 0; k < sums.size(); ++k) {
         sums[k] = hn::MulAdd(hn::Set(tag, left[k / width * row_step_]),
                              hn::LoadU(tag, right + (k % width * step)), sums[k]);
       }
     }
-#pragma GCC unroll 12
     for (std::size_t k = 0; k < sums.size(); ++k) {
       hn::StoreU(sums[k], tag, out + (k / width * columns) + (k % width * step));
     }

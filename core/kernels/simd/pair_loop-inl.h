@@ -9,6 +9,7 @@
 #endif
 
 #include <hwy/aligned_allocator.h>
+#include <hwy/cache_control.h>
 
 #include <algorithm>
 #include <array>
@@ -27,17 +28,15 @@ class PairLoop {
   static constexpr std::size_t vectors = linear ? 3 : 4;
   static constexpr std::size_t panel_rows = vectors * lanes;
   static constexpr std::size_t sums_per_pair = linear ? 4 : 3;
-  // This many coordinates of a panel stay in the first-level cache.
-  static constexpr std::size_t slice = 1600 / panel_rows;
+  // The first-level cache holds this many coordinates of a panel, and its sums with a strip.
+  static constexpr std::size_t slice = 1024 / panel_rows;
+  static constexpr std::size_t strip_columns = 32;
 
   PairLoop(const SteinKernel& kernel, const RecordFormat& format, RecordSpan rows)
       : kernel_(kernel),
         format_(format),
         panels_((rows.count + panel_rows - 1) / panel_rows),
-        chunk_(std::max<std::size_t>(48, 16384 / format.width)),
-        packed_(hwy::AllocateAligned<double>(panels_ * panel_rows * format.width)),
-        partial_(hwy::AllocateAligned<double>(
-            kernel.dimension > slice ? chunk_ * sums_per_pair * panel_rows : 1)) {
+        packed_(hwy::AllocateAligned<double>(panels_ * panel_rows * format.width)) {
     // Spare lanes repeat the last row; their sums are never read.
     for (std::size_t row = 0; row < panels_ * panel_rows; ++row) {
       const double* record = rows.records + (std::min(row, rows.count - 1) * format.width);
@@ -48,107 +47,114 @@ class PairLoop {
     }
   }
 
+  // Two passes over each strip of columns: the sums over coordinates, then the base kernel. In one
+  // pass, the base kernel's long chain of dependent steps would leave the processor waiting.
   template <typename Base>
   void run(const Base& base, RecordSpan columns, PairTable& table) {
     table.reset(panels_ * panel_rows);
-    // A chunk of columns stays in the second-level cache while every panel passes over it.
-    for (std::size_t first = 0; first < columns.count; first += chunk_) {
-      const RecordSpan chunk{columns.records + (first * format_.width), columns.bins + first,
-                             std::min(chunk_, columns.count - first)};
+    const std::size_t d = kernel_.dimension;
+    const std::size_t slices = (d + slice - 1) / slice;
+    for (std::size_t first = 0; first < columns.count; first += strip_columns) {
+      const RecordSpan strip{columns.records + (first * format_.width), columns.bins + first,
+                             std::min(strip_columns, columns.count - first)};
       for (std::size_t index = 0; index < panels_; ++index) {
-        std::size_t start = 0;
-        for (; start + slice < kernel_.dimension; start += slice) {
-          add_slice(panel(index), chunk, start);
+        sum_coordinates<true>(panel(index), strip, 0, d / slices);
+        for (std::size_t k = 1; k < slices; ++k) {
+          sum_coordinates<false>(panel(index), strip, d * k / slices, d * (k + 1) / slices);
         }
-        finish_chunk(base, index, chunk, start, table);
+        apply_base(base, index, strip, table);
       }
     }
   }
 
  private:
-  // For each vector of the panel: |x - y|^2, <s, s'>, <s - s', x - y>, and <s, y> if linear.
-  using Sums = std::array<std::array<Vector, sums_per_pair>, vectors>;
+  // |x - y|^2, <s, s'>, <s - s', x - y>, and <s, y> if linear.
+  using PairSum = std::array<Vector, sums_per_pair>;
+  using PanelSums = std::array<PairSum, vectors>;
 
   double* panel(std::size_t index) { return &packed_[index * panel_rows * format_.width]; }
-  double* partial(std::size_t column) { return &partial_[column * sums_per_pair * panel_rows]; }
 
-  // The sums over the coordinates before `end`, given those before `start` in partial(column).
-  HWY_INLINE Sums sums_until(const double* rows, const double* record, std::size_t column,
-                             std::size_t start, std::size_t end) {
-    Sums sums;
-#pragma GCC unroll 12
-    for (std::size_t k = 0; k < vectors * sums_per_pair; ++k) {
-      sums[k / sums_per_pair][k % sums_per_pair] =
-          start == 0 ? splat(0) : load(partial(column) + (k * lanes));
-    }
-    rows += (format_.head + (2 * start)) * panel_rows;
-    const double* last = record + format_.head + (2 * end);
-    for (const double* at = record + format_.head + (2 * start); at != last; at += 2) {
-      const Vector y = splat(at[0]);
-      const Vector other_score = splat(at[1]);
-#pragma GCC unroll 4
-      for (std::size_t v = 0; v < vectors; ++v) {
-        const Vector score = load(rows + panel_rows + (v * lanes));
-        sums[v][1] = hn::MulAdd(score, other_score, sums[v][1]);
-        if constexpr (linear) {
-          sums[v][3] = hn::MulAdd(score, y, sums[v][3]);
-        }
-        const Vector gap = y - load(rows + (v * lanes));
-        sums[v][2] = hn::MulAdd(other_score - score, gap, sums[v][2]);
-        sums[v][0] = hn::MulAdd(gap, gap, sums[v][0]);
+  static HWY_INLINE void add_coordinate(const double* rows, const double* column, PanelSums& sums) {
+    const Vector y = splat(column[0]);
+    const Vector other_score = splat(column[1]);
+    for (std::size_t v = 0; v < vectors; ++v) {
+      const Vector score = load_once(rows + panel_rows + (v * lanes));
+      sums[v][1] = hn::MulAdd(score, other_score, sums[v][1]);
+      if constexpr (linear) {
+        sums[v][3] = hn::MulAdd(score, y, sums[v][3]);
       }
-      rows += 2 * panel_rows;
+      const Vector gap = y - load(rows + (v * lanes));
+      sums[v][2] = hn::MulAdd(other_score - score, gap, sums[v][2]);
+      sums[v][0] = hn::MulAdd(gap, gap, sums[v][0]);
     }
-    return sums;
   }
 
-  HWY_NOINLINE void add_slice(const double* rows, RecordSpan chunk, std::size_t start) {
-    for (std::size_t column = 0; column < chunk.count; ++column) {
-      const Sums sums =
-          sums_until(rows, chunk.records + (column * format_.width), column, start, start + slice);
-#pragma GCC unroll 12
-      for (std::size_t k = 0; k < vectors * sums_per_pair; ++k) {
-        store(sums[k / sums_per_pair][k % sums_per_pair], partial(column) + (k * lanes));
+  // Adds the coordinates start ... end - 1 to the strip's sums.
+  template <bool first_slice>
+  HWY_NOINLINE void sum_coordinates(const double* rows, RecordSpan strip, std::size_t start,
+                                    std::size_t end) {
+    const std::size_t width = format_.width;
+    const std::size_t offset = format_.head + (2 * start);
+    const std::size_t length = 2 * (end - start);
+    rows += offset * panel_rows;
+    for (std::size_t column = 0; column < strip.count; ++column) {
+      const double* record = strip.records + (column * width) + offset;
+      const double* ahead = record + (column + 2 < strip.count ? 2 * width : 0);
+      PanelSums sums;
+      for (std::size_t v = 0; v < vectors; ++v) {
+        for (std::size_t k = 0; k < sums_per_pair; ++k) {
+          sums[v][k] = first_slice ? splat(0) : strip_sums_[column][v][k];
+        }
+      }
+      std::size_t at = 0;
+      do {
+        hwy::Prefetch(ahead + at);
+        add_coordinate(rows + (at * panel_rows), record + at, sums);
+        at += 2;
+      } while (at < length);
+      for (std::size_t v = 0; v < vectors; ++v) {
+        for (std::size_t k = 0; k < sums_per_pair; ++k) {
+          strip_sums_[column][v][k] = sums[v][k];
+        }
       }
     }
   }
 
   template <typename Base>
-  HWY_NOINLINE void finish_chunk(const Base base, std::size_t index, RecordSpan chunk,
-                                 std::size_t start, PairTable& table) {
+  HWY_NOINLINE void apply_base(const Base base, std::size_t index, RecordSpan strip,
+                               PairTable& table) {
     const double* rows = panel(index);
-    const std::size_t d = kernel_.dimension;
-    const Vector dimension = splat(static_cast<double>(d));
-    for (std::size_t column = 0; column < chunk.count;) {
-      const Bin bin = chunk.bins[column];
+    const Vector dimension = splat(static_cast<double>(kernel_.dimension));
+    for (std::size_t column = 0; column < strip.count;) {
+      const Bin bin = strip.bins[column];
       std::array<Vector, vectors> totals;
-      totals.fill(splat(0));
-      for (; column < chunk.count && chunk.bins[column] == bin; ++column) {
-        const double* record = chunk.records + (column * format_.width);
-        const Sums sums = sums_until(rows, record, column, start, d);
-#pragma GCC unroll 4
+      for (std::size_t v = 0; v < vectors; ++v) {
+        totals[v] = splat(0);
+      }
+      for (; column < strip.count && strip.bins[column] == bin; ++column) {
+        const double* record = strip.records + (column * format_.width);
         for (std::size_t v = 0; v < vectors; ++v) {
-          const VectorTerms f = base(sums[v][0]);
+          const PairSum& sums = strip_sums_[column][v];
+          const VectorTerms f = base(sums[0]);
           Vector value =
-              hn::MulAdd(f.value, sums[v][1], hn::MulAdd(f.slope, sums[v][2] + dimension, f.bend));
+              hn::MulAdd(f.value, sums[1], hn::MulAdd(f.slope, sums[2] + dimension, f.bend));
           if constexpr (linear) {
-            value += linear_term(sums[v], rows + (v * lanes), record);
+            value += linear_term(sums, rows + (v * lanes), record);
           }
           totals[v] = hn::MulAdd(value, splat(record[RecordFormat::weight]), totals[v]);
         }
       }
-      for (double* to : {table.of_block(bin.block), table.of_chain(bin.chain)}) {
-#pragma GCC unroll 4
-        for (std::size_t v = 0; v < vectors; ++v) {
-          double* at = to + (index * panel_rows) + (v * lanes);
-          store(load(at) + totals[v], at);
-        }
+      double* of_block = table.of_block(bin.block) + (index * panel_rows);
+      double* of_chain = table.of_chain(bin.chain) + (index * panel_rows);
+      for (std::size_t v = 0; v < vectors; ++v) {
+        store(load(of_block + (v * lanes)) + totals[v], of_block + (v * lanes));
+        store(load(of_chain + (v * lanes)) + totals[v], of_chain + (v * lanes));
       }
     }
   }
 
   // ((tau^2 + <x, y>) <r, r'> + <x, r> + <y, r'> + d) / sqrt(a a'), with scores r = s - x / a.
-  HWY_INLINE Vector linear_term(const std::array<Vector, sums_per_pair>& sums, const double* rows,
+  HWY_INLINE Vector linear_term(const PairSum& sums, const double* rows,
                                 const double* record) const {
     const Vector root = load(rows + (RecordFormat::inverse_root * panel_rows));
     const Vector other_root = splat(record[RecordFormat::inverse_root]);
@@ -173,9 +179,8 @@ class PairLoop {
   const SteinKernel& kernel_;
   const RecordFormat format_;
   std::size_t panels_;
-  std::size_t chunk_;
   hwy::AlignedFreeUniquePtr<double[]> packed_;
-  hwy::AlignedFreeUniquePtr<double[]> partial_;
+  std::array<PanelSums, strip_columns> strip_sums_;
 };
 
 }  // namespace ksdmon::core::HWY_NAMESPACE

@@ -25,6 +25,30 @@ HWY_INLINE Vector splat(double value) { return hn::Set(Doubles(), value); }
 HWY_INLINE Vector load(const double* from) { return hn::LoadU(Doubles(), from); }
 HWY_INLINE void store(Vector value, double* to) { hn::StoreU(value, Doubles(), to); }
 
+// For a vector with several uses, which GCC would otherwise load again for each of them.
+HWY_INLINE Vector load_once(const double* from) {
+  Vector value = load(from);
+#if HWY_TARGET == HWY_AVX2
+  asm("" : "+x"(value.raw));
+#endif
+  return value;
+}
+
+// 1 / sqrt(x) for x >= 1, to the last digit or two; it may flush results below 1e-19 to 0.
+HWY_INLINE Vector inverse_root(Vector x) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  // A 12-bit guess y, then the series of y / sqrt(1 - e) in its error e: faster than dividing.
+  const Vector guess = hn::PromoteTo(
+      Doubles(), hn::ApproximateReciprocalSqrt(hn::DemoteTo(hn::Rebind<float, Doubles>(), x)));
+  const Vector e = hn::NegMulAdd(x, guess * guess, splat(1));
+  const Vector high = hn::MulAdd(e, splat(35.0 / 128), splat(5.0 / 16));
+  const Vector series = hn::MulAdd(e, hn::MulAdd(e, high, splat(3.0 / 8)), splat(0.5));
+  return hn::MulAdd(guess * e, series, guess);
+#else
+  return splat(1) / hn::Sqrt(x);
+#endif
+}
+
 // exp(x) for x <= 0. Flushes tiny results to 0, since subnormal products are very slow.
 HWY_INLINE Vector decay(Vector x) {
   const Vector floor = splat(-500);

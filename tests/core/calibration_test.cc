@@ -1,0 +1,66 @@
+// A quick part of ksdmon-calibrate, on seeds of its own.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "tests/calibration/trial.h"
+
+namespace ksdmon::calibration {
+namespace {
+
+Scenario scenario_named(const std::string& name) {
+  for (const Table& table : tables()) {
+    for (const Scenario& scenario : table.rows) {
+      if (scenario.name == name) {
+        return scenario;
+      }
+    }
+  }
+  throw std::invalid_argument("no scenario is named " + name);
+}
+
+void expect_verdict(Verdict verdict, std::initializer_list<const char*> names,
+                    std::uint64_t most_draws = 0) {
+  for (const char* name : names) {
+    Scenario scenario = scenario_named(name);
+    scenario.most_draws = most_draws > 0 ? most_draws : scenario.most_draws;
+    for (std::size_t run = 0; run < 2; ++run) {
+      const Outcome outcome = run_trial(scenario, scenario.shapes[run], run, false).outcome;
+      EXPECT_EQ(outcome.verdict, verdict) << name << ", run " << run << ": " << outcome.reason;
+    }
+  }
+}
+
+TEST(Calibration, RightSamplersConverge) {
+  expect_verdict(Verdict::converged,
+                 {"Independent draws", "AR(0.5)", "MALA", "Scales from 0.001 to 1,000",
+                  "Correlation 0.99", "Log-gamma", "Student-t, 6 degrees", "Banana",
+                  "Importance, proposal variance 1.5", "Matern 3/2: MALA"});
+}
+
+TEST(Calibration, WrongSamplersAreCalledBiased) {
+  expect_verdict(Verdict::biased,
+                 {"Unadjusted Langevin, step 0.5", "Variance x 1.5", "Variance x 0.7",
+                  "Mean-field, correlation 0.5", "Means off by 0.3 sd", "Negated scores",
+                  "Noisy scores, variance x 1.5", "Importance, square roots of weights"});
+}
+
+TEST(Calibration, BrokenChainsGetNoVerdict) {
+  expect_verdict(Verdict::running,
+                 {"A stuck chain", "Chains in different modes", "One chain sent twice"}, 1024);
+}
+
+TEST(Calibration, PoolingManyChainsDoesNotHideTheirFaults) {
+  expect_verdict(Verdict::running,
+                 {"64 chains: different modes", "64 chains: AR(0.97), all started 2 sd off"}, 4096);
+}
+
+TEST(Calibration, TheUsualRulePassesWhatWeCatch) {
+  const TrialResult result = run_trial(scenario_named("Variance x 1.5"), {10, 4}, 1, true);
+  EXPECT_TRUE(result.usual_draws.has_value());
+  EXPECT_EQ(result.outcome.verdict, Verdict::biased);
+  EXPECT_GT(result.variance_error, 0.4);
+}
+
+}  // namespace
+}  // namespace ksdmon::calibration

@@ -1,0 +1,34 @@
+#include "core/parallel/thread_pool.h"
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <stdexcept>
+
+namespace ksdmon::core {
+namespace {
+
+TEST(ThreadPool, NestedLoopsVisitEveryIndexOnce) {
+  ThreadPool pool(3);
+  std::vector<int> visits(400);
+  pool.parallel_for(20, [&](std::size_t outer) {
+    pool.parallel_for(20, [&](std::size_t inner) { ++visits[(20 * outer) + inner]; });
+  });
+  EXPECT_EQ(visits, std::vector<int>(400, 1));
+}
+
+TEST(ThreadPool, AFailureReachesTheCallerAfterTheLoopEnds) {
+  ThreadPool pool(2);
+  std::atomic<int> done = 0;
+  const auto body = [&](std::size_t index) {
+    if (index == 3) {
+      throw std::runtime_error("three");
+    }
+    ++done;
+  };
+  EXPECT_THROW(pool.parallel_for(50, body), std::runtime_error);
+  EXPECT_EQ(done, 49);
+}
+
+}  // namespace
+}  // namespace ksdmon::core

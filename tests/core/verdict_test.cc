@@ -1,0 +1,167 @@
+#include <gmock/gmock.h>
+
+#include "core/frame/frame.h"
+#include "core/sums/block_layout.h"
+#include "tests/core/support.h"
+
+namespace ksdmon::core {
+namespace {
+
+using testing::Contains;
+using testing::ContainsRegex;
+using testing::ElementsAre;
+
+Chains right_chains() { return normal_chains(4, 400, 3); }
+Chains wide_chains() { return normal_chains(4, 400, 3, 1, 1.4); }
+
+// Changes the second of three parameters, and scores the result against N(0, I).
+Chains with_second_parameter(double spread, double shift) {
+  Chains chains = right_chains();
+  for (DrawBatch& chain : chains) {
+    for (std::size_t at = 1; at < chain.positions.size(); at += 3) {
+      chain.positions[at] = (spread * chain.positions[at]) + shift;
+      chain.scores[at] = -chain.positions[at];
+    }
+  }
+  return chains;
+}
+
+TEST(Verdict, BothVerdictsStopByDefault) {
+  const Report right = evaluate(right_chains());
+  EXPECT_EQ(right.verdict, Verdict::converged);
+  EXPECT_EQ(right.stop_cause, StopCause::verdict);
+  EXPECT_GE(*right.stein_ess, 400);
+  EXPECT_EQ(right.draws, 1600);
+  const Report wide = evaluate(wide_chains());
+  EXPECT_EQ(wide.verdict, Verdict::biased);
+  EXPECT_EQ(wide.stop_cause, StopCause::verdict);
+}
+
+TEST(Verdict, ABiasIsNamedWithItsSize) {
+  const Report wide = evaluate(with_second_parameter(std::sqrt(1.8), 0), {.min_draws = 384});
+  EXPECT_THAT(wide.reason, ContainsRegex("^the variance of x2 is about (7.|8.|90)% too large"));
+  EXPECT_EQ(wide.worst_parameters[0].parameter, "x2");
+  EXPECT_EQ(wide.worst_parameters[0].moment, "variance");
+  EXPECT_NEAR(wide.worst_parameters[0].error, 0.8, 0.15);
+
+  EXPECT_THAT(evaluate(with_second_parameter(std::sqrt(0.5), 0), {.min_draws = 384}).reason,
+              ContainsRegex("^the variance of x2 is about (45|50|55)% too small"));
+  EXPECT_THAT(evaluate(with_second_parameter(1, -2)).reason,
+              ContainsRegex("^the mean of x2 is about (1.9|2|2.1) standard deviations too low"));
+}
+
+TEST(Verdict, OptionsChooseWhichVerdictStops) {
+  const auto cause = [](const Chains& chains, const Settings& settings) {
+    const Report report = evaluate(chains, settings);
+    EXPECT_EQ(report.verdict, evaluate(chains).verdict);
+    return report.stop_cause;
+  };
+  EXPECT_EQ(cause(right_chains(), {.stop_on = StopOn::converged}), StopCause::verdict);
+  EXPECT_EQ(cause(wide_chains(), {.stop_on = StopOn::converged}), StopCause::none);
+  EXPECT_EQ(cause(right_chains(), {.stop_on = StopOn::biased}), StopCause::none);
+  EXPECT_EQ(cause(wide_chains(), {.stop_on = StopOn::biased}), StopCause::verdict);
+  EXPECT_EQ(cause(wide_chains(), {.max_draws = 390, .stop_on = StopOn::neither}),
+            StopCause::max_draws);
+  EXPECT_EQ(cause(wide_chains(), {.max_ksd = 99, .max_draws = 70, .advisory = true}),
+            StopCause::none);
+}
+
+TEST(Verdict, MinimumAndMaximumDrawsHold) {
+  EXPECT_EQ(evaluate(wide_chains(), {.min_draws = 300}).decided_at, 320);
+  const Report early = evaluate(right_chains(), {.min_draws = 1000});
+  EXPECT_THAT(codes(early.blockers), ElementsAre("min_draws"));
+  EXPECT_EQ(early.draws_needed, 1024 - 384);
+
+  const Report capped = evaluate(right_chains(), {.target_ess = 2000, .max_draws = 100});
+  EXPECT_EQ(capped.verdict, Verdict::stopped);
+  EXPECT_EQ(capped.stop_cause, StopCause::max_draws);
+  EXPECT_EQ(capped.decided_at, 100);
+  EXPECT_EQ(capped.last_look, 96);
+}
+
+TEST(Verdict, MaxKsdStopsAtTheFirstLookWithinIt) {
+  const Chains chains = right_chains();
+  const auto ksd_at = [&](std::size_t n) {
+    Chains first;
+    for (const DrawBatch& chain : chains) {
+      first.push_back(slice(chain, 0, n));
+    }
+    return *evaluate(first, {.scale = Scale::none}).ksd;
+  };
+  const Report report = evaluate(chains, {.scale = Scale::none, .max_ksd = 0.25});
+  EXPECT_EQ(report.stop_cause, StopCause::max_ksd);
+  EXPECT_EQ(report.verdict, Verdict::stopped);
+  EXPECT_LE(ksd_at(*report.decided_at), 0.25);
+  for (std::uint64_t n = 8; n < *report.decided_at; n = look_after(n)) {
+    EXPECT_GT(ksd_at(n), 0.25) << n;
+  }
+  EXPECT_EQ(evaluate(chains, {.scale = Scale::none}).verdict, Verdict::running);
+}
+
+TEST(Verdict, AStopOnRequestIsFinalButKeepsAnEarlierVerdict) {
+  Rig rig({.dimension = 3});
+  rig.monitor.adopt(stopped_on_request(rig.report(), 0, "lunch"));
+  rig.push(0, normal_draws(1000, 3, 1));
+  EXPECT_EQ(rig.report().verdict, Verdict::stopped);
+  EXPECT_EQ(rig.report().stop_message, "stopped on request: lunch");
+  EXPECT_EQ(rig.report().draws, 1000);
+
+  const Outcome later = stopped_on_request(evaluate(wide_chains(), {.advisory = true}), 400, "");
+  EXPECT_EQ(later.verdict, Verdict::biased);
+  EXPECT_EQ(later.stop_cause, StopCause::request);
+}
+
+TEST(Verdict, TheBurnInCoversABadStart) {
+  DrawBatch draws = normal_draws(100, 3, 1, 1, 20);
+  append_draws(draws, normal_draws(1500, 3, 2), 0, 1500);
+  const Report report = evaluate({draws});
+  EXPECT_EQ(report.verdict, Verdict::converged);
+  EXPECT_GE(*report.first_kept_draw, 100);
+}
+
+TEST(Verdict, TheEstimateOfDrawsNeededIsInTheRightRange) {
+  const Settings settings{.target_ess = 2000};
+  const DrawBatch draws = normal_draws(5000, 10, 3);
+  const Report early = evaluate({slice(draws, 0, 512)}, settings);
+  const auto needed = static_cast<double>(*evaluate({draws}, settings).decided_at);
+  EXPECT_THAT(static_cast<double>(512 + *early.draws_needed) / needed,
+              testing::AllOf(testing::Gt(0.5), testing::Lt(2)));
+}
+
+TEST(Verdict, DivergencesAboveTheShareBlockConvergence) {
+  Chains chains = right_chains();
+  for (std::size_t i = 0; i < 400; ++i) {
+    chains[2].divergent.push_back(i % 25 == 0 ? 1 : 0);
+  }
+  const Report report = evaluate(chains);
+  EXPECT_EQ(report.verdict, Verdict::running);
+  EXPECT_THAT(codes(report.blockers), ElementsAre("divergences"));
+  EXPECT_EQ(report.chains[2].divergent, 16);
+  EXPECT_EQ(evaluate(chains, {.max_divergent_share = 0.02}).verdict, Verdict::converged);
+}
+
+TEST(Verdict, AboveTheDenseLimitOnlyABiasCanBeTold) {
+  constexpr std::size_t d = max_dense_dimension + 1;
+  const Settings settings{.target_ess = 20};
+  const Report right = evaluate({normal_draws(144, d, 1)}, settings);
+  EXPECT_EQ(right.verdict, Verdict::running);
+  EXPECT_THAT(codes(right.blockers), Contains("dimension_too_high"));
+  EXPECT_EQ(evaluate({normal_draws(144, d, 1, 1.4)}, settings).verdict, Verdict::biased);
+}
+
+TEST(History, CoversAShortRunAndStaysSmall) {
+  Rig rig({.dimension = 2, .settings = {.scale = Scale::none}});
+  const DrawBatch draws = normal_draws(3000, 2, 1);
+  rig.push(0, draws);
+  rig.report();
+  const std::vector<HistoryPoint>& history = rig.monitor.history();
+  EXPECT_EQ(history.front().draws, 1);
+  EXPECT_GT(history.back().draws, 2850);
+  EXPECT_LT(history.size(), 250);
+  const HistoryPoint& middle = history[history.size() / 2];
+  EXPECT_CLOSE(middle.ksd, *evaluate({slice(draws, 0, middle.draws)}, rig.spec.settings).ksd,
+               1e-12);
+}
+
+}  // namespace
+}  // namespace ksdmon::core

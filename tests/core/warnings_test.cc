@@ -1,0 +1,152 @@
+#include <gmock/gmock.h>
+
+#include "tests/core/support.h"
+
+namespace ksdmon::core {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+// Expects the warning, and that it keeps the run from a verdict.
+void expect_withheld(const Report& report, const std::string& code, const std::string& words) {
+  EXPECT_EQ(report.verdict, Verdict::running);
+  EXPECT_THAT(codes(report.blockers), Contains(code));
+  EXPECT_THAT(warning_codes, Contains(code));
+  EXPECT_THAT(report.warnings,
+              Contains(testing::AllOf(testing::Field(&Notice::code, code),
+                                      testing::Field(&Notice::message, HasSubstr(words)))));
+}
+
+DrawBatch student_draws(std::size_t count, std::size_t d) {
+  std::mt19937_64 random(1);
+  DrawBatch draws = normal_draws(count, d, 2);
+  for (std::size_t at = 0; at < count * d; at += d) {
+    const double scale = std::sqrt(6 / std::chi_squared_distribution<double>(6)(random));
+    double spread = 6;
+    for (std::size_t j = at; j < at + d; ++j) {
+      draws.positions[j] *= scale;
+      spread += draws.positions[j] * draws.positions[j];
+    }
+    for (std::size_t j = at; j < at + d; ++j) {
+      draws.scores[j] = -(6 + static_cast<double>(d)) * draws.positions[j] / spread;
+    }
+  }
+  return draws;
+}
+
+TEST(Warnings, GaussianTargetsGetNoneWhateverTheSpread) {
+  for (const double spread : {0.3, 1.0, 3.0}) {
+    for (const Scale scale : {Scale::automatic, Scale::none}) {
+      EXPECT_THAT(evaluate(normal_chains(4, 300, 6, 1, spread), {.scale = scale}).warnings,
+                  IsEmpty());
+    }
+  }
+  DrawBatch contaminated = normal_draws(900, 4, 1);
+  append_draws(contaminated, normal_draws(124, 4, 2, 30), 0, 124);
+  EXPECT_THAT(codes(evaluate({contaminated}).warnings), Not(Contains("not_dissipative")));
+}
+
+TEST(Warnings, NegatedScoresShowBeforeTheFirstLook) {
+  DrawBatch draws = normal_draws(48, 3, 1);
+  draws.scores = draws.positions;
+  const Report report = evaluate({draws});
+  EXPECT_EQ(report.last_look, std::nullopt);
+  EXPECT_THAT(codes(report.warnings), ElementsAre("negated_scores"));
+}
+
+TEST(Warnings, NegatedScoresShowInAChainThatIsFarFromMixing) {
+  DrawBatch walk = normal_draws(200, 20, 1, 0.1);
+  for (std::size_t at = 20; at < walk.positions.size(); ++at) {
+    walk.positions[at] += 0.995 * walk.positions[at - 20];
+  }
+  walk.scores = walk.positions;
+  const Report report = evaluate({walk});
+  EXPECT_LT(*report.mixing_ess, 50);
+  EXPECT_THAT(codes(report.warnings), Contains("negated_scores"));
+}
+
+TEST(Warnings, AStuckChain) {
+  Chains chains = normal_chains(4, 400, 2);
+  chains[3].positions.assign(800, 0.5);
+  chains[3].scores.assign(800, -0.5);
+  expect_withheld(evaluate(chains), "stuck_chain", "chain 3 has not moved");
+}
+
+TEST(Warnings, ChainsThatDisagree) {
+  Chains chains = normal_chains(3, 400, 2);
+  chains[1] = normal_draws(400, 2, 5, 1, 6);
+  expect_withheld(evaluate(chains), "chains_disagree", "the chains disagree about x");
+}
+
+TEST(Warnings, AChainSentTwiceEvenWithAnOffset) {
+  for (const std::size_t offset : {0, 7}) {
+    Chains chains = normal_chains(4, 400, 2);
+    chains[2] = slice(chains[0], offset, 390);
+    expect_withheld(evaluate(chains), "duplicate_chains", "chain 2 repeats chain 0");
+  }
+}
+
+TEST(Warnings, CoarselyRoundedChainsAreNoDuplicates) {
+  Chains chains = normal_chains(4, 600, 1);
+  for (DrawBatch& chain : chains) {
+    for (double& x : chain.positions) {
+      x = std::round(10 * x) / 10;
+    }
+  }
+  EXPECT_THAT(codes(evaluate(chains).warnings), Not(Contains("duplicate_chains")));
+}
+
+TEST(Warnings, MissingChainsWaitAndThenLetTheVerdictThrough) {
+  const Chains chains = normal_chains(3, 500, 2);
+  Rig rig(spec_for(chains, {}));
+  rig.push(0, chains[0]);
+  expect_withheld(rig.report(), "missing_chains", "chains 1 and 2 have sent no draws");
+  EXPECT_EQ(rig.report().draws, 500);
+  rig.push(1, chains[1]);
+  rig.push(2, chains[2]);
+  EXPECT_EQ(rig.report().verdict, Verdict::converged);
+  EXPECT_THAT(rig.report().warnings, IsEmpty());
+}
+
+TEST(Warnings, AConstantParameter) {
+  Chains chains = normal_chains(2, 400, 2);
+  for (DrawBatch& chain : chains) {
+    for (std::size_t at = 1; at < 800; at += 2) {
+      chain.positions[at] = 1e6;
+    }
+  }
+  expect_withheld(evaluate(chains), "constant_parameter", "x2 is constant");
+}
+
+TEST(Warnings, ARightSamplerSentConstrainedIsNotCalledBiased) {
+  for (const double side : {1.0, -1.0}) {
+    Chains chains = normal_chains(4, 400, 2);
+    for (DrawBatch& chain : chains) {
+      for (std::size_t at = 0; at < 800; at += 2) {
+        chain.positions[at] = side * std::abs(chain.positions[at]);
+        chain.scores[at] = -chain.positions[at];
+      }
+    }
+    expect_withheld(evaluate(chains), "bounded_support", "the draws of x1 pile up");
+  }
+}
+
+TEST(Warnings, LangevinOnHeavyTailsNamesTheSettingThatHelps) {
+  for (const std::size_t d : {1, 5, 30}) {
+    for (const Scale scale : {Scale::automatic, Scale::none}) {
+      const Chains chains{student_draws(1100, d)};
+      const Report report = evaluate(chains, {.scale = scale});
+      ASSERT_THAT(codes(report.warnings), ElementsAre("not_dissipative")) << d;
+      EXPECT_THAT(report.warnings[0].message, HasSubstr("--diffusion student-t"));
+      EXPECT_THAT(evaluate(chains, {.diffusion = Diffusion::student_t, .scale = scale}).warnings,
+                  IsEmpty());
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ksdmon::core

@@ -85,8 +85,9 @@ std::uint64_t KernelSums::memory_bound(const SteinKernel& kernel, bool sketch, s
       kernel.dimension * ((2 * plan.frequencies) + plan.linear_width + 1);
   const std::uint64_t feature_sums = std::min<std::uint64_t>(blocks + chains + 64, (3 * draws) + 1);
   const std::uint64_t record = RecordFormat(kernel, plan.linear_by_pairs).width + 1;
-  return sizeof(double) *
-         ((feature_sums * features) + (sketch ? 0 : (draws * record) + (blocks * (blocks + 1))));
+  const std::uint64_t page = std::min<std::uint64_t>(4096 * record, 1 << 20);
+  return sizeof(double) * ((feature_sums * features) +
+                           (sketch ? 0 : (draws * record) + page + (blocks * (blocks + 1))));
 }
 
 }  // namespace ksdmon::core

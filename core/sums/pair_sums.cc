@@ -22,6 +22,12 @@ double pair_cost(const SteinKernel& kernel) {
          (kernel.has_matrices() ? 20 + (4 * static_cast<double>(kernel.matrix_width)) : 0);
 }
 
+// A page against a tile of rows is a task of about a millisecond. It takes at most 8 MiB.
+std::size_t points_per_page(double nanoseconds_per_pair, std::size_t record_width) {
+  const double points = std::clamp(10'000 / nanoseconds_per_pair, 512.0, 4096.0);
+  return std::clamp<std::size_t>((1 << 20) / record_width, 1, static_cast<std::size_t>(points));
+}
+
 }  // namespace
 
 // A task: some new points against some earlier ones, or against themselves.
@@ -41,8 +47,7 @@ PairSums::PairSums(const SteinKernel& kernel, bool with_linear_term, std::size_t
       format_(kernel, with_linear_term),
       blocks_(blocks),
       nanoseconds_per_pair_(pair_cost(kernel)),
-      page_size_(
-          static_cast<std::size_t>(std::clamp(10'000 / nanoseconds_per_pair_, 768.0, 4096.0))),
+      page_size_(points_per_page(nanoseconds_per_pair_, format_.width)),
       block_gram_(triangle_index(blocks, 0)),
       chain_sums_(chains) {}
 

@@ -29,6 +29,9 @@ void stop_at(Outcome& outcome, std::uint64_t draws_per_chain, StopCause cause,
     outcome.verdict = Verdict::stopped;
     outcome.reason = message;
     outcome.decided_at = draws_per_chain;
+    if (!outcome.last_look) {
+      outcome.blockers.clear();  // They were about a moment, not about these draws.
+    }
   }
   outcome.stop_cause = cause;
   outcome.stop_message = std::move(message);

@@ -65,7 +65,7 @@ Chains any_chains() {
 
 template <typename Property>
 void check_property(const Property& property) {
-  rc::detail::TestParams params{.seed = 1, .maxSuccess = 40};
+  const rc::detail::TestParams params{.seed = 1, .maxSuccess = 60};
   const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata(), params);
   std::ostringstream message;
   rc::detail::printResultMessage(result, message);

@@ -1,0 +1,1 @@
+"""Builds the Grafana dashboards with grafana-foundation-sdk."""

@@ -1,0 +1,7 @@
+apiVersion: 1
+providers:
+  - name: ksdmon
+    folder: ksdmon
+    type: file
+    options:
+      path: $KSDMON_DASHBOARDS

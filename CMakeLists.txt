@@ -4,6 +4,7 @@ project(ksdmon VERSION 0.1.0 LANGUAGES C CXX
 
 # A project that embeds ksdmon gets the client library alone.
 option(KSDMON_BUILD_PROGRAMS "Build the server and the command line" ${PROJECT_IS_TOP_LEVEL})
+option(KSDMON_INSTALL "Add install and packaging rules" ${PROJECT_IS_TOP_LEVEL})
 option(KSDMON_BUILD_TESTS "Build the tests" OFF)
 option(KSDMON_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 
@@ -16,6 +17,9 @@ add_subdirectory(client/cpp)
 if(KSDMON_BUILD_PROGRAMS)
   add_subdirectory(server)
   add_subdirectory(client/cli)
+endif()
+if(KSDMON_INSTALL)
+  include(cmake/install.cmake)
 endif()
 if(KSDMON_BUILD_TESTS OR KSDMON_BUILD_BENCHMARKS)
   enable_testing()

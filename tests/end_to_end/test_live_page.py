@@ -85,6 +85,7 @@ def test_it_follows_a_run_from_nothing_to_its_verdict_and_its_deletion(server, b
         report = run.finish()
     browser.wait_for("#progress", "2,128")
     assert f"Converged: {report.reason}" in browser.wait_for("#verdict", "Converged")
+    assert browser.texts(".amount b")[0] == f"{report.stein_ess:,.0f}"
     assert f"Decided at {report.decided_at} draws" in browser.texts("#verdict")[0]
     assert browser.driver.title == "converged · live · ksdmon"
     assert browser.complaints() == []

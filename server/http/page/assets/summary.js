@@ -93,7 +93,7 @@ function essTile(label, value, target, meaning) {
   const met = value !== null && value >= target;
   return tile(
     label,
-    amount(whole(value), met ? `≥ ${whole(target)} ✓` : `of ${whole(target)}`),
+    amount(whole(met ? Math.round(value) : value), met ? `≥ ${whole(target)} ✓` : `of ${whole(target)}`),
     element("progress", {
       class: met ? "met" : "short",
       max: target,

@@ -25,6 +25,8 @@ function table(headings, rows) {
 }
 
 function errorText({ moment, error }) {
+  // Wrong scores can imply a negative variance.
+  if (moment === "variance" && error < -1) return "< −100%";
   const sign = error < 0 ? "−" : "+";
   const size = Math.abs(error);
   return moment === "mean" ? `${sign}${figure(size, 2)} sd` : `${sign}${figure(100 * size, 2)}%`;

@@ -3,7 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 export build_dir=${KSDMON_BUILD_DIR:-$root/build}
-tools_dir=${KSDMON_TOOLS_DIR:-$root/.tools}
+export tools_dir=${KSDMON_TOOLS_DIR:-$root/.tools}
 export PATH="$tools_dir/venv/bin:$tools_dir/grpcurl/bin:$PATH:/usr/sbin"
 
 say() {
@@ -39,16 +39,21 @@ install_debian_packages() {
   as_root bash "$root/scripts/lib/apt_install.sh" "${missing[@]}" >/dev/null
 }
 
-# A private environment with scripts/packages/python.txt and the checkout's own Python package.
-install_python_packages() {
-  local venv=$tools_dir/venv list=$root/scripts/packages/python.txt stamp
-  stamp="$root $(cat "$list" "$root/client/python/pyproject.toml" | sha256sum)"
+# install_python_environment NAME LIST [PIP_ARGUMENT...]: a private one, with scripts/packages/LIST.
+install_python_environment() {
+  local venv=$tools_dir/$1 list=$root/scripts/packages/$2 stamp
+  shift 2
+  stamp="$* $(cat "$list" "$root/client/python/pyproject.toml" | sha256sum)"
   [[ $(cat "$venv/installed" 2>/dev/null) != "$stamp" ]] || return 0
   say "Installing Python packages into $venv"
   [[ -x $venv/bin/pip ]] || /usr/bin/python3 -m venv "$venv"
   "$venv/bin/pip" install -q uv
-  UV_NATIVE_TLS=1 "$venv/bin/uv" pip install -q -p "$venv" -r "$list" -e "$root/client/python"
+  UV_NATIVE_TLS=1 "$venv/bin/uv" pip install -q -p "$venv" -r "$list" "$@"
   echo "$stamp" >"$venv/installed"
+}
+
+install_python_packages() {
+  install_python_environment venv python.txt -e "$root/client/python"
 }
 
 # install_conda_package NAME VERSION: a program that Debian lacks, into its own prefix.

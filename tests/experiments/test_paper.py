@@ -6,9 +6,8 @@ from experiments.paper import Laboratory
 
 
 @pytest.fixture(scope="module")
-def lab():
-    with ksdmon.serve() as server:
-        yield Laboratory(server, repeats=3)
+def lab(shared_server):
+    return Laboratory(ksdmon.Client(shared_server.address), repeats=3)
 
 
 def test_only_the_second_moment_kernel_sees_a_variance_that_never_converges(lab):

@@ -101,10 +101,12 @@ void register_cases() {
       add(fmt::format("run/judged/d:{}/n:{}", d, n), run, {judged, d, n});
     }
   }
-  add("run/judged_two_threads/d:10/n:14592", run, {judged, 10, 14'592, 2});
-  for (const std::size_t n : {20'000, 40'000}) {
-    add(fmt::format("memory/d:10/n:{}", n), run, {judged, 10, n});
+  for (const std::size_t d : {2, 10}) {
+    for (const std::size_t n : {10'240, 40'960}) {
+      add(fmt::format("memory/d:{}/n:{}", d, n), run, {judged, d, n, 2});
+    }
   }
+  add("sketch/d:10", run, {{.target_ess = 1e9, .exact_draws = 1}, 10, 1'000'000});
 }
 
 }  // namespace

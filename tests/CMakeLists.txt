@@ -10,6 +10,8 @@ find_package(GTest CONFIG REQUIRED)
 find_package(rapidcheck CONFIG REQUIRED)
 include(GoogleTest)
 
+add_custom_target(all_tests)
+
 # ksdmon_test(NAME SOURCES ... LIBRARIES ...): one program, whose tests carry the label NAME.
 function(ksdmon_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
@@ -19,8 +21,9 @@ function(ksdmon_test name)
   # Optimising test code costs more time than it saves.
   target_compile_options(${name} PRIVATE -O0)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  add_dependencies(all_tests ${name})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       PROPERTIES LABELS ${name} TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
+                       PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
 
 add_subdirectory(core)

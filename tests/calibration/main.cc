@@ -1,4 +1,4 @@
-// Prints the calibration tables of docs/verdicts.md, as Markdown.
+// Prints the calibration tables of docs/calibration.md, as Markdown.
 #include <fmt/format.h>
 #include <ksdmon/names.h>
 

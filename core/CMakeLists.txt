@@ -12,12 +12,13 @@ add_subdirectory(json)
 
 add_library(ksdmon_core STATIC
   checkpoint.cc
-  checks/agreement_checks.cc
+  checks/agreement_check.cc
   checks/chain_checks.cc
   checks/chain_sample.cc
   checks/edge_check.cc
   checks/live_warnings.cc
   checks/score_checks.cc
+  checks/weight_check.cc
   draws/draw_source.cc
   draws/window.cc
   frame/frame.cc
@@ -37,6 +38,7 @@ add_library(ksdmon_core STATIC
   sums/feature_sums.cc
   sums/kernel_sums.cc
   sums/pair_sums.cc
+  tally/chain_spread.cc
   tally/diagonal_sample.cc
   tally/epoch.cc
   tally/tally.cc

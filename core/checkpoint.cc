@@ -45,7 +45,7 @@ namespace core {
 namespace {
 
 // Raise the number whenever a serialize() or the meaning of a sum changes.
-constexpr std::string_view checkpoint_tag = "ksdmon sums 1\n";
+constexpr std::string_view checkpoint_tag = "ksdmon sums 2\n";
 
 std::string seal_of(std::string_view body) {
   const auto sum = crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size());

@@ -29,6 +29,7 @@ std::uint64_t memory_bound(const RunSpec& spec, std::uint64_t draws) {
   std::uint64_t numbers = (2 * window * ((2 * d) + diffusion_width(spec) + 4)) + (32 * spec.chains);
   if (scaled) {
     numbers += std::min<std::uint64_t>(blocks, draws) * Totals::moment_count * d;
+    numbers += spec.chains * ChainSpread::stretches * 2 * d;
     numbers += d <= max_dense_dimension && draws > 2 * d ? 14 * d * d : 0;
   }
   return bytes + (numbers * sizeof(double));

@@ -29,18 +29,18 @@ ChainSample sample_chains(const DrawSource& source, std::size_t dimension,
   return sample;
 }
 
-std::vector<double> column_means(const std::vector<double>& rows, std::size_t dimension,
-                                 std::size_t first, std::size_t end) {
+std::vector<double> column_means(const std::vector<double>& rows, std::size_t dimension) {
+  const std::size_t count = rows.size() / dimension;
   // Relative to the first row, so that a constant column has exactly its value as its mean.
-  const double* origin = &rows[first * dimension];
+  const double* origin = rows.data();
   std::vector<double> means(dimension);
-  for (std::size_t i = first; i < end; ++i) {
+  for (std::size_t i = 0; i < count; ++i) {
     for (std::size_t j = 0; j < dimension; ++j) {
       means[j] += rows[(i * dimension) + j] - origin[j];
     }
   }
   for (std::size_t j = 0; j < dimension; ++j) {
-    means[j] = origin[j] + (means[j] / static_cast<double>(end - first));
+    means[j] = origin[j] + (means[j] / static_cast<double>(count));
   }
   return means;
 }

@@ -29,8 +29,6 @@ ChainSample sample_chains(const DrawSource& source, std::size_t dimension,
 // The most draws that a sample takes from each of `chains` chains.
 std::size_t sampled_draws_per_chain(std::size_t dimension, std::size_t chains);
 
-// The mean of each column, over rows first ... end - 1.
-std::vector<double> column_means(const std::vector<double>& rows, std::size_t dimension,
-                                 std::size_t first, std::size_t end);
+std::vector<double> column_means(const std::vector<double>& rows, std::size_t dimension);
 
 }  // namespace ksdmon::core

@@ -1,5 +1,4 @@
-// Faults that the KSD cannot name, or cannot see. Each check gives a notice whose code is one of
-// `warning_codes`, or nothing.
+// Faults that the KSD cannot name, or cannot see. Each check gives a notice, or nothing.
 #pragma once
 
 #include <ksdmon/report.h>
@@ -23,11 +22,11 @@ Finding find_stuck_chains(const ChainSample& sample, std::uint64_t least_span);
 Finding find_duplicate_chains(const ChainSample& sample);
 Finding find_constant_parameters(const RunSpec& spec, const ChainSample& sample);
 
-// agreement_checks.cc
-// Chains that are far apart, as in different modes.
+// agreement_check.cc: chains that are far apart, as in different modes.
 Finding find_disagreement(const RunSpec& spec, const ChainSample& sample);
-// Stricter, for runs whose batches pool several chains and so average their differences away.
-Finding find_unmixed_chains(const RunSpec& spec, const ChainSample& sample);
+
+// weight_check.cc: a blocker only.
+Finding find_heavy_weights(const ChainSample& sample);
 
 // score_checks.cc
 Notice negated_scores_notice();

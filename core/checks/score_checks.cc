@@ -82,8 +82,8 @@ Finding find_negated_scores(const RunSpec& spec, const ChainSample& sample) {
   double square_votes = 0;
   for (const ChainWindow& window : sample) {
     const DrawBatch& draws = window.draws;
-    const std::vector<double> x = column_means(draws.positions, d, 0, draws.count);
-    const std::vector<double> s = column_means(draws.scores, d, 0, draws.count);
+    const std::vector<double> x = column_means(draws.positions, d);
+    const std::vector<double> s = column_means(draws.scores, d);
     for (std::size_t i = 0; i < draws.count; ++i) {
       if (!has_moved(draws, i)) {
         continue;

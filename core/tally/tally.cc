@@ -32,6 +32,8 @@ Tally::Tally(const RunSpec& spec, const Epoch& epoch, Frame frame)
       counts_(spec.chains),
       sums_(kernel_, epoch.sketch, layout_.blocks(), spec.chains),
       diagonals_(epoch.kind == Epoch::Kind::framed ? epoch.n0 : 0, spec.chains),
+      spread_(epoch.kind == Epoch::Kind::framed && layout_.groups() < spec.chains ? epoch.n0 : 0,
+              spec.chains, spec.dimension),
       blocks_(layout_.blocks()),
       chains_(spec.chains) {}
 
@@ -153,6 +155,7 @@ void Tally::add(const Step& step, ThreadPool& pool) {
     totals_.add(one);
     if (epoch_.kind == Epoch::Kind::framed) {
       block.add_moments(weight, &step.standard.u[i * d], &step.standard.t[i * d], d);
+      spread_.add(step.bins[i].chain, step.indices[i], &step.standard.u[i * d]);
       diagonals_.add(step.indices[i], diagonal[i], weight);
     }
   }

@@ -10,6 +10,7 @@
 
 #include "core/draws/draw_source.h"
 #include "core/sums/kernel_sums.h"
+#include "core/tally/chain_spread.h"
 #include "core/tally/diagonal_sample.h"
 #include "core/tally/epoch.h"
 #include "core/tally/totals.h"
@@ -35,6 +36,7 @@ class Tally {
   [[nodiscard]] const BlockLayout& layout() const { return layout_; }
   [[nodiscard]] const Frame& frame() const { return frame_; }
   [[nodiscard]] const DiagonalSample& diagonals() const { return diagonals_; }
+  [[nodiscard]] const ChainSpread& chain_spread() const { return spread_; }
 
   [[nodiscard]] const Totals& totals() const { return totals_; }
   [[nodiscard]] const Totals& chain_totals(std::size_t chain) const { return chains_[chain]; }
@@ -48,7 +50,7 @@ class Tally {
 
   template <typename Archive>
   void serialize(Archive& archive) {
-    archive(frame_, counts_, log_unit_, sums_, diagonals_, blocks_, chains_, totals_);
+    archive(frame_, counts_, log_unit_, sums_, diagonals_, spread_, blocks_, chains_, totals_);
   }
 
  private:
@@ -77,6 +79,7 @@ class Tally {
   std::optional<double> log_unit_;  // The log-weight that counts as 1, so that none overflows.
   KernelSums sums_;
   DiagonalSample diagonals_;
+  ChainSpread spread_;
   std::vector<Totals> blocks_;
   std::vector<Totals> chains_;
   Totals totals_;

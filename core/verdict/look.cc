@@ -129,6 +129,7 @@ std::optional<Look> take_look(const Tally& tally, std::size_t dimension, std::ui
   Look look{.draws = n,
             .first_kept_draw = burn_in->slots * layout.slot_draws(),
             .dense = tally.frame().dense(),
+            .pooled_chains = tally.chain_spread().split_r_hat(n),
             .typical_diagonal = diagonal,
             .relative_ksd2 = burn_in->ksd2 / diagonal};
 

@@ -27,6 +27,7 @@ struct Look {
   std::uint64_t draws = 0;  // Per chain.
   std::uint64_t first_kept_draw = 0;
   bool dense = false;
+  RHat pooled_chains;  // 0 unless batches pool several chains.
 
   // The rest is about the kept draws.
   Totals kept;

@@ -14,6 +14,7 @@ namespace {
 
 // A fault must be this many standard errors beyond its tolerance to be called a bias.
 constexpr double sure = 4;
+constexpr double largest_r_hat = 1.1;
 
 // One look's way to its verdict. Every condition that fails leaves a blocker, and says by what
 // factor the run must grow to meet it.
@@ -50,7 +51,7 @@ class Trial {
           fmt::format("the draws are as close to the target as {:.0f} independent ones would be, "
                       "and every mean and variance fits",
                       *outcome_.stein_ess));
-    } else if (can_judge && !fits && !too_early && is_biased()) {
+    } else if (can_judge && !fits && !too_early && is_biased() && check_weights()) {
       decide(Verdict::biased, describe_bias());
     } else {
       outcome_.reason = outcome_.blockers.front().message;
@@ -89,11 +90,13 @@ class Trial {
     const bool stuck = block_and_warn(find_stuck_chains(latest, 0));
     frozen_ = block_and_warn(find_constant_parameters(spec_, latest)) || stuck;
     block_and_warn(find_duplicate_chains(latest));
-    if (!block_and_warn(find_disagreement(spec_, latest)) &&
-        (spec_.chains > max_chain_groups || spec_.settings.ensemble)) {
-      if (const Finding unmixed = find_unmixed_chains(spec_, latest)) {
-        wait_for(*unmixed, 2);
-      }
+    const RHat& r_hat = look_.pooled_chains;
+    if (!block_and_warn(find_disagreement(spec_, latest)) && r_hat.value > largest_r_hat) {
+      wait_for({"chains_not_mixed",
+                fmt::format("single chains have not yet covered the range of {}: split R-hat is "
+                            "{:.2f}, and must be at most {}",
+                            parameter_name(spec_, r_hat.parameter), r_hat.value, largest_r_hat)},
+               (std::pow(r_hat.value, 2) - 1) / (std::pow(largest_r_hat, 2) - 1));
     }
   }
 
@@ -120,11 +123,20 @@ class Trial {
     }
   }
 
+  [[nodiscard]] ChainSample kept_sample() const {
+    return sample(static_cast<double>(look_.first_kept_draw) / static_cast<double>(look_.draws));
+  }
+
   // At an edge Stein's identities fail for a right sampler too.
-  bool check_support() {
-    const double burn_in =
-        static_cast<double>(look_.first_kept_draw) / static_cast<double>(look_.draws);
-    return !block_and_warn(find_bounded_support(spec_, sample(burn_in)));
+  bool check_support() { return !block_and_warn(find_bounded_support(spec_, kept_sample())); }
+
+  bool check_weights() {
+    const Finding heavy = find_heavy_weights(kept_sample());
+    if (heavy) {
+      block(*heavy);
+      std::rotate(outcome_.blockers.begin(), outcome_.blockers.end() - 1, outcome_.blockers.end());
+    }
+    return !heavy;
   }
 
   bool check_fit() {

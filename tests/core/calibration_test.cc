@@ -55,6 +55,25 @@ TEST(Calibration, PoolingManyChainsDoesNotHideTheirFaults) {
                  {"64 chains: different modes", "64 chains: AR(0.97), all started 2 sd off"}, 4096);
 }
 
+TEST(Calibration, SlowWalkersConvergeInTheEnd) {
+  EXPECT_EQ(run_trial(scenario_named("Ensemble"), {3, 32}, 1, false).outcome.verdict,
+            Verdict::converged);
+}
+
+TEST(Calibration, WeightsOfInfiniteVarianceAreNoProofOfBias) {
+  Scenario scenario = scenario_named("Importance, proposal variance 0.4");
+  scenario.settings.target_ess = 100;
+  scenario.sampler = importance(0.3, 1);
+  scenario.most_draws = 2048;
+  int withheld = 0;
+  for (std::uint64_t seed = 0; seed < 12; ++seed) {
+    const Outcome outcome = run_trial(scenario, {2, 1}, seed, false).outcome;
+    EXPECT_NE(outcome.verdict, Verdict::biased) << seed;
+    withheld += !outcome.blockers.empty() && outcome.blockers[0].code == "heavy_weights" ? 1 : 0;
+  }
+  EXPECT_GT(withheld, 0);
+}
+
 TEST(Calibration, TheUsualRulePassesWhatWeCatch) {
   const TrialResult result = run_trial(scenario_named("Variance x 1.5"), {10, 4}, 1, true);
   EXPECT_TRUE(result.usual_draws.has_value());

@@ -14,6 +14,7 @@
 #include <filesystem>
 #include <fstream>
 #include <system_error>
+#include <thread>
 
 namespace ksdmon::server {
 namespace {
@@ -71,7 +72,7 @@ void prepare_process() {
   }
 #ifdef __GLIBC__
   // With an arena for each thread, memory that runs have freed is seldom returned.
-  mallopt(M_ARENA_MAX, 1);
+  mallopt(M_ARENA_MAX, std::max(1, static_cast<int>(std::thread::hardware_concurrency() / 4)));
 #endif
 }
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import ksdmon
 import numpy as np
@@ -105,8 +106,9 @@ def endless_message(trial: Trial) -> None:
         ):
             run.push(draws[:10], -draws[:10])
             poll_until(lambda: trial.server.metrics()["ksdmon_streams"] == 5, "the streams")
-            with refused("RESOURCE_EXHAUSTED"):
-                Wire(address).channel.unary_unary(SERVICE + "CreateRun")(bytes(MEMORY_CAP + MIB))
+            with Wire(address).channel as channel, refused("RESOURCE_EXHAUSTED"):
+                create: Any = channel.unary_unary(SERVICE + "CreateRun")
+                create(bytes(MEMORY_CAP + MIB))
             run.push(draws[10:], -draws[10:])
             assert run.finish() and wire.stored("python") == draws.tobytes(), run.problem
             wire.stop("cpp")

@@ -31,7 +31,7 @@ def normal_draws(count: int, dimension: int = 2, seed: int = 0) -> np.ndarray:
 def batch(first_draw: int, positions: np.ndarray, **fields: Any) -> pb.StreamChainRequest:
     """Scored against a standard normal, unless `fields` say otherwise."""
     fields = {"count": len(positions), "positions": positions, "scores": -positions} | fields
-    encoded = {k: v.tobytes() if isinstance(v, np.ndarray) else v for k, v in fields.items()}
+    encoded: Any = {k: v.tobytes() if isinstance(v, np.ndarray) else v for k, v in fields.items()}
     return pb.StreamChainRequest(batch=pb.DrawBatch(first_draw=first_draw, **encoded))
 
 

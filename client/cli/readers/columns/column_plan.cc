@@ -55,9 +55,12 @@ std::vector<std::size_t> matching_order(const ColumnPlan& first, const ColumnPla
 std::string distinct_parameters(const ColumnPlan& plan, const ColumnPlan& other) {
   std::vector<std::string> others = other.names;
   std::ranges::sort(others);
-  std::vector<std::string> names = plan.names;
-  std::ranges::stable_partition(
-      names, [&](const std::string& name) { return !std::ranges::binary_search(others, name); });
+  std::vector<std::string> names;
+  std::vector<std::string> shared;
+  for (const std::string& name : plan.names) {
+    (std::ranges::binary_search(others, name) ? shared : names).push_back(name);
+  }
+  names.insert(names.end(), shared.begin(), shared.end());
   return fmt::format("{} ({})", counted(names.size(), "parameter"), listed(names));
 }
 

@@ -70,7 +70,8 @@ std::vector<ScorePair> pair_scores(const std::vector<std::string>& names) {
   // Shortest first, so that score_a is claimed by a before it can pass for a parameter.
   std::vector<std::size_t> order(names.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t column) { return names[column].size(); });
+  std::ranges::sort(order, {},
+                    [&](std::size_t column) { return std::pair(names[column].size(), column); });
 
   std::vector<ScorePair> pairs;
   std::vector<bool> used(names.size());

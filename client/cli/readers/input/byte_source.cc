@@ -18,7 +18,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t piece_size = std::size_t{64} * 1024;
+constexpr std::size_t piece_size = std::size_t{16} * 1024;
 
 class FileBytes final : public ByteSource {
  public:

@@ -18,9 +18,8 @@ bool all_digits(std::string_view text) {
 
 std::optional<double> parse_plain(std::string_view text) {
   double value = 0;
-  const char* const last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value);
-  if (end != last || error == std::errc::invalid_argument) {
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (end != text.end() || error == std::errc::invalid_argument) {
     return std::nullopt;
   }
   // from_chars gives no value for 1e-400 or 1e400, which round to zero and to infinity.
@@ -69,6 +68,19 @@ std::optional<Number> parse_marked(std::string_view text, std::size_t mark_at) {
                 ungrouped(text, ",") ? Number::Mark::comma_or_thousands : Number::Mark::comma};
 }
 
+// The usual number of a file with decimal commas, without allocating. Three digits after the comma
+// may be thousands, and take the long way.
+std::optional<double> parse_with_comma(std::string_view text) {
+  std::array<char, 32> spelled{};
+  const std::size_t comma = text.find(',');
+  if (comma == std::string_view::npos || text.size() > spelled.size() || text.size() - comma <= 4) {
+    return std::nullopt;
+  }
+  std::ranges::copy(text, spelled.begin());
+  spelled.at(comma) = '.';
+  return parse_plain({spelled.data(), text.size()});
+}
+
 std::optional<Number> parse_unusual(std::string_view text) {
   double sign = 1;
   for (const std::string_view prefix : {"+", "-", "\u2212"}) {
@@ -107,14 +119,16 @@ std::optional<Number> parse_number(std::string_view text) {
     const bool point = text.find('.') != std::string_view::npos;
     return Number{*value, point ? Number::Mark::point : Number::Mark::none};
   }
+  if (const auto value = parse_with_comma(text)) {
+    return Number{*value, Number::Mark::comma};
+  }
   return parse_unusual(text);
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {
   std::int64_t value = 0;
-  const char* const last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value);
-  return end == last && error == std::errc{} ? std::optional(value) : std::nullopt;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return end == text.end() && error == std::errc{} ? std::optional(value) : std::nullopt;
 }
 
 std::optional<bool> parse_flag(std::string_view text) {

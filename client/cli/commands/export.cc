@@ -20,13 +20,27 @@ struct ExportOptions {
   ClientOptions server;
 };
 
+// The history has a point only now and then, and a table should end with the present.
+std::vector<HistoryPoint> history_until_now(const RunInfo& run) {
+  std::vector<HistoryPoint> history = run.history;
+  const Report& now = run.report;
+  if (now.ksd && now.independent_ksd && (history.empty() || history.back().draws < now.draws)) {
+    history.push_back({.draws = now.draws,
+                       .ksd = *now.ksd,
+                       .independent_ksd = *now.independent_ksd,
+                       .stein_ess = now.stein_ess,
+                       .mixing_ess = now.mixing_ess});
+  }
+  return history;
+}
+
 void export_history(const RunInfo& run, const std::string& path) {
   CsvWriter csv(path);
   for (const char* title : {"draws", "ksd", "independent_ksd", "stein_ess", "mixing_ess"}) {
     csv.text(title);
   }
   csv.end_row();
-  for (const HistoryPoint& point : run.history) {
+  for (const HistoryPoint& point : history_until_now(run)) {
     csv.count(point.draws);
     csv.number(point.ksd);
     csv.number(point.independent_ksd);

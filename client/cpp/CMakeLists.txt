@@ -5,7 +5,8 @@ add_library(ksdmon_client STATIC
   draw_queue.cc
   run.cc
   run_state.cc
-  sender.cc)
+  sender.cc
+  status_errors.cc)
 add_library(ksdmon::client ALIAS ksdmon_client)
 set_target_properties(ksdmon_client PROPERTIES EXPORT_NAME client)
 target_include_directories(ksdmon_client PUBLIC

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <system_error>
 
+#include "client/cpp/status_errors.h"
 #include "proto/wire/convert.h"
 #include "proto/wire/transport.h"
 
@@ -51,19 +52,30 @@ std::string read_pem(const std::string& path, const std::string& what, const std
   return text;
 }
 
-// Messages name where the token came from, and never the token.
-std::string clean_token(std::string_view text, const std::string& source) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+std::string_view without_blanks(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+// The server's own token file will do: it may have comments, and more tokens after the first.
+std::string_view first_token_line(std::string_view text) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (text.starts_with(byte_order_mark)) {
     text.remove_prefix(byte_order_mark.size());
   }
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  text = text.substr(0, text.find_last_not_of(blanks) + 1);
+  while ((text = without_blanks(text)).starts_with('#')) {
+    text.remove_prefix(std::min(text.find('\n'), text.size()));
+  }
+  return text.substr(0, text.find('\n'));
+}
+
+// Messages name where the token came from, and never the token.
+std::string clean_token(std::string_view text, const std::string& source) {
+  text = without_blanks(text);
   // gRPC aborts the process on a header that is not printable ASCII.
   if (text.empty() || std::ranges::any_of(text, [](char c) { return c <= ' ' || c > '~'; })) {
-    throw Error(Error::Kind::invalid,
-                source + " must be one word of printable ASCII characters, and nothing else");
+    throw Error(Error::Kind::invalid, source + " must be one word of printable ASCII characters");
   }
   return std::string(text);
 }
@@ -76,7 +88,8 @@ std::string find_token(const ClientOptions& options) {
   }
   const std::string file = or_environment(options.token_file, "KSDMON_TOKEN_FILE");
   return file.empty() ? ""
-                      : clean_token(read_small_file(file, "token file"), "the token in " + file);
+                      : clean_token(first_token_line(read_small_file(file, "token file")),
+                                    "the token in " + file);
 }
 
 grpc::SslCredentialsOptions read_tls_files(const ClientOptions& options) {
@@ -102,52 +115,6 @@ void check_address(const std::string& address) {
     throw Error(Error::Kind::invalid, "the server's address '" + address +
                                           "' is not HOST:PORT, such as " + default_server);
   }
-}
-
-Error::Kind kind_of(const grpc::Status& status) {
-  switch (status.error_code()) {
-    case grpc::UNAVAILABLE:
-    case grpc::DEADLINE_EXCEEDED:
-    case grpc::CANCELLED:  // These two are how a connection that breaks in mid-call can show.
-    case grpc::UNKNOWN:
-      return Error::Kind::unavailable;
-    case grpc::INTERNAL:  // A proxy resets the streams of a server that has died.
-      return status.error_message().find("RST_STREAM") == std::string::npos
-                 ? Error::Kind::other
-                 : Error::Kind::unavailable;
-    case grpc::INVALID_ARGUMENT:
-    case grpc::OUT_OF_RANGE:
-      return Error::Kind::invalid;
-    case grpc::NOT_FOUND:
-      return Error::Kind::not_found;
-    case grpc::ALREADY_EXISTS:
-    case grpc::ABORTED:
-    case grpc::FAILED_PRECONDITION:
-      return Error::Kind::conflict;
-    case grpc::UNAUTHENTICATED:
-    case grpc::PERMISSION_DENIED:
-      return Error::Kind::denied;
-    case grpc::RESOURCE_EXHAUSTED:
-      return Error::Kind::limit;
-    default:
-      return Error::Kind::other;
-  }
-}
-
-// gRPC puts its own routing before the cause: "failed to connect to all addresses; last error:
-// UNKNOWN: ipv4:127.0.0.1:1: Failed to connect to remote host: Connection refused".
-std::string connection_fault(const grpc::Status& status) {
-  if (status.error_code() == grpc::DEADLINE_EXCEEDED) {
-    return "no answer in time";
-  }
-  std::string message = status.error_message();
-  for (const std::string_view lead :
-       {"last error: ", "UNKNOWN: ", "UNAVAILABLE: ", "remote host: "}) {
-    if (const std::size_t at = message.find(lead); at != std::string::npos) {
-      message.erase(0, at + lead.size());
-    }
-  }
-  return message;
 }
 
 }  // namespace
@@ -199,7 +166,7 @@ void Connection::check(const grpc::Status& status) {
   if (status.ok()) {
     return;
   }
-  if (kind_of(status) == Error::Kind::unavailable) {
+  if (status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::DEADLINE_EXCEEDED) {
     // A channel that has failed goes on failing calls until its next attempt; a new one tries now.
     const std::scoped_lock lock(mutex_);
     shared_stub_.reset();
@@ -219,16 +186,7 @@ void Connection::add_headers(grpc::ClientContext& context, const std::string& ru
 }
 
 Error Connection::to_error(const grpc::Status& status) const {
-  const Error::Kind kind = kind_of(status);
-  if (kind == Error::Kind::unavailable) {
-    return {kind, "cannot reach the server at " + address_ + (tls_ ? " over TLS: " : ": ") +
-                      connection_fault(status)};
-  }
-  if (status.error_message().empty()) {
-    return {kind, "the server at " + address_ + " answered with gRPC status " +
-                      std::to_string(status.error_code())};
-  }
-  return {kind, status.error_message()};
+  return error_from(status, address_, tls_);
 }
 
 void check_run_name(const std::string& name) {

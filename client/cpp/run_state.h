@@ -79,8 +79,8 @@ class RunState {
   std::optional<Outcome> stop_;               // Guarded by mutex_.
   std::optional<Error> error_;                // Guarded by mutex_.
 
-  // Read without the lock. On a cache line apart from buffered_, which every push writes.
-  alignas(64) std::atomic<bool> stopped_ = false;
+  // Read without the lock.
+  std::atomic<bool> stopped_ = false;
   std::atomic<bool> detached_ = false;
   std::atomic<bool> finishing_ = false;
   std::atomic<bool> in_outage_ = false;

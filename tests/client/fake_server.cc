@@ -116,7 +116,9 @@ grpc::Status FakeServer::StreamChain(
     const std::scoped_lock lock(mutex_);
     chains_[chain].push_back(batch);
     if (stored == cut_every) {
-      return away();
+      return cut_by_reset
+                 ? grpc::Status(grpc::RESOURCE_EXHAUSTED, "Received RST_STREAM with error code 11")
+                 : away();
     }
   }
   response.mutable_report();

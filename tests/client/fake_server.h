@@ -31,6 +31,7 @@ class FakeServer final : public v1::Monitor::Service {
   std::atomic<int> cut_every =
       0;  // Ends a stream after storing this many batches, the last unacknowledged.
   std::atomic<std::uint64_t> stop_at = UINT64_MAX;  // Stops a chain of this length.
+  std::atomic<bool> cut_by_reset = false;           // As gRPC does when it is short of memory.
   std::atomic<bool> down = false;
   std::atomic<int> violations = 0;  // Of credit, message size or the order of draws.
 

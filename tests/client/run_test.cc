@@ -92,6 +92,14 @@ TEST_F(RunTest, EveryDrawArrivesOnceThroughCutsSmallCreditAndSmallMessages) {
   EXPECT_THAT(warnings(), IsEmpty());
 }
 
+TEST_F(RunTest, AResetStreamIsNoRefusal) {
+  server.cut_every = 1;
+  server.cut_by_reset = true;
+  server.credit = 4;
+  push_numbered(open().chain(0), 0, 10);
+  EXPECT_EQ(stored(0), numbers_below(10));
+}
+
 TEST_F(RunTest, ALoneDrawIsSentWithoutWaitingForMore) {
   ksdmon::Run run = open();
   for (int draw = 0; draw < 2; ++draw) {

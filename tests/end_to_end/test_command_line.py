@@ -181,6 +181,39 @@ def test_unusable_access_options_are_named_and_tokens_are_not(remote, tmp_path):
     assert "not HOST:PORT" in remote.error("runs", "--server", "http://127.0.0.1:1")
 
 
+def test_the_servers_own_token_file_will_do(cli, start_server, tmp_path):
+    file = tmp_path / "tokens"
+    file.write_bytes(b"\xef\xbb\xbf# the team\r\n\r\n" + b"a" * 32 + b"\r\n" + b"b" * 32)
+    runs = ("runs", "--server", start_server("--token-file", file).address)
+    assert "token" in cli.error(*runs)
+    cli.run(*runs, "--token-file", file, env={"KSDMON_TOKEN": "wrong"})
+    cli.run(*runs, env={"KSDMON_TOKEN_FILE": str(file)})
+    cli.run(*runs, env={"KSDMON_TOKEN": "b" * 32, "KSDMON_TOKEN_FILE": "missing"})
+
+
+def test_mistakes_with_tls_and_ports_are_explained(cli, start_server, shared_server, tmp_path):
+    for name in ("server", "client"):
+        command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes"
+        command += f" -keyout {name}.key -out {name}.pem -subj /CN={name}"
+        command += " -addext subjectAltName=IP:127.0.0.1"
+        subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
+    address = start_server(
+        *("--tls-cert", tmp_path / "server.pem", "--tls-key", tmp_path / "server.key"),
+        *("--tls-client-ca", tmp_path / "client.pem"),
+    ).address
+    trusting = "--tls-ca server.pem --tls-cert client.pem --tls-key"
+    cli.run("runs", "--server", address, *trusting.split(), "client.key", cwd=tmp_path)
+    for server, flags, cause in [
+        (address, "", "may want TLS"),
+        (address, "--tls-ca client.pem", "not signed by an authority that this client trusts"),
+        (address, "--tls-ca server.pem", "may want a client certificate"),
+        (address, f"{trusting} server.key", "the key may not be the certificate's"),
+        (shared_server.address, "--tls-ca server.pem", "does not speak TLS"),
+        (shared_server.http_address, "", "that is an HTTP port"),
+    ]:
+        assert cause in cli.error("runs", "--server", server, *flags.split(), cwd=tmp_path)
+
+
 def test_a_web_proxy_is_left_alone(remote, dead_address):
     assert remote.json("runs", env={"http_proxy": f"http://{dead_address}"})["errors"] == []
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <future>
 #include <nlohmann/json.hpp>
+#include <tuple>
 
 #include "client/cli/output/report_view.h"
 
@@ -24,13 +25,14 @@ RunList list_runs(const std::vector<Client>& clients) {
         list.entries.push_back({.server = server, .run = std::move(run)});
       }
     } catch (const Error& error) {
-      const bool names_server = error.kind() == Error::Kind::unavailable;
+      const bool names_server =
+          std::string_view(error.what()).find(server) != std::string_view::npos;
       list.failures.push_back(
           {.server = server, .message = (names_server ? "" : server + ": ") + error.what()});
     }
   }
-  std::ranges::stable_sort(list.entries, {}, [](const RunList::Entry& entry) -> const std::string& {
-    return entry.run.spec.name;
+  std::ranges::sort(list.entries, {}, [](const RunList::Entry& entry) {
+    return std::tie(entry.run.spec.name, entry.server);
   });
   return list;
 }

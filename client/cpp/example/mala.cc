@@ -6,6 +6,7 @@
 #include <cmath>
 #include <iostream>
 #include <random>
+#include <thread>
 
 using Vector = Eigen::Vector3d;
 
@@ -27,13 +28,14 @@ int main(int argc, char** argv) {
   };
 
   Vector x = Vector::Constant(3.0);
-  for (int draw = 0; draw < 1'000'000 && !chain.should_stop(); ++draw) {
+  for (int draw = 0; draw < 100'000 && !chain.should_stop(); ++draw) {
     const Vector noise{normal(random), normal(random), normal(random)};
     const Vector proposal = x + step * score(x) + std::sqrt(2 * step) * noise;
     if (std::log(uniform(random)) < log_flow(proposal, x) - log_flow(x, proposal)) {
       x = proposal;
     }
     chain.push(x, score(x));
+    std::this_thread::sleep_for(ksdmon::Seconds(2e-4));  // A real model takes its time.
   }
 
   if (const auto report = run.finish()) {

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <grpcpp/support/status.h>
+#include <ksdmon/error.h>
+
+#include <string>
+
+namespace ksdmon::client {
+
+// A failed call in the user's terms. Its kind decides whether the call is tried again.
+Error error_from(const grpc::Status& status, const std::string& address, bool tls);
+
+}  // namespace ksdmon::client

@@ -17,7 +17,8 @@ add_library(ksdmon_core STATIC
   checks/chain_sample.cc
   checks/edge_check.cc
   checks/live_warnings.cc
-  checks/score_checks.cc
+  checks/sign_check.cc
+  checks/tail_check.cc
   checks/weight_check.cc
   draws/draw_source.cc
   draws/window.cc

@@ -28,9 +28,11 @@ Finding find_disagreement(const RunSpec& spec, const ChainSample& sample);
 // weight_check.cc: a blocker only.
 Finding find_heavy_weights(const ChainSample& sample);
 
-// score_checks.cc
+// sign_check.cc
 Notice negated_scores_notice();
 Finding find_negated_scores(const RunSpec& spec, const ChainSample& sample);
+
+// tail_check.cc
 Finding find_weak_diffusion(const RunSpec& spec, const ChainSample& sample);
 
 // edge_check.cc

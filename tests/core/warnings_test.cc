@@ -136,7 +136,7 @@ TEST(Warnings, ARightSamplerSentConstrainedIsNotCalledBiased) {
 }
 
 TEST(Warnings, LangevinOnHeavyTailsNamesTheSettingThatHelps) {
-  for (const std::size_t d : {1, 5, 30}) {
+  for (const std::size_t d : {2, 5, 30}) {
     for (const Scale scale : {Scale::automatic, Scale::none}) {
       const Chains chains{student_draws(1100, d)};
       const Report report = evaluate(chains, {.scale = scale});
@@ -146,6 +146,34 @@ TEST(Warnings, LangevinOnHeavyTailsNamesTheSettingThatHelps) {
                   IsEmpty());
     }
   }
+}
+
+// Standard normal draws whose first two parameters are made by `remake`.
+DrawBatch with_two_remade(const std::function<std::pair<double, double>(double, int)>& remake) {
+  DrawBatch draws = normal_draws(1100, 5, 3);
+  for (std::size_t at = 0; at < draws.positions.size(); at += 5) {
+    for (const int j : {0, 1}) {
+      std::tie(draws.positions[at + j], draws.scores[at + j]) = remake(draws.positions[at + j], j);
+    }
+  }
+  return draws;
+}
+
+TEST(Warnings, OneHeavyTailedParameterIsNamed) {
+  std::mt19937_64 random(1);
+  const Report report = evaluate({with_two_remade([&](double normal, int j) {
+    const double x = std::student_t_distribution<double>(3)(random);
+    return j == 1 ? std::pair(x, -4 * x / (3 + (x * x))) : std::pair(normal, -normal);
+  })});
+  ASSERT_THAT(codes(report.warnings), ElementsAre("not_dissipative"));
+  EXPECT_THAT(report.warnings[0].message, HasSubstr("the tails of x2"));
+}
+
+TEST(Warnings, TheLogOfAScaleIsNoHeavyTail) {
+  const DrawBatch draws = with_two_remade([](double normal, int) {
+    return std::pair(std::log(std::abs(normal)), 1 - (normal * normal));
+  });
+  EXPECT_THAT(evaluate({draws}).warnings, IsEmpty());
 }
 
 }  // namespace

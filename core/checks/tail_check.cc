@@ -1,0 +1,146 @@
+// A dissipative drift pulls back in proportion to the distance, however far out. In the frame, a
+// Gaussian target pulls with exactly that strength at every draw, whatever the sampler did.
+#include <algorithm>
+#include <cmath>
+
+#include "core/checks/checks.h"
+#include "core/draws/window.h"
+#include "core/frame/frame.h"
+#include "core/kernels/points.h"
+
+namespace ksdmon::core {
+namespace {
+
+// The distinct draws of all chains, unweighted: the tails of a target show at any of them.
+DrawBatch pooled_moves(const ChainSample& sample, std::size_t most) {
+  DrawBatch pooled;
+  for (const ChainWindow& window : sample) {
+    for (std::size_t i = 0; i < window.draws.count && pooled.count < most; ++i) {
+      if (has_moved(window.draws, i)) {
+        append_draws(pooled, window.draws, i, 1);
+      }
+    }
+  }
+  pooled.weights.clear();
+  pooled.log_weights.clear();
+  return pooled;
+}
+
+// How much the diffusion multiplies the pull at a draw: its mean diagonal entry.
+double diffusion_strength(const RunSpec& spec, const DrawBatch& raw, std::size_t i,
+                          double square_radius) {
+  const std::size_t d = spec.dimension;
+  const Settings& settings = spec.settings;
+  if (settings.diffusion == Diffusion::student_t) {
+    const double* x = &raw.positions[i * d];
+    return 1 +
+           ((settings.scale == Scale::none ? dot(x, x, d) : square_radius) / settings.diffusion_nu);
+  }
+  const std::size_t width = diffusion_width(spec);
+  const std::size_t step = width > d ? d + 1 : 1;
+  double trace = width == 0 ? 1 : 0;
+  for (std::size_t k = 0; k < width; k += step) {
+    trace += raw.diffusion[(i * width) + k];
+  }
+  return trace;
+}
+
+struct Pull {
+  double square_distance;
+  double strength;   // The score's inward part, for each unit of distance.
+  double diffusion;  // What the diffusion multiplies that by.
+};
+
+// Whether the outermost 5% are pulled by less than the share `weak` of what the inner half is, and
+// nine in ten of the outer fifth by less than 90%. The log of a scale has one exponential tail and
+// one very light one; it fails the second test, and is no trouble in practice.
+bool fades(const std::vector<Pull>& outward, double weak, bool with_diffusion) {
+  const auto quantile = [&](std::size_t first, std::size_t end, std::size_t tenths) {
+    std::vector<double> values;
+    for (std::size_t k = first; k < end; ++k) {
+      values.push_back(outward[k].strength * (with_diffusion ? outward[k].diffusion : 1));
+    }
+    const auto place = values.begin() + static_cast<std::ptrdiff_t>(values.size() * tenths / 10);
+    std::nth_element(values.begin(), place, values.end());
+    return *place;
+  };
+  const std::size_t n = outward.size();
+  const double inner = quantile(0, n / 2, 5);
+  return inner > 0 && quantile(n - (n / 20), n, 5) < weak * inner &&
+         quantile(n - (n / 5), n, 9) < 0.9 * inner;
+}
+
+// Of the `width` columns from `first` on, where `inward` is the negated score.
+bool pull_is_weak(const std::vector<double>& positions, const std::vector<double>& inward,
+                  const std::vector<double>& diffusion, std::size_t first, std::size_t width,
+                  double weak) {
+  const std::size_t d = positions.size() / diffusion.size();
+  std::vector<Pull> pulls;
+  for (std::size_t i = 0; i < diffusion.size(); ++i) {
+    const double* x = &positions[(i * d) + first];
+    const double square = dot(x, x, width);
+    pulls.push_back(
+        {square, square > 0 ? dot(x, &inward[(i * d) + first], width) / square : 0, diffusion[i]});
+  }
+  std::sort(pulls.begin(), pulls.end(),
+            [](const Pull& a, const Pull& b) { return a.square_distance < b.square_distance; });
+  return fades(pulls, weak, false) && fades(pulls, weak, true);
+}
+
+std::string better_diffusion(Diffusion diffusion) {
+  switch (diffusion) {
+    case Diffusion::student_t:
+      return "lower --diffusion-nu";
+    case Diffusion::supplied:
+      return "supply one that grows like |x|^2, or use --diffusion student-t";
+    case Diffusion::langevin:
+      break;
+  }
+  return "use --diffusion student-t";
+}
+
+}  // namespace
+
+Finding find_weak_diffusion(const RunSpec& spec, const ChainSample& sample) {
+  constexpr std::size_t largest_dimension = 200;
+  const std::size_t d = spec.dimension;
+  if (d > largest_dimension || spec.settings.noisy_scores) {
+    return std::nullopt;
+  }
+  const DrawBatch raw = pooled_moves(sample, 4096);
+  if (raw.count < std::max<std::size_t>(200, 4 * d)) {
+    return std::nullopt;
+  }
+  const Frame frame = Frame::estimate(raw, false);
+  if (!frame.dense()) {
+    return std::nullopt;
+  }
+  DrawBatch framed = raw;
+  const Standardised standard = frame.apply(framed);
+  std::transform(framed.scores.begin(), framed.scores.end(), framed.scores.begin(),
+                 std::negate<>());
+  std::vector<double> diffusion(raw.count);
+  for (std::size_t i = 0; i < raw.count; ++i) {
+    const double* z = &framed.positions[i * d];
+    diffusion[i] = diffusion_strength(spec, raw, i, dot(z, z, d));
+  }
+
+  std::string tails =
+      pull_is_weak(framed.positions, framed.scores, diffusion, 0, d, 0.45) ? "the target" : "";
+  // One heavy-tailed parameter hardly shows in the distance over all of them.
+  for (std::size_t j = 0; j < d && tails.empty(); ++j) {
+    if (pull_is_weak(standard.u, standard.t, diffusion, j, 1, 0.3)) {
+      tails = parameter_name(spec, j);
+    }
+  }
+  if (tails.empty()) {
+    return std::nullopt;
+  }
+  return Notice{"not_dissipative",
+                "the tails of " + tails +
+                    " look heavy: the diffusion pulls far draws back too weakly, so the KSD may "
+                    "miss outliers and wrong moments; " +
+                    better_diffusion(spec.settings.diffusion)};
+}
+
+}  // namespace ksdmon::core

@@ -2,9 +2,9 @@
 
 #include <gnutls/crypto.h>
 #include <gnutls/gnutls.h>
-#include <strings.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -130,9 +130,9 @@ Right Access::right_of(std::string_view token) const {
 }
 
 std::string_view bearer_token(std::string_view authorization) {
-  constexpr std::string_view scheme = "Bearer ";
-  const bool is_bearer = authorization.size() > scheme.size() &&
-                         strncasecmp(authorization.data(), scheme.data(), scheme.size()) == 0;
+  constexpr std::string_view scheme = "bearer ";
+  const bool is_bearer = std::ranges::equal(authorization.substr(0, scheme.size()), scheme, {},
+                                            [](unsigned char c) { return std::tolower(c); });
   return is_bearer ? trimmed(authorization.substr(scheme.size())) : std::string_view();
 }
 

@@ -33,7 +33,7 @@ Address::Address(const std::string& text) {
     std::memcpy(&resolved_.emplace_back(), entry->ai_addr, entry->ai_addrlen);
   }
   freeaddrinfo(found);
-  std::ranges::stable_sort(resolved_, {}, &sockaddr_storage::ss_family);
+  std::ranges::sort(resolved_, {}, &sockaddr_storage::ss_family);
 }
 
 bool Address::is_loopback() const {

@@ -78,4 +78,11 @@ int run_program(int argc, char** argv) {
 }  // namespace
 }  // namespace ksdmon::server
 
-int main(int argc, char** argv) { return ksdmon::server::run_program(argc, argv); }
+int main(int argc, char** argv) {
+  try {
+    return ksdmon::server::run_program(argc, argv);
+  } catch (const std::exception& error) {  // The log itself has failed.
+    std::fprintf(stderr, "ksdmon-server: %s\n", error.what());
+    return 1;
+  }
+}

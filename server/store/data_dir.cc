@@ -11,6 +11,7 @@
 #include <condition_variable>
 #include <limits>
 #include <mutex>
+#include <ranges>
 #include <system_error>
 #include <thread>
 
@@ -58,13 +59,13 @@ void check_pages(Database& database) {
 
 void check_draws(Database& database, const std::vector<StoredRun>& runs) {
   const auto deadline = std::chrono::steady_clock::now() + time_for_a_check;
-  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-    for (std::size_t chain = 0; chain < run->lengths.size(); ++chain) {
-      for (std::uint64_t draw = 0; draw < run->lengths[chain];) {
+  for (const StoredRun& run : runs | std::views::reverse) {  // The newest first.
+    for (std::size_t chain = 0; chain < run.lengths.size(); ++chain) {
+      for (std::uint64_t draw = 0; draw < run.lengths[chain];) {
         if (std::chrono::steady_clock::now() > deadline) {
           return;
         }
-        draw = read_chunk(database, *run->identity, chain, draw).end();
+        draw = read_chunk(database, *run.identity, chain, draw).end();
       }
     }
   }

@@ -11,9 +11,9 @@ TEST(Engine, ConcurrentChainsGiveWhatTheCoreGivesAlone) {
   const Report alone = core::evaluate(chains);
   EngineRig rig;
   {
-    std::vector<std::jthread> senders;
-    for (std::size_t i = 0; i < 8; ++i) {
-      senders.emplace_back([&, i] {
+    std::array<std::jthread, 8> senders;
+    for (std::size_t i = 0; i < senders.size(); ++i) {
+      senders.at(i) = std::jthread([&, i] {
         Sender sender(rig.create(i < 4 ? "a" : "b", 4), i % 4);
         sender.send(chains[i % 4], 1 + (i * i));
         EXPECT_EQ(sender.finish().chains[i % 4].draws, 300);

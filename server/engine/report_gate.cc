@@ -27,6 +27,7 @@ void ReportGate::offer(SummaryPtr summary) {
 
 void ReportGate::stored(const SummaryPtr& summary) {
   stored_ = summary;
+  disk_refuses_ = false;
   flush_ = flush_ && latest_ != stored_;
   if (!holding()) {
     visible_ = latest_;
@@ -36,6 +37,7 @@ void ReportGate::stored(const SummaryPtr& summary) {
 }
 
 void ReportGate::not_stored() {
+  disk_refuses_ = true;
   if (!holding_decision()) {
     visible_ = latest_;
   }

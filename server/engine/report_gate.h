@@ -17,6 +17,9 @@ class ReportGate {
   [[nodiscard]] const SummaryPtr& latest() const { return latest_; }
   [[nodiscard]] const SummaryPtr& visible() const { return visible_; }
 
+  // What a restart would show; or, if the disk refuses it, what is shown now.
+  [[nodiscard]] const SummaryPtr& lasting() const { return disk_refuses_ ? visible_ : stored_; }
+
   void offer(SummaryPtr summary);
 
   // Asks for the latest summary to be stored even if nothing is held back.
@@ -39,6 +42,7 @@ class ReportGate {
   SummaryPtr visible_;
   SummaryPtr stored_;
   bool flush_ = false;
+  bool disk_refuses_ = false;
 };
 
 }  // namespace ksdmon::server

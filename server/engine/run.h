@@ -145,6 +145,9 @@ class Run final : public ChangeSource, public std::enable_shared_from_this<Run> 
   void end_chain_streams(const Refusal& refusal);
   void end_everything(const Refusal& refusal);
   void wake_watchers();
+  void wake_finishing_streams();
+  [[nodiscard]] bool covers(const Summary& summary, std::size_t chain) const;
+  void store_final_reports();
   void grant_credit();
   void announce();
   void admit(std::uint64_t draws, std::uint64_t bytes);

@@ -106,6 +106,8 @@ void Run::changes_done(const RunChanges& changes, const std::optional<Refusal>& 
   }
   unstored_bytes_.set(queued_bytes);
   announce();
+  store_final_reports();
+  wake_finishing_streams();
   schedule();
   changed_.notify_all();
 }

@@ -108,20 +108,46 @@ void Run::append(const Attachment& stream, std::uint64_t first_draw, DrawBatch b
 void Run::finish(Attachment& stream) {
   const Guard guard(*this);
   stream.finishing_ = true;
+  store_final_reports();
+}
+
+bool Run::covers(const Summary& summary, std::size_t chain) const {
+  // With the run's last draw in the sums, the look that it completes may still be to come.
+  const bool looked = summary.settled || summary.report.draws < stored_draws_;
+  return looked && summary.report.chains[chain].draws >= chains_[chain].accepted;
+}
+
+// A chain's last report is stored before it is sent, so that a restart shows no fewer draws.
+void Run::store_final_reports() {
+  const auto waits = [this](const Chain& chain) {
+    return chain.stream && chain.stream->finishing_ &&
+           covers(*gate_.latest(), chain.stream->chain_) &&
+           !covers(*gate_.lasting(), chain.stream->chain_);
+  };
+  if (std::ranges::any_of(chains_, waits)) {
+    gate_.flush();
+    request_commit();
+  }
+}
+
+void Run::wake_finishing_streams() {
+  for (const Chain& chain : chains_) {
+    if (chain.stream && chain.stream->finishing_) {
+      wakes_.push_back(chain.stream->wake_);
+    }
+  }
 }
 
 ChainProgress Run::poll_chain(const Attachment& stream) const {
   const std::lock_guard lock(mutex_);
   const Chain& chain = chains_[stream.chain_];
-  const Summary& visible = *gate_.visible();
-  // With the run's last draw in the sums, the look that it completes may still be to come.
-  const bool looked = visible.settled || visible.report.draws < stored_draws_;
-  const bool summed = visible.report.chains[stream.chain_].draws >= chain.accepted;
+  const bool reported =
+      covers(*gate_.visible(), stream.chain_) && covers(*gate_.lasting(), stream.chain_);
   return {.next_draw = chain.stored,
           .credit_until = chain.credit_until,
           .all_stored = chain.stored == chain.accepted,
           .has_credit = chain.accepted < chain.credit_until,
-          .complete = stream.finishing_ && summed && looked,
+          .complete = stream.finishing_ && reported,
           .run = snapshot_locked(),
           .ended = stream.ended_};
 }

@@ -1,10 +1,23 @@
 // A run's turns on the pool. Each is one slice of work, after which the run goes to the back of the
 // queue, so a huge run delays a small one by a slice at most.
+#include <unistd.h>
+
 #include <utility>
 
 #include "server/engine/run.h"
 
 namespace ksdmon::server {
+namespace {
+
+// On busy cores, acknowledgements and /metrics come before the sums. On Linux, this affects only
+// the calling thread.
+void lower_thread_priority() {
+#ifdef __linux__
+  [[maybe_unused]] thread_local const int niceness = nice(5);
+#endif
+}
+
+}  // namespace
 
 bool Run::sums_are_behind() const {
   const Summary& latest = *gate_.latest();
@@ -66,6 +79,7 @@ Run::TurnResult Run::work_on_sums(std::vector<std::uint64_t> lengths, const Summ
 }
 
 void Run::take_turn() {
+  lower_thread_priority();
   SummaryPtr known;
   std::vector<std::uint64_t> lengths;
   {
@@ -91,6 +105,7 @@ void Run::take_turn() {
     gate_.offer(std::move(result.summary));
     grant_credit();
     announce();
+    store_final_reports();
   }
   if (result.failure && state_ == State::live) {
     stalled_ = true;

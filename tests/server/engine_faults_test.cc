@@ -122,6 +122,27 @@ TEST(EngineFaults, ACrashAtAnyMomentTakesBackNothingThatWasShown) {
   EXPECT_EQ(report.decided_at, undisturbed.decided_at);
 }
 
+TEST(EngineFaults, AFinalReportIsStoredBeforeItIsGiven) {
+  EngineRig rig;
+  const auto run = rig.create("r");
+  const DrawBatch draws = core::normal_draws(300, 2, 1);
+  for (std::size_t count = 290; count <= draws.count; ++count) {  // Mostly without new history.
+    Sender sender(run);
+    sender.send(core::slice(draws, 0, count), 100);
+    EXPECT_EQ(sender.finish().draws, count);
+    EXPECT_EQ(rig.storage.contents().begin()->second.run.summary->report.draws, count);
+  }
+}
+
+TEST(EngineFaults, AFinalReportComesEvenIfItCannotBeStored) {
+  EngineRig rig;
+  Sender sender(rig.create("r"));
+  rig.storage.fail_if([](const RunChanges& changes) { return changes.summary != nullptr; });
+  sender.append(0, core::normal_draws(20, 2, 1));
+  EXPECT_EQ(sender.finish().draws, 20);
+  EXPECT_TRUE(sender.poll().complete);
+}
+
 TEST(EngineFaults, AfterARestartTheSumsCatchUpUnaskedAndAStopStands) {
   EngineRig before;
   before.create("r", 1, {.target_ess = 50})->stop("by hand");

@@ -44,7 +44,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory(prefix="ksdmon-soak-") as folder:
             figures = TRIALS[name](Path(folder), arguments.short)
         for figure, value in figures.items():
-            print(f"  {figure:34} {value:,}" if value % 1 == 0 else f"  {figure:34} {value:.3g}")
+            print(f"  {figure:34} {value:{',.0f' if value >= 100 else '.3g'}}")
         missed += misses(figures)
     if missed:
         sys.exit("\n".join(missed))

@@ -1,4 +1,5 @@
 import contextlib
+import itertools
 import os
 import socket
 import warnings
@@ -37,6 +38,19 @@ def default_server(shared_server, monkeypatch):
     monkeypatch.setenv("KSDMON_SERVER", shared_server.address)
     monkeypatch.setattr(ksdmon, "serve", contextlib.nullcontext)
     return shared_server
+
+
+@pytest.fixture
+def ctrl_c(monkeypatch):
+    """It comes at the tenth push."""
+    push, pushes = ksdmon.Run.push, itertools.count(1)
+
+    def interrupted_push(*arguments, **options):
+        if next(pushes) == 10:
+            raise KeyboardInterrupt
+        push(*arguments, **options)
+
+    monkeypatch.setattr(ksdmon.Run, "push", interrupted_push)
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import ksdmon.emcee
 import numpy as np
 import pytest
 from python.helpers import (
+    NEVER_STOPS,
     assert_scores_are_gradients,
     assert_sent_what_it_returned,
     assert_stopped_early,
@@ -75,3 +76,10 @@ def test_missing_scores_are_refused_before_sampling(absent_address, score, messa
     with pytest.raises(ValueError, match=message):
         ksdmon.emcee.sample(sampler, normal_draws(6, 2), score=score, server=absent_address)
     assert sampler.iteration == 0
+
+
+def test_ctrl_c_returns_the_draws_so_far(default_server, ctrl_c, monitor_warnings):
+    sampler = emcee.EnsembleSampler(6, 2, log_prob)
+    start = normal_draws(6, 2)
+    idata = ksdmon.emcee.sample(sampler, start, 100_000, score=np.negative, settings=NEVER_STOPS)
+    assert 0 < idata.posterior.sizes["draw"] == sampler.iteration < 100_000

@@ -8,6 +8,7 @@ import numpyro_schools as example
 import pytest
 from numpyro.infer import HMC, MCMC, NUTS, SA, DiscreteHMCGibbs
 from python.helpers import (
+    NEVER_STOPS,
     assert_scores_are_gradients,
     assert_sent_what_it_returned,
     assert_stopped_early,
@@ -84,3 +85,13 @@ def test_kernels_without_scores_are_refused(absent_address, kernel):
     with pytest.raises(ValueError, match=type(kernel).__name__):
         ksdmon.numpyro.sample(mcmc, jax.random.key(1), server=absent_address)
     assert mcmc.last_state is None
+
+
+def test_ctrl_c_after_a_warm_up_of_the_users_own(default_server, ctrl_c, monitor_warnings, capsys):
+    mcmc = short_hmc(num_samples=10_000)
+    mcmc.warmup(jax.random.key(1))
+    idata = ksdmon.numpyro.sample(mcmc, jax.random.key(2), settings=NEVER_STOPS)
+    assert idata.posterior.sizes["draw"] == 10 * 64
+    assert mcmc.last_state.i == 20 + 10 * 64
+    mcmc.print_summary()
+    assert "x[1]" in capsys.readouterr().out

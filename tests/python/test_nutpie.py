@@ -7,6 +7,7 @@ import nutpie_regression as example
 import pytest
 from nutpie.compiled_pyfunc import from_pyfunc
 from python.helpers import (
+    NEVER_STOPS,
     assert_scores_are_gradients,
     assert_sent_what_it_returned,
     assert_stopped_early,
@@ -48,8 +49,8 @@ def test_the_last_of_chains_run_one_after_another_stops_early(default_server):
 
     def make_log_density():
         def slow_in_the_last_chain(x):
-            if len(started) == 3:
-                time.sleep(0.002)
+            if started[-1:] == [2]:
+                time.sleep(0.001)
             return -x @ x / 2, -x
 
         return slow_in_the_last_chain
@@ -81,3 +82,9 @@ def test_without_a_server_it_finishes_with_one_warning(absent_address, compiled,
 def test_what_cannot_work_is_refused(absent_address, compiled):
     with pytest.raises(ValueError, match="blocking=False"):
         ksdmon.nutpie.sample(compiled, blocking=False, server=absent_address)
+
+
+def test_ctrl_c_returns_the_draws_so_far(default_server, compiled, ctrl_c, monitor_warnings):
+    idata = ksdmon.nutpie.sample(compiled, draws=200_000, chains=2, settings=NEVER_STOPS, **QUIET)
+    assert 0 < idata.posterior.sizes["draw"] < 200_000
+    check_draws(default_server, idata)

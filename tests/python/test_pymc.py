@@ -8,6 +8,7 @@ import pymc as pm
 import pymc_schools
 import pytest
 from python.helpers import (
+    NEVER_STOPS,
     assert_scores_are_gradients,
     assert_sent_what_it_returned,
     assert_stopped_early,
@@ -41,7 +42,8 @@ def test_the_example(default_server, tmp_path):
 
 
 @pytest.mark.parametrize("cores", [1, 2, 3])
-def test_every_chain_stops_early_with_the_draws_of_plain_pymc(default_server, model, cores):
+def test_every_chain_stops_early_with_pymcs_own_draws(default_server, model, cores, monkeypatch):
+    monkeypatch.setattr(ksdmon.pymc.pymc_turns, "_SHORTEST_TURN_SECONDS", 0.01)  # Many turns.
     made = collections.Counter()
     options = {"model": model, "chains": 3, "cores": cores, **QUICK}
     idata = ksdmon.pymc.sample(
@@ -50,8 +52,8 @@ def test_every_chain_stops_early_with_the_draws_of_plain_pymc(default_server, mo
     assert_stopped_early(idata, 3, 50_000)
     assert len(made) == 3 and max(made.values()) < 50_000
     assert idata.sample_stats.sizes["draw"] == idata.posterior.sizes["draw"]
-    plain = pm.sample(80, **options)
-    np.testing.assert_array_equal(idata.posterior.x[:, :80], plain.posterior.x)
+    plain = pm.sample(idata.posterior.sizes["draw"], **options)
+    np.testing.assert_array_equal(idata.posterior.x, plain.posterior.x)
 
 
 @pytest.mark.filterwarnings("ignore:More chains")
@@ -99,3 +101,8 @@ def test_what_cannot_work_is_refused_before_sampling(absent_address, model, monk
     for options in ({"nuts_sampler": "nutpie"}, {"step": [pm.DEMetropolis(model=model)]}):
         with pytest.raises(ValueError, match="never calls back"):
             ksdmon.pymc.sample(model=model, server=absent_address, **options)
+
+
+def test_ctrl_c_returns_the_draws_so_far(default_server, model, ctrl_c, monitor_warnings):
+    idata = ksdmon.pymc.sample(50_000, model=model, chains=1, settings=NEVER_STOPS, **QUICK)
+    assert 0 < idata.posterior.sizes["draw"] < 50_000

@@ -12,7 +12,13 @@ import emcee
 import numpy as np
 from numpy.typing import NDArray
 
-from ksdmon._adapters.monitoring import conclude, many_chains_allowed, may_stop, refuse_options
+from ksdmon._adapters.monitoring import (
+    GATHER_SECONDS,
+    conclude,
+    many_chains_allowed,
+    may_stop,
+    refuse_options,
+)
 from ksdmon._client import Client
 from ksdmon._run import Run
 from ksdmon._settings import Settings
@@ -20,9 +26,6 @@ from ksdmon._settings import Settings
 __all__ = ["sample"]
 
 Array = NDArray[np.float64]
-
-# Steps gather for this long, as a push for each walker at each step would rival the step itself.
-_GATHER_SECONDS = 0.05
 
 
 def sample(
@@ -148,7 +151,7 @@ def _follow(run: Run, steps: Any, scores: _Scores) -> None:
         gathered.append((state.coords.copy(), scores.at(state)))
         if may_stop(run, done):
             break
-        if time.monotonic() - pushed_at > _GATHER_SECONDS:
+        if time.monotonic() - pushed_at > GATHER_SECONDS:
             push()
             pushed_at = time.monotonic()
     push()

@@ -1,17 +1,25 @@
 """`pymc.sample`, stopped at the monitor's verdict."""
 
 import contextlib
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pymc as pm
 from numpy.typing import NDArray
+from pymc.blocking import DictToArrayBijection, RaveledVars
 from pymc.step_methods.arraystep import GradientSharedStep, PopulationArrayStepShared
 from pymc.step_methods.compound import flatten_steps
 
 from ksdmon._adapters import pymc_turns
-from ksdmon._adapters.monitoring import conclude, may_stop, refuse_options, scalar_names
+from ksdmon._adapters.monitoring import (
+    GATHER_SECONDS,
+    conclude,
+    may_stop,
+    refuse_options,
+    scalar_names,
+)
 from ksdmon._client import Client
 from ksdmon._errors import warn
 from ksdmon._link import start_early
@@ -21,7 +29,7 @@ from ksdmon._settings import Settings
 __all__ = ["sample"]
 
 Point = Mapping[str, NDArray[Any]]
-Score = Callable[[Point, NDArray[Any]], Any]
+Score = Callable[[NDArray[Any]], Any]
 
 pymc_turns.install()
 
@@ -56,6 +64,7 @@ def sample(
         finally:
             pymc_turns.on_start.reset(token)
         assert feeder.run is not None
+        feeder.push(feeder.run)
         return conclude(feeder.run, idata)
 
 
@@ -101,10 +110,12 @@ class _Feeder:
         self._score: Score | None = None
         self._traces: dict[int, Any] = {}
         self._lengths: list[int] = []
+        self._gathered: dict[int, list[tuple[NDArray[Any], bool]]] = {}
+        self._push_at = 0.0
 
     def start(self, step: Any, points: Sequence[Point]) -> None:
         if self.run is None:  # PyMC starts again if it cannot pickle the model.
-            self._variables, self._score = _score_function(self._model, step)
+            self._variables, self._score = _score_function(self._model, step, points[0])
             shapes = {variable: np.shape(points[0][variable]) for variable in self._variables}
             self._lengths = [0] * len(points)
             self.run = self._open_run(scalar_names(shapes), len(points))
@@ -114,9 +125,14 @@ class _Feeder:
             self._users_callback(trace=trace, draw=draw)
         if draw.tuning or self.run is None:
             return
-        self._traces[draw.chain] = trace
-        self._lengths[draw.chain] += 1
-        self._push(self.run, draw)
+        chain, point = draw.chain, draw.point
+        self._traces[chain] = trace
+        self._lengths[chain] += 1
+        position = np.concatenate([point[name] for name in self._variables], axis=None)
+        divergent = any(stats.get("diverging") for stats in draw.stats)
+        self._gathered.setdefault(chain, []).append((position, divergent))
+        if time.monotonic() >= self._push_at:
+            self.push(self.run)
         if self.run.should_stop() and may_stop(self.run, min(self._lengths)):
             # PyMC would rather drop a short chain than cut the long ones.
             shortest = min(map(len, self._traces.values()))
@@ -124,27 +140,33 @@ class _Feeder:
                 chain_trace.draw_idx = shortest
             raise KeyboardInterrupt  # The only exception after which PyMC returns its draws.
 
-    def _push(self, run: Run, draw: Any) -> None:
+    def push(self, run: Run) -> None:
+        gathered, self._gathered = self._gathered, {}
         if self._score is None:
             return
-        point = draw.point
         try:
-            position = np.concatenate([point[name] for name in self._variables], axis=None)
-            divergent = any(stats.get("diverging") for stats in draw.stats)
-            run.push(position, self._score(point, position), chain=draw.chain, divergent=divergent)
+            for chain, draws in gathered.items():
+                positions, divergent = zip(*draws, strict=True)
+                scores = [self._score(position) for position in positions]
+                run.push(positions, scores, chain=chain, divergent=divergent)
         except Exception as error:  # It would lose the run.
             self._score = None
             warn(f"run {run.name!r} has no score at a draw ({error!r}). Sampling goes on without.")
+        self._push_at = time.monotonic() + GATHER_SECONDS
 
 
-def _score_function(model: Any, step: Any) -> tuple[Sequence[str], Score]:
-    """The names of the unconstrained variables, and the gradient in their order."""
+def _score_function(model: Any, step: Any, point: Point) -> tuple[Sequence[str], Score]:
+    """The names of the unconstrained variables, and the gradient at their joined values."""
     if isinstance(step, GradientSharedStep) and not step.shared:
         # NUTS has compiled it already, which takes as long as many a run.
         log_density_and_gradient = step._logp_dlogp_func._pytensor_function
-        return step.var_names, lambda point, position: log_density_and_gradient(position)[1]
+        return step.var_names, lambda position: log_density_and_gradient(position)[1]
     try:
         gradient = model.compile_dlogp()
     except Exception as error:
         raise ValueError(f"ksdmon needs the model's gradient, which fails: {error}") from error
-    return [variable.name for variable in model.value_vars], lambda point, _: gradient(point)
+    variables = [variable.name for variable in model.value_vars]
+    layout = DictToArrayBijection.map({name: point[name] for name in variables}).point_map_info
+    return variables, lambda joined: gradient(
+        DictToArrayBijection.rmap(RaveledVars(joined, layout))
+    )

@@ -11,6 +11,9 @@ from ksdmon._inference_data import attach
 from ksdmon._report import Report
 from ksdmon._run import Run
 
+# Draws of a fast sampler gather for this long: handling them in bulk is much cheaper.
+GATHER_SECONDS = 0.1
+
 # The user is waiting for their draws. After a stop only the report's trimmings are outstanding.
 _FINISH_SECONDS = 30.0
 _FINISH_SECONDS_AFTER_STOP = 3.0

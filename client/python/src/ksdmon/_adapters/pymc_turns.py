@@ -6,7 +6,7 @@ schedulers. The replacements differ only inside `ksdmon.pymc.sample`, and give t
 """
 
 import contextlib
-import itertools
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any
@@ -15,6 +15,8 @@ from pymc.progress_bar import MCMCProgressBarManager, default_progress_theme
 from pymc.sampling import mcmc, parallel
 
 _SHORTEST_TURN = 32
+# Swapping the state of a step method takes a millisecond or two.
+_SHORTEST_TURN_SECONDS = 0.25
 
 # Set inside ksdmon.pymc.sample. Gets the step method and the starting points, before any draw.
 on_start: ContextVar[Callable[[Any, Sequence[Any]], None] | None] = ContextVar(
@@ -90,9 +92,10 @@ def _sample_many(**options: Any) -> None:
     with progress, contextlib.suppress(KeyboardInterrupt):
         while done < total:
             end = min(total, _turn_end(done, tune))
+            long_enough_at = time.monotonic() + _SHORTEST_TURN_SECONDS
             for chain, iterations in enumerate(chains):
                 step.sampling_state = states[chain]
-                for index, stats in enumerate(itertools.islice(iterations, end - done), done):
+                for index, stats in enumerate(iterations, done):
                     progress.update(
                         chain_idx=chain,
                         is_last=index + 1 == total,
@@ -100,6 +103,10 @@ def _sample_many(**options: Any) -> None:
                         stats=stats,
                         tuning=index < tune,
                     )
+                    # The first chain sets the length of everyone's turn.
+                    if index + 1 >= end and (chain > 0 or time.monotonic() >= long_enough_at):
+                        break
+                end = index + 1
                 states[chain] = step.sampling_state
             done = end
     for trace in options["traces"]:

@@ -32,7 +32,11 @@ def is_transient(error: MonitorError) -> bool:
 
 
 def monitor_error(error: grpc.aio.AioRpcError) -> MonitorError:
-    return MonitorError(error.code().name, error.details() or error.code().name)
+    code, details = error.code().name, error.details() or error.code().name
+    # gRPC's memory quota resets innocent streams too. The server's own limits never say this.
+    if code == "RESOURCE_EXHAUSTED" and ("RST_STREAM" in details or "Buffers full" in details):
+        code = "UNAVAILABLE"
+    return MonitorError(code, details)
 
 
 class Channel:

@@ -42,8 +42,9 @@ def test_the_example(default_server, compilations_by_push):
     assert posterior.theta.dims == ("chain", "draw", "school")
 
 
-def test_sequential_chains_take_turns(default_server, compilations_by_push):
-    mcmc = short_hmc(num_samples=2_000_000, num_chains=2, chain_method="sequential")
+@pytest.mark.parametrize("chain_method", ["sequential", jax.vmap])
+def test_every_chain_stops_early(default_server, compilations_by_push, chain_method):
+    mcmc = short_hmc(num_samples=2_000_000, num_chains=2, chain_method=chain_method)
     idata = ksdmon.numpyro.sample(mcmc, jax.random.key(1), extra_fields=["potential_energy"])
     assert_stopped_early(idata, 2, 2_000_000)
     assert compilations_by_push[0] == compilations_by_push[-1] > 0

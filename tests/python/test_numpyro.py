@@ -42,6 +42,7 @@ def test_the_example(default_server, compilations_by_push):
     assert posterior.theta.dims == ("chain", "draw", "school")
 
 
+@pytest.mark.filterwarnings("ignore:Some donated buffers")
 @pytest.mark.parametrize("chain_method", ["sequential", jax.vmap])
 def test_every_chain_stops_early(default_server, compilations_by_push, chain_method):
     mcmc = short_hmc(num_samples=2_000_000, num_chains=2, chain_method=chain_method)

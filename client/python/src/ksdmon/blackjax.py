@@ -15,7 +15,7 @@ import jax
 import jax.numpy as jnp
 from blackjax.adaptation.base import get_filter_adapt_info_fn
 
-from ksdmon._adapters.jax_chunks import Chunk, named_leaves, sample_chunks
+from ksdmon._adapters.jax_chunks import Chunk, named_leaves, sample_chunks, strongly_typed
 from ksdmon._adapters.monitoring import conclude, many_chains_allowed, scalar_names
 from ksdmon._client import Client
 from ksdmon._run import Run
@@ -197,7 +197,7 @@ def _sample(
         key, state = key_and_state
         keys = jax.random.split(key, _CHUNK_DRAWS + 1)
         state, chunk = jax.lax.scan(lambda state, key: step(key, state), state, keys[1:])
-        return (keys[0], state), chunk
+        return (keys[0], strongly_typed(state)), chunk
 
     keys = jax.random.split(rng_key, _shapes(initial_positions)[0])
     states = jax.jit(jax.vmap(start_chain))(keys, initial_positions)

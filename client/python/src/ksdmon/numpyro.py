@@ -10,7 +10,7 @@ from numpyro.infer import HMC, BarkerMH
 from numpyro.util import is_prng_key, nested_attrgetter
 from tqdm.auto import tqdm
 
-from ksdmon._adapters.jax_chunks import Chunk, named_leaves, sample_chunks
+from ksdmon._adapters.jax_chunks import Chunk, named_leaves, sample_chunks, strongly_typed
 from ksdmon._adapters.monitoring import conclude, many_chains_allowed, scalar_names
 from ksdmon._client import Client
 from ksdmon._link import start_early
@@ -111,7 +111,8 @@ def _chunk_function(
         return state, Chunk(state.z, score, getattr(state, "diverging", None), kept)
 
     def chunk(state: Any) -> Any:
-        return jax.lax.scan(draw, state, length=_CHUNK_DRAWS)
+        state, draws = jax.lax.scan(draw, state, length=_CHUNK_DRAWS)
+        return strongly_typed(state), draws
 
     def with_chain_axis_first(state: Any) -> tuple[Any, Chunk]:
         state, draws = chunk(state)

@@ -29,6 +29,16 @@ def named_leaves(tree: Any) -> dict[str, Any]:
     }
 
 
+def strongly_typed(state: Any) -> Any:
+    """For the state that a chunk returns: a weak type that comes or goes would compile it again."""
+
+    def convert(leaf: Any) -> Any:
+        kind = jax.typeof(leaf)
+        return jax.lax.convert_element_type(leaf, kind.dtype) if kind.weak_type else leaf
+
+    return jax.tree.map(convert, state)
+
+
 def sample_chunks(
     run: Run,
     advance: Callable[[Any], tuple[Any, Chunk]],
@@ -39,8 +49,7 @@ def sample_chunks(
     """Advances until the stop, `draws` or Ctrl-C. Returns the last state and all that was kept."""
     if draws < 1:
         raise ValueError(f"draws is {draws}; it must be at least 1")
-    # A Python number in the first state would change its type in the second, and compile again.
-    state = jax.tree.map(_strongly_typed, state)
+    state = strongly_typed(state)
     kept = []
     done = 0
     with contextlib.suppress(KeyboardInterrupt):
@@ -58,11 +67,6 @@ def sample_chunks(
     if not kept:
         raise KeyboardInterrupt
     return state, jax.tree.map(lambda *parts: np.concatenate(parts, axis=1), *kept)
-
-
-def _strongly_typed(leaf: Any) -> Any:
-    kind = jax.typeof(leaf)
-    return jax.lax.convert_element_type(leaf, kind.dtype) if kind.weak_type else leaf
 
 
 def _as_vectors(tree: Any) -> NDArray[Any]:

@@ -5,6 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 export build_dir=${KSDMON_BUILD_DIR:-$root/build}
 export tools_dir=${KSDMON_TOOLS_DIR:-$root/.tools}
 export PATH="$tools_dir/venv/bin:$tools_dir/grpcurl/bin:$PATH:/usr/sbin"
+# Without cached bytecode, each import of PyMC or JAX takes seconds.
+unset PYTHONDONTWRITEBYTECODE
 
 say() {
   printf '==> %s\n' "$*" >&2

@@ -28,9 +28,13 @@ struct Imq {
 struct SquareRootImq {
   RadialProfile profile;
 
-  HWY_INLINE VectorTerms operator()(Vector u) const {
+  [[nodiscard]] HWY_INLINE Vector head_start(Vector u) const {
+    return begin_inverse_root(hn::MulAdd(u, splat(profile.inverse_square_length), splat(1)));
+  }
+
+  HWY_INLINE VectorTerms operator()(Vector u, Vector begun) const {
     const Vector scale = splat(profile.inverse_square_length);
-    const Vector value = inverse_root(hn::MulAdd(u, scale, splat(1)));
+    const Vector value = finish_inverse_root(hn::MulAdd(u, scale, splat(1)), begun);
     const Vector inverse = value * value;
     const Vector slope = (value * scale) * inverse;
     return {value, slope, slope * hn::MulSub(inverse, splat(3), splat(3))};

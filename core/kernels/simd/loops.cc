@@ -42,7 +42,7 @@ void evaluate_profile_here(const RadialProfile& profile, std::span<const double>
       const std::size_t count = std::min(lanes, square_distances.size() - first);
       std::array<double, 3 * lanes> buffer{};
       std::copy_n(&square_distances[first], count, buffer.begin());
-      const VectorTerms f = base(load(buffer.data()));
+      const VectorTerms f = terms_of(base, load(buffer.data()));
       store(f.value, buffer.data());
       store(f.slope, &buffer[lanes]);
       store(f.bend, &buffer[2 * lanes]);

@@ -58,9 +58,9 @@ class PairLoop {
       const RecordSpan strip{columns.records + (first * format_.width), columns.bins + first,
                              std::min(strip_columns, columns.count - first)};
       for (std::size_t index = 0; index < panels_; ++index) {
-        sum_coordinates<true>(panel(index), strip, 0, d / slices);
+        sum_coordinates<true>(base, panel(index), strip, 0, d / slices);
         for (std::size_t k = 1; k < slices; ++k) {
-          sum_coordinates<false>(panel(index), strip, d * k / slices, d * (k + 1) / slices);
+          sum_coordinates<false>(base, panel(index), strip, d * k / slices, d * (k + 1) / slices);
         }
         apply_base(base, index, strip, table);
       }
@@ -68,7 +68,7 @@ class PairLoop {
   }
 
  private:
-  // |x - y|^2, <s, s'>, <s - s', x - y>, and <s, y> if linear.
+  // |x - y|^2, <s, s'>, <s - s', x - y> + d, and <s, y> if linear.
   using PairSum = std::array<Vector, sums_per_pair>;
   using PanelSums = std::array<PairSum, vectors>;
 
@@ -90,9 +90,10 @@ class PairLoop {
   }
 
   // Adds the coordinates start ... end - 1 to the strip's sums.
-  template <bool first_slice>
-  HWY_NOINLINE void sum_coordinates(const double* rows, RecordSpan strip, std::size_t start,
-                                    std::size_t end) {
+  template <bool first_slice, typename Base>
+  HWY_NOINLINE void sum_coordinates(const Base base, const double* rows, RecordSpan strip,
+                                    std::size_t start, std::size_t end) {
+    const auto dimension = static_cast<double>(kernel_.dimension);
     const std::size_t width = format_.width;
     const std::size_t offset = format_.head + (2 * start);
     const std::size_t length = 2 * (end - start);
@@ -103,7 +104,7 @@ class PairLoop {
       PanelSums sums;
       for (std::size_t v = 0; v < vectors; ++v) {
         for (std::size_t k = 0; k < sums_per_pair; ++k) {
-          sums[v][k] = first_slice ? splat(0) : strip_sums_[column][v][k];
+          sums[v][k] = first_slice ? splat(k == 2 ? dimension : 0) : strip_sums_[column][v][k];
         }
       }
       std::size_t at = 0;
@@ -116,7 +117,19 @@ class PairLoop {
         for (std::size_t k = 0; k < sums_per_pair; ++k) {
           strip_sums_[column][v][k] = sums[v][k];
         }
+        if constexpr (HasHeadStart<Base>) {
+          head_starts_[column][v] = base.head_start(sums[v][0]);
+        }
       }
+    }
+  }
+
+  template <typename Base>
+  HWY_INLINE VectorTerms terms_at(const Base& base, std::size_t column, std::size_t v) const {
+    if constexpr (HasHeadStart<Base>) {
+      return base(strip_sums_[column][v][0], head_starts_[column][v]);
+    } else {
+      return base(strip_sums_[column][v][0]);
     }
   }
 
@@ -124,7 +137,6 @@ class PairLoop {
   HWY_NOINLINE void apply_base(const Base base, std::size_t index, RecordSpan strip,
                                PairTable& table) {
     const double* rows = panel(index);
-    const Vector dimension = splat(static_cast<double>(kernel_.dimension));
     for (std::size_t column = 0; column < strip.count;) {
       const Bin bin = strip.bins[column];
       std::array<Vector, vectors> totals;
@@ -135,9 +147,8 @@ class PairLoop {
         const double* record = strip.records + (column * format_.width);
         for (std::size_t v = 0; v < vectors; ++v) {
           const PairSum& sums = strip_sums_[column][v];
-          const VectorTerms f = base(sums[0]);
-          Vector value =
-              hn::MulAdd(f.value, sums[1], hn::MulAdd(f.slope, sums[2] + dimension, f.bend));
+          const VectorTerms f = terms_at(base, column, v);
+          Vector value = hn::MulAdd(f.value, sums[1], hn::MulAdd(f.slope, sums[2], f.bend));
           if constexpr (linear) {
             value += linear_term(sums, rows + (v * lanes), record);
           }
@@ -160,6 +171,7 @@ class PairLoop {
     const Vector other_root = splat(record[RecordFormat::inverse_root]);
     const Vector inverse = root * root;
     const Vector other_inverse = other_root * other_root;
+    const Vector dimension = splat(static_cast<double>(kernel_.dimension));
     const Vector tau_squared = splat(kernel_.tau_squared);
     const Vector alignments = load(rows + (RecordFormat::alignment * panel_rows)) +
                               splat(record[RecordFormat::alignment]);
@@ -167,11 +179,11 @@ class PairLoop {
         load(rows + (RecordFormat::spread * panel_rows)) + splat(record[RecordFormat::spread]);
     const Vector inner = (spreads - sums[0]) * splat(0.5);
     const Vector score_y = sums.back();
-    const Vector x_score = alignments - sums[2] - score_y;
+    const Vector x_score = alignments - (sums[2] - dimension) - score_y;
     const Vector scores = sums[1] - (other_inverse * score_y) - (inverse * x_score) +
                           (inverse * other_inverse * (inner - tau_squared));
-    const Vector rest = alignments + (tau_squared * (inverse + other_inverse)) +
-                        splat(static_cast<double>(kernel_.dimension) - 2);
+    const Vector rest =
+        alignments + (tau_squared * (inverse + other_inverse)) + (dimension - splat(2));
     const Vector scale = root * other_root;
     return hn::MulAdd(scale * inner, scores, scale * rest);
   }
@@ -181,6 +193,7 @@ class PairLoop {
   std::size_t panels_;
   hwy::AlignedFreeUniquePtr<double[]> packed_;
   std::array<PanelSums, strip_columns> strip_sums_;
+  std::array<std::array<Vector, vectors>, strip_columns> head_starts_;
 };
 
 }  // namespace ksdmon::core::HWY_NAMESPACE

@@ -34,19 +34,36 @@ HWY_INLINE Vector load_once(const double* from) {
   return value;
 }
 
-// 1 / sqrt(x) for x >= 1, to the last digit or two; it may flush results below 1e-19 to 0.
-HWY_INLINE Vector inverse_root(Vector x) {
+// 1 / sqrt(x) for x >= 1 in two steps, to the last digit or two; below 1e-19 it may be 0.
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-  // A 12-bit guess y, then the series of y / sqrt(1 - e) in its error e: faster than dividing.
-  const Vector guess = hn::PromoteTo(
-      Doubles(), hn::ApproximateReciprocalSqrt(hn::DemoteTo(hn::Rebind<float, Doubles>(), x)));
+// A 12-bit guess y, then the series of y / sqrt(1 - e) in its error e: faster than dividing.
+HWY_INLINE Vector begin_inverse_root(Vector x) {
+  const hn::Rebind<float, Doubles> floats;
+  return hn::PromoteTo(Doubles(), hn::ApproximateReciprocalSqrt(hn::DemoteTo(floats, x)));
+}
+HWY_INLINE Vector finish_inverse_root(Vector x, Vector guess) {
   const Vector e = hn::NegMulAdd(x, guess * guess, splat(1));
   const Vector high = hn::MulAdd(e, splat(35.0 / 128), splat(5.0 / 16));
   const Vector series = hn::MulAdd(e, hn::MulAdd(e, high, splat(3.0 / 8)), splat(0.5));
   return hn::MulAdd(guess * e, series, guess);
+}
 #else
-  return splat(1) / hn::Sqrt(x);
+HWY_INLINE Vector begin_inverse_root(Vector x) { return hn::Sqrt(x); }
+HWY_INLINE Vector finish_inverse_root(Vector /*x*/, Vector root) { return splat(1) / root; }
 #endif
+
+// A base kernel maps squared distances u to their RadialTerms. It may also have a slow first step,
+// head_start(u), which the hot loop runs beside other work and passes in as a second argument.
+template <typename Base>
+concept HasHeadStart = requires { &Base::head_start; };
+
+template <typename Base>
+HWY_INLINE VectorTerms terms_of(const Base& base, Vector u) {
+  if constexpr (HasHeadStart<Base>) {
+    return base(u, base.head_start(u));
+  } else {
+    return base(u);
+  }
 }
 
 // exp(x) for x <= 0. Flushes tiny results to 0, since subnormal products are very slow.

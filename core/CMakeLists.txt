@@ -45,6 +45,7 @@ add_library(ksdmon_core STATIC
   tally/tally.cc
   validation.cc
   verdict/identities.cc
+  verdict/later_draws.cc
   verdict/look.cc
   verdict/stop_policy.cc
   verdict/stopping_rule.cc)

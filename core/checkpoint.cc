@@ -45,7 +45,7 @@ namespace core {
 namespace {
 
 // Raise the number whenever a serialize() or the meaning of a sum changes.
-constexpr std::string_view checkpoint_tag = "ksdmon sums 2\n";
+constexpr std::string_view checkpoint_tag = "ksdmon sums 3\n";
 
 std::string seal_of(std::string_view body) {
   const auto sum = crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size());
@@ -63,7 +63,7 @@ std::string Monitor::State::checkpoint() const {
   {
     cereal::BinaryOutputArchive archive(stream);
     archive(spec_.dimension, progress_.reported, progress_.next_look, progress_.typical_diagonal,
-            progress_.look_warnings, progress_.report, progress_.history);
+            progress_.look_warnings, progress_.later_misfit, progress_.report, progress_.history);
     for (const auto* tally : {&progress_.exact, &progress_.sketch}) {
       archive(*tally != nullptr);
       if (*tally) {
@@ -92,7 +92,7 @@ bool Monitor::State::restore(std::string_view checkpoint) {
   Progress loaded{.report = empty_report(spec_)};
   std::size_t dimension = 0;
   archive(dimension, loaded.reported, loaded.next_look, loaded.typical_diagonal,
-          loaded.look_warnings, loaded.report, loaded.history);
+          loaded.look_warnings, loaded.later_misfit, loaded.report, loaded.history);
   if (dimension != spec_.dimension || !is_there(loaded.reported)) {
     return false;
   }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/monitor_state.h"
+#include "core/verdict/later_draws.h"
 #include "core/verdict/stop_policy.h"
 #include "core/verdict/stopping_rule.h"
 
@@ -169,6 +170,7 @@ void Monitor::State::publish(const Tally& tally) {
   if (report.verdict == Verdict::running && !report.last_look) {
     static_cast<Outcome&>(report) = unjudged_outcome(spec_, tally.counts());
   }
+  progress_.later_misfit = find_later_misfit(tally, report);
 }
 
 void Monitor::State::publish_warnings() {
@@ -182,6 +184,9 @@ void Monitor::State::publish_warnings() {
                      [&](const Notice& other) { return other.code == warning.code; })) {
       warnings.push_back(warning);
     }
+  }
+  if (progress_.later_misfit) {
+    warnings.insert(warnings.begin(), *progress_.later_misfit);
   }
   progress_.report.warnings = std::move(warnings);
 }

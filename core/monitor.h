@@ -19,7 +19,8 @@ namespace ksdmon::core {
 // Every code that Report::warnings can hold.
 inline constexpr auto warning_codes = std::to_array<std::string_view>(
     {"negated_scores", "stuck_chain", "chains_disagree", "duplicate_chains", "missing_chains",
-     "constant_parameter", "divergences", "bounded_support", "not_dissipative"});
+     "constant_parameter", "divergences", "bounded_support", "not_dissipative",
+     "later_draws_misfit"});
 
 // One run: draws in, report out. The results depend on the draws alone, not on how they were
 // batched or interleaved, except by rounding. One thread at a time may use it.

@@ -37,6 +37,7 @@ class Monitor::State {
     std::uint64_t next_look = 0;
     std::optional<double> typical_diagonal;
     std::vector<Notice> look_warnings;
+    Finding later_misfit;
     Lengths reported;  // What the report covers.
     Report report;
     std::vector<HistoryPoint> history;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 
 #include "core/checks/checks.h"
@@ -44,9 +45,19 @@ double overall_push(const Marginal& draws) {
   return push;
 }
 
+// A density that falls to 0 like a small power of the distance has a score that blows up there.
+bool has_pole(std::span<const Marginal::value_type> lowest) {
+  const double outermost = std::min_element(lowest.begin(), lowest.end())->second;
+  const auto far_smaller = std::count_if(lowest.begin(), lowest.end(), [=](const auto& draw) {
+    return 7 * std::abs(draw.second) < outermost;
+  });
+  return 2 * far_smaller > std::ssize(lowest);
+}
+
 // Looks at the lowest fifth of the draws, those below q. At an edge two things hold. They fill
 // their range evenly instead of thinning out. And no score holds them in: without an edge,
-// Stein's identity makes the mean of (q - x) s over them as large as the overall push.
+// Stein's identity makes the mean of (q - x) s over them as large as the overall push. Or else
+// the score has a pole.
 bool has_lower_edge(Marginal& draws, double time, double overall) {
   const auto quantile = draws.begin() + static_cast<std::ptrdiff_t>(draws.size() / 5);
   std::nth_element(draws.begin(), quantile, draws.end());
@@ -64,8 +75,9 @@ bool has_lower_edge(Marginal& draws, double time, double overall) {
   }
   const double noise = std::sqrt(time / count);
   const double error = noise * std::sqrt(std::max(square_push - (push * push), 0.0));
-  return overall > -0.1 && depth > (0.46 - (0.6 * noise)) * deepest &&
-         push <= 0.01 + ((0.45 - (1.5 * noise)) * overall) && 1 - push > 12 * error;
+  const bool even = depth > (0.46 - (0.6 * noise)) * deepest;
+  const bool unheld = push <= 0.01 + ((0.45 - (1.5 * noise)) * overall) && 1 - push > 12 * error;
+  return overall > -0.1 && even && (unheld || has_pole({draws.begin(), quantile}));
 }
 
 }  // namespace

@@ -33,8 +33,8 @@ Finding find_heavy_weights(const ChainSample& sample) {
     return std::nullopt;
   }
   return Notice{"heavy_weights",
-                fmt::format("the weights are heavy-tailed (tail index {:.2g}), so a bias cannot be "
-                            "told from a large weight that has not come yet; widen the proposal",
+                fmt::format("the weights are heavy-tailed (tail index {:.2g}), so errors cannot be "
+                            "trusted: a large weight may be yet to come; widen the proposal",
                             index)};
 }
 

@@ -167,10 +167,14 @@ std::optional<double> Tally::chain_ksd(std::size_t chain) const {
   return ksd_from(sums_.of_chain(chain), chains_[chain]);
 }
 
+std::optional<double> Tally::ksd_of_blocks(std::size_t first, std::size_t end) const {
+  Grouping range(1, layout_.blocks());
+  std::fill(range.group_of.data() + first, range.group_of.data() + end, 0);
+  return ksd_from(gram(range)(0, 0), totals(range).front());
+}
+
 std::optional<double> Tally::ksd_of_first(std::uint64_t n) const {
-  Grouping prefix(1, layout_.blocks());
-  std::fill_n(prefix.group_of.begin(), layout_.block_at(layout_.slot_of(n), 0), 0);
-  return ksd_from(gram(prefix)(0, 0), totals(prefix).front());
+  return ksd_of_blocks(0, layout_.block_at(layout_.slot_of(n), 0));
 }
 
 std::vector<Totals> Tally::totals(const Grouping& grouping) const {

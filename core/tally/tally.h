@@ -42,6 +42,7 @@ class Tally {
   [[nodiscard]] const Totals& chain_totals(std::size_t chain) const { return chains_[chain]; }
   [[nodiscard]] std::optional<double> ksd() const;
   [[nodiscard]] std::optional<double> chain_ksd(std::size_t chain) const;
+  [[nodiscard]] std::optional<double> ksd_of_blocks(std::size_t first, std::size_t end) const;
   // Of the first n draws of every chain, where n is a look.
   [[nodiscard]] std::optional<double> ksd_of_first(std::uint64_t n) const;
 

@@ -40,9 +40,11 @@ class Trial {
     check_divergences();
     const bool too_early = look_.draws < spec_.settings.min_draws;
     if (too_early) {
-      wait_for({"min_draws",
-                fmt::format("min_draws asks for {} draws per chain", spec_.settings.min_draws)},
-               static_cast<double>(spec_.settings.min_draws) / static_cast<double>(look_.draws));
+      wait_for(
+          {"min_draws",
+           fmt::format("min_draws is {}, and the first look from there on is at {} draws per chain",
+                       spec_.settings.min_draws, look_after(spec_.settings.min_draws - 1))},
+          static_cast<double>(spec_.settings.min_draws) / static_cast<double>(look_.draws));
     }
 
     if (outcome_.blockers.empty()) {
@@ -50,7 +52,7 @@ class Trial {
           Verdict::converged,
           fmt::format("the draws are as close to the target as {:.0f} independent ones would be, "
                       "and every mean and variance fits",
-                      *outcome_.stein_ess));
+                      std::floor(*outcome_.stein_ess)));
     } else if (can_judge && !fits && !too_early && is_biased() && check_weights()) {
       decide(Verdict::biased, describe_bias());
     } else {
@@ -111,7 +113,8 @@ class Trial {
         " has not mixed yet";
     // When a few draws hold the weight, batch errors collapse and would pass for fast mixing.
     const double by_weights = look_.kept.effective_draws();
-    if (by_weights < 0.999 * static_cast<double>(look_.kept.draws) && by_weights < ess) {
+    const bool weighted = by_weights < 0.999 * static_cast<double>(look_.kept.draws);
+    if (weighted && by_weights < ess) {
       ess = by_weights;
       cause = "few draws hold most of the weight";
     }
@@ -120,6 +123,9 @@ class Trial {
       wait_for({"mixing_ess",
                 fmt::format("{}: mixing ESS is {:.0f} of {:.0f}", cause, std::floor(ess), needed)},
                needed / std::max(ess, 1.0));
+      if (weighted) {
+        check_weights();
+      }
     }
   }
 
@@ -148,10 +154,10 @@ class Trial {
     }
     if (const Identity& worst = identities_.front(); worst.excess() > 0) {
       // Either chance shrinks the error to its tolerance, or it proves to be a bias.
-      wait_for(
-          {"moment_error", describe_worst(spec_, look_, identities_) + ", which may be chance"},
-          std::min(std::pow(worst.estimate.value / worst.tolerance, 2),
-                   std::pow(sure / worst.excess(), 2)));
+      wait_for({"moment_error", describe_worst(spec_, look_, identities_) +
+                                    (worst.excess() > sure ? "" : ", which may be chance")},
+               std::min(std::pow(worst.estimate.value / worst.tolerance, 2),
+                        std::pow(sure / worst.excess(), 2)));
     }
     check_precision();
     if (spec_.dimension > max_dense_dimension) {
@@ -271,8 +277,11 @@ Outcome unjudged_outcome(const RunSpec& spec, const std::vector<std::uint64_t>& 
   if (const Finding missing = find_missing_chains(lengths)) {
     return blocked_by(*missing);
   }
-  Outcome outcome = blocked_by(
-      {"too_few_draws", fmt::format("the first look needs {} draws of every chain", first_look)});
+  const auto shortest = std::min_element(lengths.begin(), lengths.end());
+  Outcome outcome =
+      blocked_by({"too_few_draws",
+                  fmt::format("the first look needs {} draws of every chain, and chain {} has {}",
+                              first_look, shortest - lengths.begin(), *shortest)});
   // What independent draws would need.
   const double at_best = std::ceil(spec.settings.target_ess / static_cast<double>(spec.chains));
   outcome.draws_needed =

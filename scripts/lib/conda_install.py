@@ -1,6 +1,7 @@
 """Installs one conda-forge package into a prefix, where there is no micromamba."""
 
 import asyncio
+import os
 import sys
 
 import rattler
@@ -15,3 +16,4 @@ async def install(prefix: str, package: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(install(sys.argv[1], sys.argv[2]))
+    os._exit(0)  # rattler's threads can crash an interpreter that is shutting down.

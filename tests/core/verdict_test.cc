@@ -70,6 +70,7 @@ TEST(Verdict, MinimumAndMaximumDrawsHold) {
   EXPECT_EQ(evaluate(wide_chains(), {.min_draws = 300}).decided_at, 320);
   const Report early = evaluate(right_chains(), {.min_draws = 1000});
   EXPECT_THAT(codes(early.blockers), ElementsAre("min_draws"));
+  EXPECT_THAT(early.reason, testing::HasSubstr("the first look from there on is at 1024"));
   EXPECT_EQ(early.draws_needed, 1024 - 384);
 
   const Report capped = evaluate(right_chains(), {.target_ess = 2000, .max_draws = 100});

@@ -135,6 +135,33 @@ TEST(Warnings, ARightSamplerSentConstrainedIsNotCalledBiased) {
   }
 }
 
+// A verdict can still come first, where no early draw lands near enough to the bound to show it.
+TEST(Warnings, ADensityThatFallsSteeplyToItsBoundIsSeldomCalledBiased) {
+  int undecided = 0;
+  for (unsigned seed = 0; seed < 8; ++seed) {
+    std::mt19937_64 random(seed);
+    DrawBatch draws{.count = 2000};
+    for (std::size_t i = 0; i < draws.count; ++i) {
+      draws.positions.push_back(std::gamma_distribution<double>(1.2)(random));
+      draws.scores.push_back((0.2 / draws.positions.back()) - 1);
+    }
+    const Report report = evaluate({draws});
+    undecided += report.verdict == Verdict::running ? 1 : 0;
+    EXPECT_THAT(codes(report.warnings), Contains("bounded_support")) << seed;
+  }
+  EXPECT_GE(undecided, 7);
+}
+
+TEST(Warnings, DrawsThatGoWrongAfterTheVerdict) {
+  DrawBatch draws = normal_draws(1500, 3, 1);
+  ASSERT_EQ(evaluate({draws}).verdict, Verdict::converged);
+  EXPECT_THAT(evaluate({draws}).warnings, IsEmpty());
+  append_draws(draws, normal_draws(1500, 3, 2, 1, 1), 0, 1500);
+  const Report report = evaluate({draws});
+  EXPECT_EQ(report.verdict, Verdict::converged);
+  EXPECT_THAT(codes(report.warnings), Contains("later_draws_misfit"));
+}
+
 TEST(Warnings, LangevinOnHeavyTailsNamesTheSettingThatHelps) {
   for (const std::size_t d : {2, 5, 30}) {
     for (const Scale scale : {Scale::automatic, Scale::none}) {

@@ -257,3 +257,8 @@ def test_a_push_larger_than_a_message(start_server):
     with ksdmon.Run(dimension=100, settings=NEVER_STOPS, server=server.address) as run:
         run.push(x, -x)
     np.testing.assert_array_equal(stored(server, run.name).positions[0], x)
+
+
+def test_settings_of_another_type_are_refused_by_name():
+    with pytest.raises(TypeError, match=r"settings is a dict, not a ksdmon\.Settings"):
+        ksdmon.Run(dimension=2, settings={"target_ess": 100})

@@ -79,11 +79,13 @@ Lines figures_part(const Report& report, const Display& display) {
                          display));
   }
   if (report.draws_needed && report.verdict == Verdict::running) {
-    append(lines, figure("Needs",
-                         fmt::format("about {} per chain beyond the last look, at {}",
-                                     format_count(*report.draws_needed, "draw"),
-                                     format_count(report.last_look.value_or(0))),
-                         display));
+    append(lines,
+           figure("Needs",
+                  fmt::format("about {} per chain{}", format_count(*report.draws_needed, "draw"),
+                              report.last_look
+                                  ? " beyond the last look, at " + format_count(*report.last_look)
+                                  : ""),
+                  display));
   }
   if (report.stop_cause != StopCause::none && report.stop_cause != StopCause::verdict &&
       report.stop_message != report.reason) {

@@ -31,6 +31,7 @@ class PairLoop {
   // The first-level cache holds this many coordinates of a panel, and its sums with a strip.
   static constexpr std::size_t slice = 1024 / panel_rows;
   static constexpr std::size_t strip_columns = 32;
+  static constexpr std::size_t line = 8;  // Numbers in a cache line.
 
   PairLoop(const SteinKernel& kernel, const RecordFormat& format, RecordSpan rows)
       : kernel_(kernel),
@@ -53,10 +54,12 @@ class PairLoop {
   void run(const Base& base, RecordSpan columns, PairTable& table) {
     table.reset(panels_ * panel_rows);
     const std::size_t d = kernel_.dimension;
+    end_ = columns.records + (columns.count * format_.width);
     const std::size_t slices = (d + slice - 1) / slice;
     for (std::size_t first = 0; first < columns.count; first += strip_columns) {
       const RecordSpan strip{columns.records + (first * format_.width), columns.bins + first,
                              std::min(strip_columns, columns.count - first)};
+      upcoming_ = strip.records + (strip.count * format_.width);
       for (std::size_t index = 0; index < panels_; ++index) {
         sum_coordinates<true>(base, panel(index), strip, 0, d / slices);
         for (std::size_t k = 1; k < slices; ++k) {
@@ -89,6 +92,13 @@ class PairLoop {
     }
   }
 
+  // The next strip comes from memory a little at a time, while the panels pass over this one.
+  HWY_INLINE void fetch_upcoming(std::size_t lines) {
+    for (; lines > 0 && end_ - upcoming_ >= std::ptrdiff_t{line}; --lines, upcoming_ += line) {
+      hwy::Prefetch(upcoming_);
+    }
+  }
+
   // Adds the coordinates start ... end - 1 to the strip's sums.
   template <bool first_slice, typename Base>
   HWY_NOINLINE void sum_coordinates(const Base base, const double* rows, RecordSpan strip,
@@ -97,10 +107,12 @@ class PairLoop {
     const std::size_t width = format_.width;
     const std::size_t offset = format_.head + (2 * start);
     const std::size_t length = 2 * (end - start);
+    const std::size_t lines = (length + (line * panels_ / 2)) / (line * panels_);
     rows += offset * panel_rows;
     for (std::size_t column = 0; column < strip.count; ++column) {
       const double* record = strip.records + (column * width) + offset;
       const double* ahead = record + (column + 2 < strip.count ? 2 * width : 0);
+      fetch_upcoming(lines);
       PanelSums sums;
       for (std::size_t v = 0; v < vectors; ++v) {
         for (std::size_t k = 0; k < sums_per_pair; ++k) {
@@ -191,6 +203,8 @@ class PairLoop {
   const SteinKernel& kernel_;
   const RecordFormat format_;
   std::size_t panels_;
+  const double* upcoming_ = nullptr;
+  const double* end_ = nullptr;
   hwy::AlignedFreeUniquePtr<double[]> packed_;
   std::array<PanelSums, strip_columns> strip_sums_;
   std::array<std::array<Vector, vectors>, strip_columns> head_starts_;

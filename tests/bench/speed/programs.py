@@ -17,14 +17,14 @@ def json_of(*command: object) -> Any:
     return json.loads(output.stdout)
 
 
-def core_benchmarks(pattern: str, repetitions: int = 5) -> dict[str, dict[str, Any]]:
+def core_benchmarks(pattern: str, repetitions: int = 12) -> dict[str, dict[str, Any]]:
     """The fastest repetition of each, with its nanoseconds per item as "ns"."""
     results = json_of(
         program("ksdmon-bench-core"),
         f"--benchmark_filter={pattern}",
         f"--benchmark_repetitions={repetitions}",
         "--benchmark_enable_random_interleaving=true",
-        "--benchmark_min_time=0.15",
+        "--benchmark_min_time=0.05",
         "--benchmark_format=json",
     )["benchmarks"]
     runs = [run for run in results if run["run_type"] == "iteration"]

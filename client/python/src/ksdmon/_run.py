@@ -271,6 +271,8 @@ def _spec(
     chains: int,
     settings: Settings,
 ) -> RunSpec:
+    if not isinstance(settings, Settings):
+        raise TypeError(f"settings is a {type(settings).__name__}, not a ksdmon.Settings")
     names = tuple(map(str, parameter_names))
     dimension = len(names) if dimension is None else operator.index(dimension)
     if dimension < 1:

@@ -57,8 +57,9 @@ void Tally::extend(const DrawSource& source, const std::vector<std::uint64_t>& l
       behind.push_back(chain);
     }
   }
-  std::stable_sort(behind.begin(), behind.end(),
-                   [this](std::size_t a, std::size_t b) { return counts_[a] < counts_[b]; });
+  std::sort(behind.begin(), behind.end(), [this](std::size_t a, std::size_t b) {
+    return std::pair(counts_[a], a) < std::pair(counts_[b], b);
+  });
 
   std::uint64_t room = std::min<std::uint64_t>(most, slice_draws());
   if (const std::uint64_t unit = room > rows_per_tile ? rows_per_tile : 16; room > unit) {

@@ -55,8 +55,8 @@ std::vector<Identity> ranked_identities(const Look& look, double target_ess) {
     identities.push_back(
         {Identity::Kind::variance, j, parameter.variance_identity, std::sqrt(18 / target_ess)});
   }
-  std::stable_sort(identities.begin(), identities.end(),
-                   [](const Identity& a, const Identity& b) { return a.excess() > b.excess(); });
+  std::sort(identities.begin(), identities.end(),
+            [](const Identity& a, const Identity& b) { return a.excess() > b.excess(); });
   return identities;
 }
 

@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 
+import grpc
 import ksdmon
 import pytest
 from support import BIN_DIR, ROOT, clean_environment, poll_until
@@ -105,8 +106,15 @@ def test_refusals_stops_and_many_chains_pass_through(cluster):
     wire = Wire(cluster.address)
     wire.create("wide", chains=300)
     streams = [wire.open("wide", chain) for chain in range(300)]
+    gap = batch(5, normal_draws(1))
     with refused("OUT_OF_RANGE", "run 'wide', chain 299"):
-        streams.pop().send(batch(5, normal_draws(1))).finish()
+        # HAProxy now and then turns an early status into a reset. Clients then send again.
+        for attempt in range(20):
+            try:
+                (wire.open("wide", 299) if attempt else streams.pop()).send(gap).finish()
+            except grpc.RpcError as error:
+                if "RST_STREAM" not in error.details():
+                    raise
     wire.stop("wide", "enough")
     assert all("enough" in stream.wait_for_stop().stop_message for stream in streams)
 

@@ -18,7 +18,8 @@ Panel = TypeVar("Panel", stat.Panel, timeseries.Panel, xychart.Panel)
 
 def board(title: str, uid: str) -> dashboard.Dashboard:
     others = dashboard.DashboardLink("ksdmon").type(model.DashboardLinkType.DASHBOARDS)
-    others.build().placement = None  # In plain sight, not in a menu.
+    # In plain sight, not in a menu. The field is optional, though the SDK's type says otherwise.
+    others.build().placement = None  # type: ignore[assignment]
     return (
         dashboard.Dashboard(title)
         .uid(uid)

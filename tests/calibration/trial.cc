@@ -55,7 +55,8 @@ class SampledRun {
           *to++ = chain.positions[(i * spec.dimension) + (suspect_ % spec.dimension)];
         }
       }
-      if (!(classic::bulk_ess(values) > 400 && classic::split_rhat(values) < 1.01)) {
+      const bool passes = classic::bulk_ess(values) > 400 && classic::split_rhat(values) < 1.01;
+      if (!passes) {
         return false;
       }
     }

@@ -155,7 +155,7 @@ TEST_F(RunTest, ExtrasStayWithTheirDraws) {
   chain.push({.count = 2,
               .positions = {3, 4},
               .scores = {0, 0},
-              .log_weights = {900, -INFINITY},
+              .log_weights = {900, -HUGE_VAL},
               .diffusion = {13, 14},
               .diffusion_divergence = {23, 24}});
   server.down = false;

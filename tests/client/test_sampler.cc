@@ -87,11 +87,13 @@ json run_plan(const json& given) {
   const ksdmon::Client client({.timeout = ksdmon::Seconds(given.value("timeout", 60.0))});
   ksdmon::Run run = client.open_run(plan.spec, {.finish_timeout = ksdmon::Seconds(100)});
   std::vector<Sampler> samplers;
+  samplers.reserve(plan.spec.chains);
   for (std::size_t index = 0; index < plan.spec.chains; ++index) {
     samplers.push_back({.chain = run.chain(index), .random = std::mt19937_64(index + 1)});
   }
   {
     std::vector<std::jthread> threads;
+    threads.reserve(plan.threads);
     for (std::size_t thread = 0; thread < plan.threads; ++thread) {
       threads.emplace_back([&, thread] { sample(plan, samplers, thread); });
     }

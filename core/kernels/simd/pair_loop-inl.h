@@ -15,6 +15,7 @@
 #include <array>
 
 #include "core/kernels/records.h"
+#include "core/kernels/simd/loops.h"
 #include "core/kernels/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -99,6 +100,18 @@ class PairLoop {
     }
   }
 
+  template <typename Base>
+  HWY_INLINE void keep(const Base& base, std::size_t column, const PanelSums& sums) {
+    for (std::size_t v = 0; v < vectors; ++v) {
+      for (std::size_t k = 0; k < sums_per_pair; ++k) {
+        strip_sums_[column][v][k] = sums[v][k];
+      }
+      if constexpr (HasHeadStart<Base>) {
+        head_starts_[column][v] = base.head_start(sums[v][0]);
+      }
+    }
+  }
+
   // Adds the coordinates start ... end - 1 to the strip's sums.
   template <bool first_slice, typename Base>
   HWY_NOINLINE void sum_coordinates(const Base base, const double* rows, RecordSpan strip,
@@ -107,7 +120,8 @@ class PairLoop {
     const std::size_t width = format_.width;
     const std::size_t offset = format_.head + (2 * start);
     const std::size_t length = 2 * (end - start);
-    const std::size_t lines = (length + (line * panels_ / 2)) / (line * panels_);
+    constexpr std::size_t passes = rows_per_tile / panel_rows;
+    const std::size_t lines = (length + (line * passes / 2)) / (line * passes);
     rows += offset * panel_rows;
     for (std::size_t column = 0; column < strip.count; ++column) {
       const double* record = strip.records + (column * width) + offset;
@@ -125,14 +139,7 @@ class PairLoop {
         add_coordinate(rows + (at * panel_rows), record + at, sums);
         at += 2;
       } while (at < length);
-      for (std::size_t v = 0; v < vectors; ++v) {
-        for (std::size_t k = 0; k < sums_per_pair; ++k) {
-          strip_sums_[column][v][k] = sums[v][k];
-        }
-        if constexpr (HasHeadStart<Base>) {
-          head_starts_[column][v] = base.head_start(sums[v][0]);
-        }
-      }
+      keep(base, column, sums);
     }
   }
 

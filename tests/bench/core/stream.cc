@@ -33,6 +33,7 @@ double stream(const Client& client, const std::string& name, std::uint64_t draws
     Run run = client.open_run({name, dimension, chains, {}, never_done},
                               {.when_full = WhenFull::block, .finish_timeout = Seconds(3600)});
     std::vector<Chain> handles;
+    handles.reserve(chains);
     for (std::size_t chain = 0; chain < chains; ++chain) {
       handles.push_back(run.chain(chain));
     }

@@ -54,13 +54,32 @@ std::string seal_of(std::string_view body) {
   return std::string(checkpoint_tag) + digits;
 }
 
+// Counts what is written, and appends it to a string if it has one.
+class ByteSink final : public std::streambuf {
+ public:
+  explicit ByteSink(std::string* bytes) : bytes_(bytes) {}
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+ private:
+  std::streamsize xsputn(const char* data, std::streamsize count) override {
+    size_ += static_cast<std::size_t>(count);
+    if (bytes_ != nullptr && count > 0) {
+      bytes_->append(data, static_cast<std::size_t>(count));
+    }
+    return count;
+  }
+
+  std::string* bytes_;
+  std::size_t size_ = 0;
+};
+
 }  // namespace
 
 std::string Monitor::State::checkpoint() const {
-  std::ostringstream stream;
-  const std::string room = seal_of("");
-  stream << room;
-  {
+  const auto write = [this](std::string* bytes) {
+    ByteSink sink(bytes);
+    std::ostream stream(&sink);
     cereal::BinaryOutputArchive archive(stream);
     archive(spec_.dimension, progress_.reported, progress_.next_look, progress_.typical_diagonal,
             progress_.look_warnings, progress_.later_misfit, progress_.report, progress_.history);
@@ -70,9 +89,14 @@ std::string Monitor::State::checkpoint() const {
         archive((*tally)->epoch(), **tally);
       }
     }
-  }
-  std::string bytes = std::move(stream).str();
-  bytes.replace(0, room.size(), seal_of(std::string_view(bytes).substr(room.size())));
+    return sink.size();
+  };
+  // Measured first: a string that grows by doubling would briefly take three times the room.
+  std::string bytes = seal_of("");
+  const std::size_t room = bytes.size();
+  bytes.reserve(room + write(nullptr));
+  write(&bytes);
+  bytes.replace(0, room, seal_of(std::string_view(bytes).substr(room)));
   return bytes;
 }
 

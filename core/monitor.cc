@@ -78,7 +78,10 @@ bool Monitor::State::advance() {
   if (tally != nullptr && tally->covers(progress_.reported)) {
     publish(*tally);
   }
-  publish_warnings();
+  // A stop does not wait for the warnings: the next slice brings them.
+  if (!pending || decision() == before) {
+    publish_warnings();
+  }
   progress_.report.backlog = total_of(lengths) - report().draws;
   if (!report().exact &&
       (!is_looking() || is_sketched(spec_, progress_.next_look * spec_.chains))) {

@@ -42,8 +42,8 @@ def time_peers(d: int) -> dict[str, float]:
 
 
 def pairs() -> None:
-    ours = {name: run["ns"] for name, run in core_benchmarks("peak|pairs/.*/d:").items()}
     theirs = {d: time_peers(d) for d in DIMENSIONS}
+    ours = {name: run["ns"] for name, run in core_benchmarks("peak|pairs/.*/d:").items()}
     plain = {d: ours[f"pairs/plain/d:{d}"] for d in DIMENSIONS}
     table(
         ["d", *peers.PEERS, "ksdmon", "3d at peak"],

@@ -4,6 +4,8 @@ As a program, it times them on one core and prints JSON. Each gets a sample that
 the best of several block sizes, and its compilation is left out.
 """
 
+import contextlib
+import functools
 import json
 import os
 import sys
@@ -47,7 +49,8 @@ def goodpoints(x: Array) -> Variants:
     kernel = PrecondSteinKernel(imq, np.eye(x.shape[1]), 1.0)
     points = kernel.prepare_input(x, -x)
     for block in (8, 32, 128):
-        yield lambda block=block: float(compute_mmd(kernel, points, batch_size=block)), len(x) ** 2
+        square = functools.partial(compute_mmd, kernel, points, batch_size=block)
+        yield lambda square=square: float(square()) ** 0.5, len(x) ** 2
 
 
 def blocked_numpy(x: Array) -> Variants:
@@ -100,7 +103,7 @@ if __name__ == "__main__":
     os.environ["JAX_ENABLE_X64"] = "1"
     from threadpoolctl import threadpool_limits
 
-    with threadpool_limits(1):
-        print(
-            json.dumps({name: fastest(peer(np.load(sys.argv[1]))) for name, peer in PEERS.items()})
-        )
+    # Some of them print as they load.
+    with threadpool_limits(1), contextlib.redirect_stdout(sys.stderr):
+        timings = {name: fastest(peer(np.load(sys.argv[1]))) for name, peer in PEERS.items()}
+    print(json.dumps(timings))

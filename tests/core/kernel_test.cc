@@ -4,6 +4,7 @@
 
 #include "core/kernels/simd/loops.h"
 #include "core/kernels/simd_targets.h"
+#include "core/sums/kernel_sums.h"
 #include "tests/core/definition.h"
 #include "tests/core/support.h"
 
@@ -25,12 +26,14 @@ DrawBatch with_weights(DrawBatch draws) {
   return draws;
 }
 
-// Dimensions past 64 are summed in slices, and past 128 with the linear term by pairs.
+// From 32 dimensions the sums are matrix products, and past 128 the linear term is by pairs.
 TEST(Kernel, MatchesTheDefinitionOnEveryTarget) {
   for (const auto& [d, count, moments, beta] :
        {std::tuple<std::size_t, std::size_t, double, double>{2, 150, 2, -0.5},
         {3, 40, 0.4, -2.5},
+        {33, 26, 0, -0.5},
         {70, 20, 2, -0.5},
+        {131, 13, 0, -0.5},
         {131, 18, 2, -0.5},
         {131, 7, 3.5, -0.1}}) {
     Settings settings = unscaled;
@@ -52,6 +55,63 @@ TEST(Kernel, RepeatedDrawsAndFarOutliersMatchTheDefinition) {
     append_draws(draws, slice(draws, again, 1), 0, 1);
   }
   EXPECT_CLOSE(*evaluate({draws}, unscaled).ksd, definition::ksd(unscaled, draws), 1e-12);
+}
+
+// Matrix products would lose these digits, so differences must take over, in slices.
+TEST(Kernel, ManyDimensionsKeepTheirDigitsFarFromTheOrigin) {
+  for (const auto& [d, moments] : {std::pair<std::size_t, double>{70, 0}, {131, 2}}) {
+    Settings settings = unscaled;
+    settings.moments = moments;
+    DrawBatch draws = normal_draws(13, d, 2, 0.2);
+    for (double& x : draws.positions) {
+      x += 1e5;
+    }
+    const double expected = definition::ksd(settings, draws);
+    for (const std::string& name : simd_targets()) {
+      const ScopedSimdTarget target(name);
+      EXPECT_CLOSE(*evaluate({draws}, settings).ksd, expected, 1e-12) << name << ", d = " << d;
+    }
+  }
+}
+
+TEST(Kernel, MatrixProductsBearRepeatsOutliersAndAnyLengthscale) {
+  DrawBatch draws = normal_draws(1, 40, 3, 1, 1e9);
+  append_draws(draws, normal_draws(14, 40, 2), 0, 14);
+  append_draws(draws, slice(draws, 3, 4), 0, 4);
+  draws.scores = normal_draws(1, 40, 4).scores;
+  for (std::size_t at = 40; at < draws.positions.size(); ++at) {
+    draws.scores.push_back(-draws.positions[at]);
+  }
+  for (const double lengthscale : {1e-9, 0.15, 6.0, 1e9}) {
+    const Settings settings{
+        .lengthscale = lengthscale, .moments = 0, .tau = 1, .scale = Scale::none};
+    EXPECT_CLOSE(*evaluate({draws}, settings).ksd, definition::ksd(settings, draws), 1e-11)
+        << lengthscale;
+  }
+}
+
+TEST(Kernel, WholeTilesOfMatrixProductsMatchSingleRows) {
+  constexpr std::size_t d = 131;
+  const DrawBatch draws = normal_draws(109, d, 5);
+  ThreadPool pool(1);
+  for (const double moments : {0.0, 2.0}) {
+    const SteinKernel kernel({.dimension = d, .settings = {.moments = moments}});
+    const auto total_in_batches_of = [&](std::size_t count) {
+      KernelSums sums(kernel, false, 1, 1);
+      std::vector<double> diagonal;
+      for (std::size_t first = 0; first < draws.count; first += count) {
+        sums.add(make_points(kernel, slice(draws, first, count), std::vector<double>(count, 1),
+                             std::vector<Bin>(count), diagonal),
+                 pool);
+      }
+      return sums.total();
+    };
+    const double expected = total_in_batches_of(1);
+    for (const std::string& name : simd_targets()) {
+      const ScopedSimdTarget target(name);
+      EXPECT_CLOSE(total_in_batches_of(draws.count), expected, 1e-12) << name;
+    }
+  }
 }
 
 TEST(Kernel, MaternMethodsAgreeWhereTheyMeet) {

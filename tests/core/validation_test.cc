@@ -132,7 +132,7 @@ TEST(Validation, WhateverIsAcceptedGivesFiniteNumbers) {
   };
   int accepted = 0;
   for (int round = 0; round < 150; ++round) {
-    const std::size_t d = 1 + (random() % 3);
+    const std::size_t d = (round % 10 == 0 ? 32 : 1) + (random() % 3);
     const Settings settings{.base = static_cast<BaseKernel>(random() % 3),
                             .imq_beta = one_of({-0.5, -1e-15, -1e15}),
                             .matern_nu = one_of({1.5, 1.5, 1e15, 1 + 1e-12}),

@@ -28,17 +28,26 @@ struct Imq {
 struct SquareRootImq {
   RadialProfile profile;
 
-  [[nodiscard]] HWY_INLINE Vector head_start(Vector u) const {
-    return begin_inverse_root(hn::MulAdd(u, splat(profile.inverse_square_length), splat(1)));
+  HWY_INLINE VectorTerms operator()(Vector u) const {
+    const Vector f = value(u, head_start(u));
+    const Vector inverse = f * f;
+    const Vector slope = f * scale() * inverse;
+    return {f, slope, slope * hn::MulSub(inverse, splat(3), splat(3))};
   }
 
-  HWY_INLINE VectorTerms operator()(Vector u, Vector begun) const {
-    const Vector scale = splat(profile.inverse_square_length);
-    const Vector value = finish_inverse_root(hn::MulAdd(u, scale, splat(1)), begun);
-    const Vector inverse = value * value;
-    const Vector slope = (value * scale) * inverse;
-    return {value, slope, slope * hn::MulSub(inverse, splat(3), splat(3))};
+  [[nodiscard]] HWY_INLINE Vector head_start(Vector u) const {
+    return begin_inverse_root(hn::MulAdd(u, scale(), splat(1)));
   }
+  [[nodiscard]] HWY_INLINE Vector value(Vector u, Vector begun) const {
+    return finish_inverse_root(hn::MulAdd(u, scale(), splat(1)), begun);
+  }
+  [[nodiscard]] HWY_INLINE Vector stein(Vector f, Vector scores, Vector cross) const {
+    const Vector inverse = f * f;
+    return f *
+           hn::MulAdd(inverse * scale(), hn::MulAdd(inverse, splat(3), cross - splat(3)), scores);
+  }
+
+  [[nodiscard]] HWY_INLINE Vector scale() const { return splat(profile.inverse_square_length); }
 };
 
 }  // namespace ksdmon::core::HWY_NAMESPACE

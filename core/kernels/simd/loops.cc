@@ -24,7 +24,6 @@ namespace ksdmon::core::HWY_NAMESPACE {
 template <bool linear>
 void sum_pairs_with(const SteinKernel& kernel, const RecordFormat& format, RecordSpan rows,
                     RecordSpan columns, PairTable& table) {
-  static_assert(rows_per_tile % PairLoop<linear>::panel_rows == 0);
   PairLoop<linear> loop(kernel, format, rows);
   with_base(kernel.profile, [&](const auto& base) HWY_ATTR { loop.run(base, columns, table); });
 }
@@ -42,7 +41,7 @@ void evaluate_profile_here(const RadialProfile& profile, std::span<const double>
       const std::size_t count = std::min(lanes, square_distances.size() - first);
       std::array<double, 3 * lanes> buffer{};
       std::copy_n(&square_distances[first], count, buffer.begin());
-      const VectorTerms f = terms_of(base, load(buffer.data()));
+      const VectorTerms f = base(load(buffer.data()));
       store(f.value, buffer.data());
       store(f.slope, &buffer[lanes]);
       store(f.bend, &buffer[2 * lanes]);

@@ -35,8 +35,17 @@ HWY_INLINE Vector load_once(const double* from) {
 }
 
 // 1 / sqrt(x) for x >= 1 in two steps, to the last digit or two; below 1e-19 it may be 0.
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-// A 12-bit guess y, then the series of y / sqrt(1 - e) in its error e: faster than dividing.
+// A rough guess y and the series of y / sqrt(1 - e) in its error e are faster than dividing.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+// 14 bits. Highway has this instruction only for floats.
+HWY_INLINE Vector begin_inverse_root(Vector x) { return {_mm512_maskz_rsqrt14_pd(0xff, x.raw)}; }
+HWY_INLINE Vector finish_inverse_root(Vector x, Vector guess) {
+  const Vector e = hn::NegMulAdd(x, guess * guess, splat(1));
+  const Vector series = hn::MulAdd(e, hn::MulAdd(e, splat(5.0 / 16), splat(3.0 / 8)), splat(0.5));
+  return hn::MulAdd(guess * e, series, guess);
+}
+#elif HWY_TARGET == HWY_AVX2
+// 12 bits.
 HWY_INLINE Vector begin_inverse_root(Vector x) {
   const hn::Rebind<float, Doubles> floats;
   return hn::PromoteTo(Doubles(), hn::ApproximateReciprocalSqrt(hn::DemoteTo(floats, x)));
@@ -52,19 +61,11 @@ HWY_INLINE Vector begin_inverse_root(Vector x) { return hn::Sqrt(x); }
 HWY_INLINE Vector finish_inverse_root(Vector /*x*/, Vector root) { return splat(1) / root; }
 #endif
 
-// A base kernel maps squared distances u to their RadialTerms. It may also have a slow first step,
-// head_start(u), which the hot loop runs beside other work and passes in as a second argument.
+// A base kernel maps squared distances u to their RadialTerms. It may also offer the Stein kernel
+// in three short stages, which the hot loop runs as passes of their own, so that none waits on
+// another: stein(value(u, head_start(u)), <s, s'>, <s - s', x - y> + d).
 template <typename Base>
-concept HasHeadStart = requires { &Base::head_start; };
-
-template <typename Base>
-HWY_INLINE VectorTerms terms_of(const Base& base, Vector u) {
-  if constexpr (HasHeadStart<Base>) {
-    return base(u, base.head_start(u));
-  } else {
-    return base(u);
-  }
-}
+concept HasStages = requires { &Base::head_start; };
 
 // exp(x) for x <= 0. Flushes tiny results to 0, since subnormal products are very slow.
 HWY_INLINE Vector decay(Vector x) {

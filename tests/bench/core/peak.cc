@@ -49,6 +49,7 @@ HWY_EXPORT(peak_here);
 
 void peak(benchmark::State& state) { HWY_DYNAMIC_DISPATCH(peak_here)(state); }
 BENCHMARK(peak)->UseRealTime();
+BENCHMARK(peak)->Name("two_peaks")->UseRealTime()->Threads(2);
 
 }  // namespace ksdmon::bench
 #endif

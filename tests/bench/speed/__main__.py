@@ -16,6 +16,7 @@ from speed import peers
 from speed.programs import core_benchmarks, json_of, ksd_of
 
 DIMENSIONS = (2, 10, 100, 1000)
+PEER_DRAWS = {2: 2048, 10: 2048, 100: 512, 1000: 256}
 
 
 def table(header: list[str], rows: Iterable[Iterable[object]]) -> None:
@@ -30,7 +31,7 @@ def table(header: list[str], rows: Iterable[Iterable[object]]) -> None:
 
 
 def time_peers(d: int) -> dict[str, float]:
-    x = np.random.default_rng(d).standard_normal((2048 if d <= 10 else 512, d))
+    x = np.random.default_rng(d).standard_normal((PEER_DRAWS[d], d))
     ours = ksd_of(x, "--scale", "none", "--moments", 0, "--lengthscale", 1)
     with tempfile.TemporaryDirectory() as folder:
         np.save(Path(folder, "x.npy"), x)
@@ -64,6 +65,7 @@ def pairs() -> None:
         ),
     )
     print(f"\nAt d = 10, {ours['pairs/scalar/d:10'] / plain[10]:.1f} times the scalar target.")
+    print(f"The peak itself is {ours['peak'] / ours['two_peaks']:.2f} times higher on two threads.")
 
 
 def runs() -> None:

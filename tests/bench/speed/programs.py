@@ -29,7 +29,7 @@ def core_benchmarks(pattern: str, repetitions: int = 12) -> dict[str, dict[str, 
     )["benchmarks"]
     runs = [run for run in results if run["run_type"] == "iteration"]
     return {
-        run["run_name"].removesuffix("/real_time"): run | {"ns": 1e9 / run["items_per_second"]}
+        run["run_name"].partition("/real_time")[0]: run | {"ns": 1e9 / run["items_per_second"]}
         for run in sorted(runs, key=lambda run: run["items_per_second"])
     }
 

@@ -127,6 +127,19 @@ sqlite3_stmt* Database::prepared(const char* sql) {
 
 std::int64_t Database::rows_changed() const { return sqlite3_changes64(connection_.get()); }
 
+void Database::fill_blob(const char* table, const char* column, std::int64_t row,
+                         std::string_view bytes) {
+  sqlite3_blob* blob = nullptr;
+  int code = sqlite3_blob_open(connection_.get(), "main", table, column, row, 1, &blob);
+  const std::unique_ptr<sqlite3_blob, int (*)(sqlite3_blob*)> closer(blob, sqlite3_blob_close);
+  if (code == SQLITE_OK) {
+    code = sqlite3_blob_write(blob, bytes.data(), static_cast<int>(bytes.size()), 0);
+  }
+  if (code != SQLITE_OK) {
+    throw_database_error(connection_.get(), code);
+  }
+}
+
 void Database::run_script(const std::string& sql) {
   const int code = sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr);
   if (code != SQLITE_OK) {

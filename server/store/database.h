@@ -87,6 +87,9 @@ class Database {
     return rows.next() && !rows.is_null(0) ? std::optional(rows.integer(0)) : std::nullopt;
   }
 
+  // Writes over a zeroblob() of the same size. Unlike binding a blob, it makes no copy in memory.
+  void fill_blob(const char* table, const char* column, std::int64_t row, std::string_view bytes);
+
   void run_script(const std::string& sql);
   void roll_back() noexcept;
   void try_fold_log() noexcept;

@@ -115,8 +115,9 @@ void SqliteStore::apply(const RunChanges& changes) {
     write_summary(writer_, run.id, *changes.summary);
   }
   if (!changes.checkpoint.empty()) {
-    writer_.run("INSERT OR REPLACE INTO checkpoints VALUES (?, ?)", run.id,
-                Blob{changes.checkpoint});
+    writer_.run("INSERT OR REPLACE INTO checkpoints VALUES (?, zeroblob(?))", run.id,
+                std::uint64_t{changes.checkpoint.size()});
+    writer_.fill_blob("checkpoints", "data", run.id, changes.checkpoint);
   }
 }
 

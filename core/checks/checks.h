@@ -31,6 +31,7 @@ Finding find_heavy_weights(const ChainSample& sample);
 // sign_check.cc
 Notice negated_scores_notice();
 Finding find_negated_scores(const RunSpec& spec, const ChainSample& sample);
+Finding find_zero_scores(const RunSpec& spec, const ChainSample& sample);  // A blocker only.
 
 // tail_check.cc
 Finding find_weak_diffusion(const RunSpec& spec, const ChainSample& sample);

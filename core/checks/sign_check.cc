@@ -1,6 +1,9 @@
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "core/checks/checks.h"
+#include "core/checks/listing.h"
 #include "core/draws/window.h"
 
 namespace ksdmon::core {
@@ -41,6 +44,30 @@ Finding find_negated_scores(const RunSpec& spec, const ChainSample& sample) {
   // The floor on the mean spares a chain that is crossing a flat tail, where log p is convex.
   const bool clear = votes > 4 * std::sqrt(square_votes) && sum > 0.6 * count;
   return clear ? Finding(negated_scores_notice()) : std::nullopt;
+}
+
+Finding find_zero_scores(const RunSpec& spec, const ChainSample& sample) {
+  std::vector<bool> scored(spec.dimension);
+  for (const ChainWindow& window : sample) {
+    for (std::size_t at = 0; at < window.draws.scores.size(); ++at) {
+      if (window.draws.scores[at] != 0) {
+        scored[at % spec.dimension] = true;
+      }
+    }
+  }
+  std::vector<std::string> unscored;
+  for (std::size_t j = 0; j < spec.dimension; ++j) {
+    if (!scored[j]) {
+      unscored.push_back(parameter_name(spec, j));
+    }
+  }
+  if (unscored.empty()) {
+    return std::nullopt;
+  }
+  return Notice{"zero_scores",
+                fmt::format("every score of {} is 0, which fits no unbounded target; send the "
+                            "gradient of the log density at each draw",
+                            listing(unscored))};
 }
 
 }  // namespace ksdmon::core

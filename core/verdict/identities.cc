@@ -7,9 +7,10 @@
 namespace ksdmon::core {
 namespace {
 
+// Scores of the wrong sign imply a variance below 0.
 double error_of(const Look& look, const Identity& identity) {
   return identity.kind == Identity::Kind::variance
-             ? look.parameters[identity.parameter].variance_excess
+             ? std::max(look.parameters[identity.parameter].variance_excess, -1.0)
              : identity.estimate.value;
 }
 

@@ -35,7 +35,7 @@ class Trial {
   Judgement run() && {
     check_chains();
     check_mixing();
-    const bool can_judge = outcome_.blockers.empty() && check_support();
+    const bool can_judge = outcome_.blockers.empty() && check_scores_apply();
     const bool fits = check_fit();
     check_divergences();
     const bool too_early = look_.draws < spec_.settings.min_draws;
@@ -133,8 +133,18 @@ class Trial {
     return sample(static_cast<double>(look_.first_kept_draw) / static_cast<double>(look_.draws));
   }
 
-  // At an edge Stein's identities fail for a right sampler too.
-  bool check_support() { return !block_and_warn(find_bounded_support(spec_, kept_sample())); }
+  // At an edge, or without scores, Stein's identities fail for a right sampler too.
+  bool check_scores_apply() {
+    const ChainSample kept = kept_sample();
+    if (block_and_warn(find_bounded_support(spec_, kept))) {
+      return false;
+    }
+    const Finding zeros = find_zero_scores(spec_, kept);
+    if (zeros) {
+      block(*zeros);
+    }
+    return !zeros;
+  }
 
   bool check_weights() {
     const Finding heavy = find_heavy_weights(kept_sample());

@@ -50,6 +50,29 @@ TEST(Warnings, GaussianTargetsGetNoneWhateverTheSpread) {
   EXPECT_THAT(codes(evaluate({contaminated}).warnings), Not(Contains("not_dissipative")));
 }
 
+TEST(Warnings, ScoresLeftAtZeroAreNamedAndNotTakenForABias) {
+  Chains chains = normal_chains(4, 500, 3);
+  for (DrawBatch& chain : chains) {
+    for (std::size_t at = 1; at < chain.scores.size(); at += 3) {
+      chain.scores[at] = 0;
+    }
+  }
+  const Report report = evaluate(chains);
+  EXPECT_EQ(report.verdict, Verdict::running);
+  EXPECT_EQ(report.blockers.at(0).code, "zero_scores");
+  EXPECT_THAT(report.reason, HasSubstr("every score of x2 is 0"));
+}
+
+TEST(Warnings, NegatedScoresImplyNoVarianceBelowZero) {
+  Chains chains = normal_chains(4, 300, 3);
+  for (DrawBatch& chain : chains) {
+    chain.scores = chain.positions;
+  }
+  const Report report = evaluate(chains);
+  EXPECT_EQ(report.worst_parameters.at(0).moment, "variance");
+  EXPECT_EQ(report.worst_parameters.at(0).error, -1);
+}
+
 TEST(Warnings, NegatedScoresShowBeforeTheFirstLook) {
   DrawBatch draws = normal_draws(48, 3, 1);
   draws.scores = draws.positions;

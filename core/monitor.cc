@@ -71,7 +71,10 @@ bool Monitor::State::advance() {
     }
     enforce_max_draws(lengths);
     record_history(current);
-    if (decision() != before || Clock::now() > deadline) {
+    // A look that is ready may bring a stop, so it is not put off to the next slice.
+    const bool look_is_next =
+        looking && progress_.next_look == goal.front() && current.covers(goal);
+    if (decision() != before || (Clock::now() > deadline && !look_is_next)) {
       break;
     }
   }

@@ -113,7 +113,7 @@ void saturate(std::vector<double>& values) {
 
 std::size_t Frame::window_limit(std::size_t dimension) {
   const std::size_t least = dimension <= max_dense_dimension ? 16 * dimension : 64;
-  return std::clamp<std::size_t>((8 << 20) / dimension, least, 1 << 17);
+  return std::clamp<std::size_t>((8 << 20) / dimension, least, 1 << 16);
 }
 
 Frame Frame::estimate(const DrawBatch& window, bool noisy_scores) {

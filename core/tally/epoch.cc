@@ -58,6 +58,9 @@ Frame Epoch::estimate_frame(const RunSpec& spec, const DrawSource& source) const
   const std::size_t chains = kind == Kind::framed ? spec.chains : 1;
   const std::size_t most = std::max<std::size_t>(Frame::window_limit(spec.dimension) / chains, 2);
   DrawBatch window;
+  for (std::vector<double>* values : {&window.positions, &window.scores}) {
+    values->reserve(chains * std::min<std::uint64_t>(most, n0 - (n0 / 2)) * spec.dimension);
+  }
   for (std::size_t index = chain; index < chain + chains; ++index) {
     read_window(source, index, n0 / 2, n0, most, window);
   }

@@ -11,7 +11,8 @@ endif()
 add_subdirectory(json)
 
 add_library(ksdmon_core STATIC
-  checkpoint.cc
+  checkpoint/checkpoint.cc
+  checkpoint/save_and_restore.cc
   checks/agreement_check.cc
   checks/chain_checks.cc
   checks/chain_sample.cc
@@ -54,6 +55,7 @@ target_link_libraries(ksdmon_core
   PRIVATE Boost::headers cereal::cereal Eigen3::Eigen fmt::fmt hwy::hwy ZLIB::ZLIB)
 # Unoptimised, the arithmetic is too slow even for tests.
 target_compile_options(ksdmon_core PRIVATE -O2 -fno-math-errno)
+target_compile_definitions(ksdmon_core PRIVATE CEREAL_FUTURE_EXPERIMENTAL)  # For its adapters.
 
 # Each of these has heavy headers of its own.
 set_source_files_properties(frame/geometric_mean.cc kernels/simd/loops.cc

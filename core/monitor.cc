@@ -216,7 +216,7 @@ void Monitor::catch_up() {
 const Report& Monitor::report() const { return state_->report(); }
 const std::vector<HistoryPoint>& Monitor::history() const { return state_->history(); }
 void Monitor::adopt(const Outcome& outcome) { state_->adopt(outcome); }
-std::string Monitor::checkpoint() const { return state_->checkpoint(); }
+Checkpoint Monitor::checkpoint() const { return state_->checkpoint(); }
 bool Monitor::restore(std::string_view checkpoint) { return state_->restore(checkpoint); }
 
 Report empty_report(const RunSpec& spec) {

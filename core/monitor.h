@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/checkpoint/checkpoint.h"
 #include "core/draws/draw_source.h"
 #include "core/parallel/thread_pool.h"
 
@@ -47,7 +48,7 @@ class Monitor {
   void adopt(const Outcome& outcome);
 
   // The state that took O(n^2) work, the history and the outcome, as opaque bytes.
-  [[nodiscard]] std::string checkpoint() const;
+  [[nodiscard]] Checkpoint checkpoint() const;
 
   // Call before the first advance(). False, and no change, if the bytes are damaged, are of another
   // release or cover draws that the source lacks: the sums are then computed anew.

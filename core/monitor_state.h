@@ -23,7 +23,7 @@ class Monitor::State {
   [[nodiscard]] const Report& report() const { return progress_.report; }
   [[nodiscard]] const std::vector<HistoryPoint>& history() const { return progress_.history; }
 
-  [[nodiscard]] std::string checkpoint() const;
+  [[nodiscard]] Checkpoint checkpoint() const;
   bool restore(std::string_view checkpoint);
 
  private:

@@ -15,6 +15,12 @@ void add_features_to(std::vector<double>& sum, const std::vector<double>& term) 
   multiply_add({.rows = 1, .depth = 1, .columns = term.size()}, &one, term.data(), sum.data());
 }
 
+void add_features_to(SharedArray& sum, const std::vector<double>& term) {
+  auto next = std::make_shared<std::vector<double>>(*sum.values);
+  add_features_to(*next, term);
+  sum.values = std::move(next);
+}
+
 double feature_product(const std::vector<double>& a, const std::vector<double>& b) {
   return a.empty() || b.empty() ? 0 : inner_product(a, b.data());
 }
@@ -58,8 +64,13 @@ void FeatureSums::scale_weights(double factor) {
       feature *= factor;
     }
   };
-  std::for_each(block_sums_.begin(), block_sums_.end(), scale);
-  std::for_each(chain_sums_.begin(), chain_sums_.end(), scale);
+  for (auto* sums : {&block_sums_, &chain_sums_}) {
+    for (SharedArray& sum : *sums) {
+      auto scaled = std::make_shared<Features>(*sum.values);
+      scale(*scaled);
+      sum.values = std::move(scaled);
+    }
+  }
   scale(total_);
   std::fill(chain_norms_.begin(), chain_norms_.end(), std::nullopt);
 }
@@ -68,7 +79,7 @@ double FeatureSums::total() const { return feature_product(total_, total_); }
 
 double FeatureSums::of_chain(std::size_t chain) const {
   if (!chain_norms_[chain]) {
-    chain_norms_[chain] = feature_product(chain_sums_[chain], chain_sums_[chain]);
+    chain_norms_[chain] = feature_product(*chain_sums_[chain].values, *chain_sums_[chain].values);
   }
   return *chain_norms_[chain];
 }
@@ -77,7 +88,7 @@ void FeatureSums::add_gram(const Grouping& grouping, GroupGram& gram) const {
   std::vector<Features> sums(grouping.groups);
   for (std::size_t block = 0; block < block_sums_.size(); ++block) {
     if (grouping.group_of[block] != Grouping::left_out) {
-      add_features_to(sums[grouping.group_of[block]], block_sums_[block]);
+      add_features_to(sums[grouping.group_of[block]], *block_sums_[block].values);
     }
   }
   for (std::size_t a = 0; a < sums.size(); ++a) {

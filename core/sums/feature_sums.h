@@ -8,6 +8,7 @@
 #include "core/kernels/feature_map.h"
 #include "core/parallel/thread_pool.h"
 #include "core/sums/grouping.h"
+#include "core/sums/shared_array.h"
 
 namespace ksdmon::core {
 
@@ -35,8 +36,8 @@ class FeatureSums {
   using Features = std::vector<double>;  // Empty until it has a point.
 
   std::unique_ptr<FeatureMap> map_;
-  std::vector<Features> block_sums_;
-  std::vector<Features> chain_sums_;
+  std::vector<SharedArray> block_sums_;
+  std::vector<SharedArray> chain_sums_;
   Features total_;
   mutable std::vector<std::optional<double>> chain_norms_;  // A cache.
 };

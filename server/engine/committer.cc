@@ -86,7 +86,7 @@ void Committer::commit_group(std::size_t waiting) {
 std::optional<Refusal> Committer::commit_alone(RunChanges& changes) {
   std::optional<Refusal> failure = try_commit({&changes, 1});
   if (failure && !changes.checkpoint.empty()) {
-    changes.checkpoint.clear();  // It only saves time, so it must not cost draws.
+    changes.checkpoint = {};  // It only saves time, so it must not cost draws.
     failure = try_commit({&changes, 1});
   }
   return failure;

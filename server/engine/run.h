@@ -126,7 +126,7 @@ class Run final : public ChangeSource, public std::enable_shared_from_this<Run> 
 
   struct TurnResult {
     SummaryPtr summary;
-    std::string checkpoint;
+    core::Checkpoint checkpoint;
     std::optional<Refusal> failure;
   };
 
@@ -186,7 +186,7 @@ class Run final : public ChangeSource, public std::enable_shared_from_this<Run> 
 
   bool commit_requested_ = false;
   bool remove_requested_ = false;
-  std::string checkpoint_;
+  core::Checkpoint checkpoint_;
   std::int64_t received_unix_ms_ = 0;
   std::optional<Clock::time_point> oldest_queued_;
   Clock::time_point oldest_in_commit_;

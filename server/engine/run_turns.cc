@@ -60,7 +60,7 @@ Run::TurnResult Run::work_on_sums(std::vector<std::uint64_t> lengths, const Summ
   TurnResult result;
   try {
     if (known == nullptr) {
-      result.checkpoint = sums_ && !gone() ? sums_->last_checkpoint() : "";
+      result.checkpoint = sums_ && !gone() ? sums_->last_checkpoint() : core::Checkpoint();
       sums_.reset();
       return result;
     }

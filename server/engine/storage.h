@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "core/checkpoint/checkpoint.h"
 #include "server/engine/snapshot.h"
 
 namespace ksdmon::server {
@@ -34,7 +35,7 @@ struct RunChanges {
   std::vector<ChainDraws> draws;
   std::int64_t received_unix_ms = 0;  // Of the newest of `draws`.
   SummaryPtr summary;                 // Null keeps the stored one.
-  std::string checkpoint;             // Empty keeps the stored one.
+  core::Checkpoint checkpoint;        // Empty keeps the stored one.
 };
 
 struct DiskUsage {

@@ -67,20 +67,22 @@ SummaryPtr Sums::advance(std::vector<std::uint64_t> lengths, const Summary& know
   return summary;
 }
 
-std::string Sums::periodic_checkpoint() {
+core::Checkpoint Sums::periodic_checkpoint() {
   // Large checkpoints come less often, so that they leave most of the disk's time to draws.
   constexpr std::size_t bytes_a_second = 16 << 20;
   return checkpoint_after(
       std::chrono::seconds(std::clamp<std::size_t>(checkpoint_bytes_ / bytes_a_second, 2, 6)));
 }
 
-std::string Sums::last_checkpoint() { return checkpoint_after(std::chrono::milliseconds(200)); }
+core::Checkpoint Sums::last_checkpoint() {
+  return checkpoint_after(std::chrono::milliseconds(200));
+}
 
-std::string Sums::checkpoint_after(Clock::duration work) {
+core::Checkpoint Sums::checkpoint_after(Clock::duration work) {
   if (unsaved_work_ < work) {
     return {};
   }
-  std::string checkpoint = monitor_.checkpoint();
+  core::Checkpoint checkpoint = monitor_.checkpoint();
   checkpoint_bytes_ = checkpoint.size();
   unsaved_work_ = {};
   return checkpoint;

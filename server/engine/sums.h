@@ -25,8 +25,8 @@ class Sums final : private core::DrawSource {
   SummaryPtr advance(std::vector<std::uint64_t> lengths, const Summary& known);
 
   // Each is empty unless a checkpoint would save enough work to be worth writing.
-  std::string periodic_checkpoint();
-  std::string last_checkpoint();
+  core::Checkpoint periodic_checkpoint();
+  core::Checkpoint last_checkpoint();
 
  private:
   [[nodiscard]] std::vector<std::uint64_t> lengths() const override { return lengths_; }
@@ -35,7 +35,7 @@ class Sums final : private core::DrawSource {
     return storage_.read_draws(*run_, chain, first, count);
   }
 
-  std::string checkpoint_after(Clock::duration work);
+  core::Checkpoint checkpoint_after(Clock::duration work);
 
   std::shared_ptr<const RunIdentity> run_;
   const Storage& storage_;

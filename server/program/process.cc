@@ -73,7 +73,7 @@ void prepare_process() {
 #ifdef __GLIBC__
   // With an arena for each thread, memory that runs have freed is seldom returned.
   mallopt(M_ARENA_MAX, std::max(1, static_cast<int>(std::thread::hardware_concurrency() / 4)));
-  // Checkpoints and frame windows get mappings of their own, or they leave holes in the heap.
+  // Large buffers get mappings of their own, or they leave holes in the heap.
   mallopt(M_MMAP_THRESHOLD, 4 << 20);
   mallopt(M_TRIM_THRESHOLD, 8 << 20);
 #endif

@@ -128,12 +128,14 @@ sqlite3_stmt* Database::prepared(const char* sql) {
 std::int64_t Database::rows_changed() const { return sqlite3_changes64(connection_.get()); }
 
 void Database::fill_blob(const char* table, const char* column, std::int64_t row,
-                         std::string_view bytes) {
+                         const std::vector<std::string_view>& pieces) {
   sqlite3_blob* blob = nullptr;
   int code = sqlite3_blob_open(connection_.get(), "main", table, column, row, 1, &blob);
   const std::unique_ptr<sqlite3_blob, int (*)(sqlite3_blob*)> closer(blob, sqlite3_blob_close);
-  if (code == SQLITE_OK) {
-    code = sqlite3_blob_write(blob, bytes.data(), static_cast<int>(bytes.size()), 0);
+  int offset = 0;
+  for (auto piece = pieces.begin(); piece != pieces.end() && code == SQLITE_OK; ++piece) {
+    code = sqlite3_blob_write(blob, piece->data(), static_cast<int>(piece->size()), offset);
+    offset += static_cast<int>(piece->size());
   }
   if (code != SQLITE_OK) {
     throw_database_error(connection_.get(), code);

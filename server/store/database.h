@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "server/engine/refusal.h"
 
@@ -88,7 +89,8 @@ class Database {
   }
 
   // Writes over a zeroblob() of the same size. Unlike binding a blob, it makes no copy in memory.
-  void fill_blob(const char* table, const char* column, std::int64_t row, std::string_view bytes);
+  void fill_blob(const char* table, const char* column, std::int64_t row,
+                 const std::vector<std::string_view>& pieces);
 
   void run_script(const std::string& sql);
   void roll_back() noexcept;

@@ -117,7 +117,7 @@ void SqliteStore::apply(const RunChanges& changes) {
   if (!changes.checkpoint.empty()) {
     writer_.run("INSERT OR REPLACE INTO checkpoints VALUES (?, zeroblob(?))", run.id,
                 std::uint64_t{changes.checkpoint.size()});
-    writer_.fill_blob("checkpoints", "data", run.id, changes.checkpoint);
+    writer_.fill_blob("checkpoints", "data", run.id, changes.checkpoint.pieces());
   }
 }
 

@@ -96,7 +96,7 @@ TEST(Invariance, ARestartFromACheckpointDoesNotMatter) {
     for (std::size_t chain = 0; chain < chains.size(); ++chain) {
       after.push(chain, chains[chain]);
     }
-    RC_ASSERT(after.monitor.restore(before.monitor.checkpoint()));
+    RC_ASSERT(after.monitor.restore(before.monitor.checkpoint().joined()));
     RC_ASSERT(after.monitor.report().ksd == before.monitor.report().ksd);
     RC_ASSERT(after.monitor.history() == before.monitor.history());
     assert_same(after.report(), evaluate(chains, settings));
@@ -120,12 +120,27 @@ TEST(Invariance, AChainsKsdIsThatOfItsDrawsAlone) {
   }
 }
 
+TEST(Checkpoint, ItStaysAsItWasWhileTheSumsGoOn) {
+  Rig rig({.dimension = 2, .settings = {.scale = Scale::none, .exact_draws = 1}});
+  rig.push(0, normal_draws(100, 2, 1));
+  rig.report();
+  const Checkpoint checkpoint = rig.monitor.checkpoint();
+  const std::string bytes = checkpoint.joined();
+
+  DrawBatch heavier = normal_draws(10, 2, 2);
+  heavier.log_weights.assign(heavier.count, 40);  // Rescales the earlier sums.
+  rig.push(0, heavier);
+  rig.report();
+  EXPECT_TRUE(rig.monitor.checkpoint().joined() != bytes);
+  EXPECT_TRUE(checkpoint.joined() == bytes);
+}
+
 TEST(Checkpoint, OneThatIsDamagedOrAheadOfTheDrawsIsRefused) {
   const DrawBatch draws = normal_draws(100, 2, 1);
   Rig first({.dimension = 2});
   first.push(0, draws);
   first.report();
-  std::string checkpoint = first.monitor.checkpoint();
+  std::string checkpoint = first.monitor.checkpoint().joined();
 
   Rig second(first.spec);
   second.push(0, slice(draws, 0, 99));

@@ -167,7 +167,7 @@ TEST(EngineFaults, ARestartGoesOnFromTheCheckpoint) {
   before.engine.create(spec);
   FakeStorage::Contents disk = before.storage.contents();
   disk.begin()->second.draws.append(0, core::normal_draws(100, 2, 1));
-  disk.begin()->second.checkpoint = other.monitor.checkpoint();
+  disk.begin()->second.checkpoint = other.monitor.checkpoint().joined();
   const EngineRig rig(disk);
   EXPECT_EQ(Sender(rig.engine.find("r")).finish().ksd, ksd);
 }

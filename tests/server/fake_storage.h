@@ -120,7 +120,7 @@ class FakeStorage final : public Storage {
       contents_.at(run.id).run.summary = changes.summary;
     }
     if (!changes.checkpoint.empty()) {
-      contents_.at(run.id).checkpoint = changes.checkpoint;
+      contents_.at(run.id).checkpoint = changes.checkpoint.joined();
     }
   }
 

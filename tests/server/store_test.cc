@@ -82,7 +82,10 @@ TEST_F(Store, ReopeningGivesBackEverythingToTheLastBit) {
   const RunSpec spec{"é '\"", 2, 2, {"a", "b"}, {.lengthscale = 0.1, .max_draws = 1ULL << 60}};
   const auto run = create(spec);
   core::Rig rig(spec);
-  RunChanges changes{.run = run, .received_unix_ms = 77, .checkpoint = std::string("a\0b", 3)};
+  RunChanges changes{.run = run, .received_unix_ms = 77};
+  changes.checkpoint.append(std::string("a\0b", 3));
+  changes.checkpoint.append(core::SharedArray{std::make_shared<std::vector<double>>(3000, 0.1)});
+  changes.checkpoint.append("c");
   for (unsigned chain = 0; chain < 2; ++chain) {
     changes.draws.push_back({chain, 0, core::normal_draws(200 + chain, 2, chain, 2)});
     rig.push(chain, changes.draws.back().batch);
@@ -99,7 +102,7 @@ TEST_F(Store, ReopeningGivesBackEverythingToTheLastBit) {
   EXPECT_FALSE(stored.summary->settled);
   EXPECT_THAT(stored.lengths, testing::ElementsAre(200, 201));
   EXPECT_EQ(stored.updated_unix_ms, 77);
-  EXPECT_EQ(store->read_checkpoint(*run), changes.checkpoint);
+  EXPECT_EQ(store->read_checkpoint(*run), changes.checkpoint.joined());
 }
 
 TEST_F(Store, ACommitIsAllOrNothing) {

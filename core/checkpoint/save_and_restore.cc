@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <cereal/archives/adapters.hpp>
 #include <cereal/archives/binary.hpp>
 #include <cereal/types/optional.hpp>
 #include <cereal/types/string.hpp>
@@ -45,64 +46,68 @@ namespace core {
 namespace {
 
 // Raise the number whenever a serialize() or the meaning of a sum changes.
-constexpr std::string_view checkpoint_tag = "ksdmon sums 3\n";
+constexpr std::string_view checkpoint_tag = "ksdmon sums 4\n";
 
-std::string seal_of(std::string_view body) {
-  const auto sum = crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size());
+std::string seal_of(const std::vector<std::string_view>& body) {
+  uLong sum = 0;
+  for (const std::string_view piece : body) {
+    sum = piece.empty() ? sum
+                        : crc32_z(sum, reinterpret_cast<const Bytef*>(piece.data()), piece.size());
+  }
   std::string digits = std::to_string(sum);
   digits.resize(10, ' ');
   return std::string(checkpoint_tag) + digits;
 }
 
-// Counts what is written, and appends it to a string if it has one.
-class ByteSink final : public std::streambuf {
+class CheckpointSink final : public std::streambuf {
  public:
-  explicit ByteSink(std::string* bytes) : bytes_(bytes) {}
-
-  [[nodiscard]] std::size_t size() const { return size_; }
+  Checkpoint checkpoint;
 
  private:
   std::streamsize xsputn(const char* data, std::streamsize count) override {
-    size_ += static_cast<std::size_t>(count);
-    if (bytes_ != nullptr && count > 0) {
-      bytes_->append(data, static_cast<std::size_t>(count));
-    }
+    checkpoint.append({data, static_cast<std::size_t>(count)});
     return count;
   }
-
-  std::string* bytes_;
-  std::size_t size_ = 0;
 };
+
+using CheckpointArchive = cereal::UserDataAdapter<Checkpoint, cereal::BinaryOutputArchive>;
 
 }  // namespace
 
-std::string Monitor::State::checkpoint() const {
-  const auto write = [this](std::string* bytes) {
-    ByteSink sink(bytes);
-    std::ostream stream(&sink);
-    cereal::BinaryOutputArchive archive(stream);
-    archive(spec_.dimension, progress_.reported, progress_.next_look, progress_.typical_diagonal,
-            progress_.look_warnings, progress_.later_misfit, progress_.report, progress_.history);
-    for (const auto* tally : {&progress_.exact, &progress_.sketch}) {
-      archive(*tally != nullptr);
-      if (*tally) {
-        archive((*tally)->epoch(), **tally);
-      }
+// In the form that cereal gives a vector.
+template <typename Archive>
+void save(Archive& archive, const SharedArray& array) {
+  archive(cereal::make_size_tag(static_cast<cereal::size_type>(array.values->size())));
+  cereal::get_user_data<Checkpoint>(archive).append(array);
+}
+
+template <typename Archive>
+void load(Archive& archive, SharedArray& array) {
+  auto values = std::make_shared<std::vector<double>>();
+  archive(*values);
+  array.values = std::move(values);
+}
+
+Checkpoint Monitor::State::checkpoint() const {
+  CheckpointSink sink;
+  std::ostream stream(&sink);
+  CheckpointArchive archive(sink.checkpoint, stream);
+  archive(spec_.dimension, progress_.reported, progress_.next_look, progress_.typical_diagonal,
+          progress_.look_warnings, progress_.later_misfit, progress_.report, progress_.history);
+  for (const auto* tally : {&progress_.exact, &progress_.sketch}) {
+    archive(*tally != nullptr);
+    if (*tally) {
+      archive((*tally)->epoch(), **tally);
     }
-    return sink.size();
-  };
-  // Measured first: a string that grows by doubling would briefly take three times the room.
-  std::string bytes = seal_of("");
-  const std::size_t room = bytes.size();
-  bytes.reserve(room + write(nullptr));
-  write(&bytes);
-  bytes.replace(0, room, seal_of(std::string_view(bytes).substr(room)));
-  return bytes;
+  }
+  sink.checkpoint.append(seal_of(sink.checkpoint.pieces()));
+  return std::move(sink.checkpoint);
 }
 
 bool Monitor::State::restore(std::string_view checkpoint) {
-  const std::string_view body = checkpoint.substr(std::min(checkpoint.size(), seal_of("").size()));
-  if (!checkpoint.starts_with(seal_of(body))) {
+  std::string_view body = checkpoint;
+  body.remove_suffix(std::min(body.size(), seal_of({}).size()));
+  if (!checkpoint.ends_with(seal_of({body}))) {
     return false;
   }
   const Lengths lengths = source_.lengths();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <memory_resource>
 #include <string_view>
 #include <unordered_map>
 
@@ -83,7 +84,9 @@ Finding find_stuck_chains(const ChainSample& sample, std::uint64_t least_span) {
 }
 
 Finding find_duplicate_chains(const ChainSample& sample) {
-  std::unordered_map<std::size_t, std::size_t> first_chain_on_path;
+  std::pmr::monotonic_buffer_resource nodes;
+  std::pmr::unordered_map<std::size_t, std::size_t> first_chain_on_path(&nodes);
+  first_chain_on_path.reserve(sample.empty() ? 0 : sample.size() * sample.front().draws.count);
   std::vector<std::string> copies;
   for (const ChainWindow& window : sample) {
     const std::vector<std::size_t> paths = path_hashes(window.draws);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "core/kernels/matrix_pairs.h"
 #include "core/kernels/simd/loops.h"
@@ -13,6 +14,20 @@ namespace {
 std::size_t triangle_index(std::size_t a, std::size_t b) {
   const auto [low, high] = std::minmax(a, b);
   return (high * (high + 1) / 2) + low;
+}
+
+std::vector<std::size_t> blocks_of(RecordSpan span, std::size_t blocks) {
+  std::vector<std::uint8_t> present(blocks);
+  for (const Bin bin : std::span(span.bins, span.count)) {
+    present[bin.block] = 1;
+  }
+  std::vector<std::size_t> found;
+  for (std::size_t block = 0; block < blocks; ++block) {
+    if (present[block] != 0) {
+      found.push_back(block);
+    }
+  }
+  return found;
 }
 
 double pair_cost(const SteinKernel& kernel) {
@@ -81,10 +96,7 @@ void PairSums::sum_tile(Tile& tile) const {
   PairTable table{.blocks = blocks_, .chains = chain_sums_.size()};
   (kernel_.has_matrices() ? sum_matrix_pairs : sum_pairs)(kernel_, format_, tile.rows, tile.columns,
                                                           table);
-  std::vector<bool> met(blocks_);
-  for (std::size_t column = 0; column < tile.columns.count; ++column) {
-    met[tile.columns.bins[column].block] = true;
-  }
+  const std::vector<std::size_t> met = blocks_of(tile.columns, blocks_);
   std::vector<double> weights(tile.rows.count);
   for (std::size_t row = 0; row < weights.size(); ++row) {
     weights[row] = tile.share * tile.rows.records[(row * format_.width) + RecordFormat::weight];
@@ -95,11 +107,13 @@ void PairSums::sum_tile(Tile& tile) const {
       ++end;
     }
     tile.row_bins.push_back(bin);
-    for (std::size_t block = 0; block < blocks_; ++block) {
-      tile.sums.push_back(
-          met[block] ? dot(table.of_block(block) + first, &weights[first], end - first) : 0);
+    const std::span<const double> stretch(&weights[first], end - first);
+    const std::size_t start = tile.sums.size();
+    tile.sums.resize(start + blocks_ + 1);
+    for (const std::size_t block : met) {
+      tile.sums[start + block] = inner_product(stretch, table.of_block(block) + first);
     }
-    tile.sums.push_back(dot(table.of_chain(bin.chain) + first, &weights[first], end - first));
+    tile.sums.back() = inner_product(stretch, table.of_chain(bin.chain) + first);
   }
 }
 
@@ -152,9 +166,15 @@ void PairSums::add_gram(const Grouping& grouping, GroupGram& gram) const {
   std::vector<CompensatedSum> half(groups * groups);
   for (std::size_t a = 0; a < blocks_; ++a) {
     const std::size_t row = grouping.group_of[a];
-    for (std::size_t b = 0; b <= a && row != Grouping::left_out; ++b) {
-      if (grouping.group_of[b] != Grouping::left_out) {
-        half[(row * groups) + grouping.group_of[b]].add(block_gram_[triangle_index(a, b)].value());
+    const CompensatedSum* with_a = &block_gram_[triangle_index(a, 0)];
+    for (std::size_t b = 0; b <= a && row != Grouping::left_out;) {
+      const std::size_t column = grouping.group_of[b];
+      double stretch = 0;
+      for (; b <= a && grouping.group_of[b] == column; ++b) {
+        stretch += with_a[b].value();
+      }
+      if (column != Grouping::left_out) {
+        half[(row * groups) + column].add(stretch);
       }
     }
   }

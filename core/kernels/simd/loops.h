@@ -29,7 +29,7 @@ struct MatrixProduct {
 };
 void multiply_add(const MatrixProduct& shape, const double* left, const double* right, double* out);
 
-// For long vectors of equal length.
+// For vectors of equal length.
 double inner_product(std::span<const double> a, const double* b);
 
 // Of angles in whole turns.

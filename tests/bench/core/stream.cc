@@ -1,5 +1,5 @@
 // Four chains at d = 10 through the client, gRPC and the store. Prints JSON.
-//   ksdmon-bench-stream HOST:PORT rate DRAWS | stop REPEATS | long DRAWS
+//   ksdmon-bench-stream HOST:PORT rate DRAWS | stop DRAWS | long DRAWS
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <ksdmon/client.h>
@@ -66,9 +66,8 @@ void rates(const Client& client, std::uint64_t draws) {
              singly);
 }
 
-// The deciding draw is the 1,024th of the last chain: the worst case, as it brings a rebuild.
-double stop_delay(const Client& client, const std::string& name) {
-  constexpr std::uint64_t length = 1024;
+// `length` is that of a look. The deciding draw is the one that brings the last chain to it.
+double stop_delay(const Client& client, const std::string& name, std::uint64_t length) {
   const NormalSource source(dimension, chains, length);
   Run run = client.open_run({name, dimension, chains, {}, {.min_draws = length}});
   client.create_run({name, dimension, chains, {}, {.min_draws = length}});
@@ -77,7 +76,8 @@ double stop_delay(const Client& client, const std::string& name) {
   }
   Chain last = run.chain(0);
   last.push(source.read(0, 0, length - 1));
-  client.watch_run(name, [](const Report& report) { return report.draws + 1 < chains * length; });
+  client.watch_run(name,
+                   [length](const Report& report) { return report.draws + 1 < chains * length; });
   const double delay = seconds_of([&] {
     last.push(source.read(0, length - 1, 1));
     while (!last.should_stop() && !run.error()) {
@@ -97,9 +97,9 @@ void measure(const Client& client, const std::string& what, std::uint64_t size) 
   } else if (what == "long") {
     fmt::print(R"({{"seconds": {}}})", stream(client, "long", size, 500));
   } else {
-    std::vector<double> delays(size);
-    for (std::size_t k = 0; k < size; ++k) {
-      delays[k] = stop_delay(client, fmt::format("stop {}", k));
+    std::vector<double> delays(300);
+    for (std::size_t k = 0; k < delays.size(); ++k) {
+      delays[k] = stop_delay(client, fmt::format("stop {}", k), size / chains);
     }
     fmt::print(R"({{"seconds": [{}]}})", fmt::join(delays, ", "));
   }
@@ -110,7 +110,7 @@ void measure(const Client& client, const std::string& what, std::uint64_t size) 
 
 int main(int argc, char** argv) try {
   if (argc != 4) {
-    throw std::invalid_argument("usage: ksdmon-bench-stream HOST:PORT rate|stop|long NUMBER");
+    throw std::invalid_argument("usage: ksdmon-bench-stream HOST:PORT rate|stop|long DRAWS");
   }
   ksdmon::bench::measure(ksdmon::Client({.server = argv[1]}), argv[2], std::stoull(argv[3]));
   return 0;

@@ -80,7 +80,7 @@ def runs() -> None:
             ]
         ],
     )
-    whole = core_benchmarks("run/|memory/", 2)
+    whole = core_benchmarks("memory/", 1) | core_benchmarks("run/")
 
     def judged_over_plain(d: int) -> float:
         judged = [name for name in whole if name.startswith(f"run/judged/d:{d}/")]
@@ -121,17 +121,20 @@ def server() -> None:
             for way in ("in process", "in batches", "one at a time")
         ),
     )
-    delays = np.array(streamed("stop", 200)["seconds"]) * 1e3
-    median, worst = np.percentile(delays, [50, 99])
-    print(
-        f"\nA stop takes {median:.1f} ms at the median and {worst:.1f} ms at the 99th percentile."
+    looks = {"3,840 draws": 3840, "4,096 draws, with a rebuild": 4096}
+    table(
+        ["A stop at", "Median, ms", "99th percentile, ms"],
+        (
+            [name, *(1e3 * np.percentile(streamed("stop", draws)["seconds"], [50, 99]))]
+            for name, draws in looks.items()
+        ),
     )
 
 
 def long_runs() -> None:
     results = {n: streamed("long", n) for n in (10**6, 10**7)}
     table(
-        ["Draws", "Seconds", "Server's peak memory, MB"],
+        ["Draws", "Seconds", "Server's peak memory, MiB"],
         ([f"{n:,}", result["seconds"], result["megabytes"]] for n, result in results.items()),
     )
     core = core_benchmarks("pairs/history/n:1000000|sketch/", 1)

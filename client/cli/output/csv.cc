@@ -1,8 +1,10 @@
 #include "client/cli/output/csv.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <cerrno>
+#include <filesystem>
 #include <iterator>
 #include <system_error>
 #include <utility>
@@ -14,7 +16,16 @@ namespace ksdmon::cli {
 CsvWriter::CsvWriter(const std::string& path) : name_("standard output"), file_(stdout) {
   if (!path.empty() && path != "-") {
     name_ = path;
-    file_ = std::fopen(path.c_str(), "w");
+    // Devices, pipes and links such as /dev/stdout are written through.
+    std::error_code ignored;
+    const auto status = std::filesystem::symlink_status(path, ignored);
+    if (!exists(status) || is_regular_file(status)) {
+      partial_ = fmt::format("{}.{}.partial", path, getpid());
+    }
+    file_ = std::fopen((partial_.empty() ? path : partial_).c_str(), "w");
+    if (is_regular_file(status)) {
+      std::filesystem::permissions(partial_, status.permissions(), ignored);
+    }
   }
   if (file_ == nullptr) {
     fail();
@@ -24,6 +35,9 @@ CsvWriter::CsvWriter(const std::string& path) : name_("standard output"), file_(
 CsvWriter::~CsvWriter() {
   if (file_ != nullptr && file_ != stdout) {
     std::fclose(file_);
+  }
+  if (!partial_.empty()) {
+    std::remove(partial_.c_str());
   }
 }
 
@@ -67,6 +81,9 @@ void CsvWriter::end_row() {
 void CsvWriter::close() {
   std::FILE* file = std::exchange(file_, nullptr);
   if ((file == stdout ? std::fflush(file) : std::fclose(file)) != 0) {
+    fail();
+  }
+  if (!partial_.empty() && std::rename(partial_.c_str(), name_.c_str()) != 0) {
     fail();
   }
 }

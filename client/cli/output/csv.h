@@ -9,7 +9,8 @@
 namespace ksdmon::cli {
 
 // Writes CSV to a file, or to standard output if the path is empty or "-". Throws if it cannot.
-// Not thread-safe.
+// A regular file is replaced only by close(), so a failure leaves an earlier one whole. Not
+// thread-safe.
 class CsvWriter {
  public:
   explicit CsvWriter(const std::string& path);
@@ -30,6 +31,7 @@ class CsvWriter {
   [[noreturn]] void fail() const;
 
   std::string name_;
+  std::string partial_;  // Where the rows go until close(), if not to `name_` itself.
   std::FILE* file_;
   std::string row_;  // Each cell is followed by a comma.
 };

@@ -18,7 +18,7 @@ if(KSDMON_BUILD_PROGRAMS)
   install(FILES deploy/systemd/ksdmon.service DESTINATION lib/systemd/system COMPONENT programs)
   install(DIRECTORY deploy/grafana deploy/haproxy deploy/prometheus
           DESTINATION ${CMAKE_INSTALL_DATADIR}/ksdmon COMPONENT programs OPTIONAL
-          PATTERN generator EXCLUDE)
+          PATTERN generator EXCLUDE PATTERN ".*" EXCLUDE PATTERN __pycache__ EXCLUDE)
   # The server holds a copy of dygraphs, whose licence must travel with it.
   install(FILES ${KSDMON_DYGRAPHS_DIR}/../../doc/libjs-dygraphs/copyright
           DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME dygraphs-copyright COMPONENT programs OPTIONAL)

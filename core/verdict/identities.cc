@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
 
 namespace ksdmon::core {
 namespace {
@@ -65,7 +67,7 @@ std::vector<ParameterError> worst_parameters(const RunSpec& spec, const Look& lo
                                              const std::vector<Identity>& identities) {
   std::vector<ParameterError> worst;
   for (const Identity& identity : identities) {
-    if (identity.kind != Identity::Kind::all_variances && worst.size() < 5) {
+    if (identity.kind != Identity::Kind::all_variances) {
       worst.push_back({.parameter = parameter_name(spec, identity.parameter),
                        .moment = identity.kind == Identity::Kind::mean ? "mean" : "variance",
                        .error = error_of(look, identity),
@@ -73,6 +75,13 @@ std::vector<ParameterError> worst_parameters(const RunSpec& spec, const Look& lo
                        .tolerance = identity.tolerance});
     }
   }
+  // Errors beyond their tolerance by how sure they are, then the others by their share of it.
+  const auto gravity = [](const ParameterError& entry) {
+    const double beyond = std::abs(entry.error) - entry.tolerance;
+    return beyond / (beyond > 0 ? entry.standard_error : entry.tolerance);
+  };
+  std::ranges::stable_sort(worst, std::greater<>(), gravity);
+  worst.resize(std::min<std::size_t>(worst.size(), 5));
   return worst;
 }
 

@@ -37,6 +37,17 @@ TEST(Verdict, BothVerdictsStopByDefault) {
   EXPECT_EQ(wide.stop_cause, StopCause::verdict);
 }
 
+TEST(Verdict, TheWorstParametersAreRankedByTheErrorsThatTheyShow) {
+  const std::vector<ParameterError> worst =
+      evaluate(with_second_parameter(1, 0.8)).worst_parameters;
+  ASSERT_GE(worst.size(), 4);
+  EXPECT_EQ(worst[0].parameter + " " + worst[0].moment, "x2 mean");
+  for (std::size_t k = 2; k < worst.size(); ++k) {
+    EXPECT_GE(std::abs(worst[k - 1].error) / worst[k - 1].tolerance,
+              std::abs(worst[k].error) / worst[k].tolerance);
+  }
+}
+
 TEST(Verdict, ABiasIsNamedWithItsSize) {
   const Report wide = evaluate(with_second_parameter(std::sqrt(1.8), 0), {.min_draws = 384});
   EXPECT_THAT(wide.reason, ContainsRegex("^the variance of x2 is about (7.|8.|90)% too large"));

@@ -5,8 +5,11 @@ import io
 import json
 import random
 import re
+import resource
+import signal
 import subprocess
 
+import numpy as np
 import pytest
 from support import CMDSTAN, GOLDEN, Cli, cmdstan_chains
 
@@ -232,6 +235,36 @@ def test_runs_covers_several_servers_even_if_one_is_down(cli, start_server, dead
     result = cli.run("runs", *flags, "--server", dead_address, check=False)
     assert (result.returncode, len(result.stdout.splitlines())) == (1, 3)
     assert dead_address in result.stderr
+
+
+def test_a_bias_that_stein_ess_misses_is_shown_beside_it(cli, tmp_path):
+    draws = 1.1 * np.random.default_rng(1).standard_normal((2048, 50))
+    np.save(tmp_path / "x.npy", draws)
+    np.save(tmp_path / "s.npy", -draws)
+    text = cli.run(
+        "eval", tmp_path / "x.npy", "--scores", tmp_path / "s.npy", "--min-draws", 2048
+    ).stdout
+    assert "biased" in text
+    assert re.search(r"Moments +out of tolerance", text)
+
+
+def test_a_failed_export_leaves_the_earlier_file_whole(remote, tmp_path):
+    def allow_only_small_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    remote.run("send", TABLE, "--run", "replaced")
+    path = tmp_path / "draws.csv"
+    path.write_text("earlier")
+    path.chmod(0o600)
+    export = ("export", "replaced", "--draws", "-o", path)
+    failing = remote.start(*export, preexec_fn=allow_only_small_files, stderr=subprocess.DEVNULL)
+    assert failing.wait() == 1
+    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "earlier")
+
+    remote.run(*export)
+    assert path.read_text().startswith("chain,draw,")
+    assert (list(tmp_path.iterdir()), path.stat().st_mode & 0o777) == ([path], 0o600)
 
 
 def test_a_full_disk_is_an_error(remote):

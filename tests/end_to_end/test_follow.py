@@ -191,7 +191,9 @@ def test_a_rerun_is_never_mixed_into_the_run(sampler, following):
     assert "truncated or replaced" in following.failure()
 
     following.start("--pid", sampler.pid, "--stop-sampler", chains=1)
-    assert "already has other draws" in following.failure()
+    failure = following.failure()
+    assert "already has other draws (chain 0 differs at draw 0)" in failure
+    assert f"the sampler ({sampler.pid}) is still running" in failure
     following.await_draws(20)
     assert sampler.poll() is None
 

@@ -50,6 +50,7 @@ def test_the_installed_programs_run_the_demo(prefix):
     assert {path.name for path in (prefix / "bin").iterdir()} == {"ksdmon", "ksdmon-server"}
     assert (prefix / "lib/systemd/system/ksdmon.service").exists()
     assert (prefix / "share/ksdmon/grafana/dashboards/run.json").exists()
+    assert not list(prefix.rglob(".*"))  # Such as a linter's cache.
     check_demo(prefix)
 
 

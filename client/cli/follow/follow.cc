@@ -42,6 +42,19 @@ class Follower {
         display_(send.server, send.run) {}
 
   Report run() {
+    try {
+      return follow();
+    } catch (const std::exception&) {
+      if (!samplers_.empty() && !samplers_gone() && !signalled_) {
+        display_.say(fmt::format("the sampler ({}) is still running, and is no longer watched",
+                                 fmt::join(options_.pids, ", ")));
+      }
+      throw;
+    }
+  }
+
+ private:
+  Report follow() {
     // Whatever can fail should fail now, and not after hours of warm-up.
     if (options_.stop_sampler) {
       std::ranges::for_each(samplers_, &follow::SamplerProcess::check_may_signal);
@@ -73,7 +86,6 @@ class Follower {
     return report;
   }
 
- private:
   [[nodiscard]] bool samplers_gone() const {
     return !samplers_.empty() && std::ranges::none_of(samplers_, &follow::SamplerProcess::running);
   }
@@ -108,23 +120,22 @@ class Follower {
   // An earlier command may have sent the start of these files. Any other draws are another
   // sampler's, whose verdict must never stop this one.
   void pass_stored_draws() {
-    client_.read_draws(send_.run, [&](std::size_t chain, std::uint64_t first,
-                                      const DrawBatch& stored) {
-      const std::size_t file = chain - send_.first_chain;
-      if (chain < send_.first_chain || file >= files_.size()) {
-        return;
-      }
-      const DrawBatch ours = files_.read(file, stored.count).draws;
-      for (std::size_t row = 0; row < stored.count; ++row) {
-        if (row >= ours.count || !same_draw(ours, row, stored, row)) {
-          throw std::runtime_error(fmt::format(
-              "{}: run '{}' already has other draws (this file does not have draw {} of chain {}), "
-              "so nothing was sent. Choose another --run, or remove the old one with `ksdmon "
-              "delete`",
-              send_.input.files[file], send_.run, first + row, chain));
-        }
-      }
-    });
+    client_.read_draws(
+        send_.run, [&](std::size_t chain, std::uint64_t first, const DrawBatch& stored) {
+          const std::size_t file = chain - send_.first_chain;
+          if (chain < send_.first_chain || file >= files_.size()) {
+            return;
+          }
+          const DrawBatch ours = files_.read(file, stored.count).draws;
+          for (std::size_t row = 0; row < stored.count; ++row) {
+            if (row >= ours.count || !same_draw(ours, row, stored, row)) {
+              throw std::runtime_error(fmt::format(
+                  "{}: run '{}' already has other draws (chain {} differs at draw {}), so nothing "
+                  "was sent. Choose another --run, or remove the old one with `ksdmon delete`",
+                  send_.input.files[file], send_.run, chain, first + row));
+            }
+          }
+        });
     if (files_.draws() > 0) {
       display_.say(fmt::format("the run already has {} of these files; going on from there",
                                format_count(files_.draws(), "draw")));

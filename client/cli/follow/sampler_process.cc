@@ -37,8 +37,10 @@ ProcessStatus status_of(pid_t id) {
 
 SamplerProcess::SamplerProcess(pid_t id) : id_(id), start_ticks_(status_of(id).start_ticks) {
   if (start_ticks_.empty()) {
-    throw std::runtime_error(fmt::format(
-        "--pid {}: there is no such process; if the sampler has ended, send without --follow", id));
+    throw std::runtime_error(
+        fmt::format("--pid {}: there is no such process; if the sampler has finished, send without "
+                    "--follow; if it failed, see its own output",
+                    id));
   }
 }
 

@@ -71,6 +71,9 @@ Lines figures_part(const Report& report, const Display& display) {
   Lines lines = figure("Draws", draws, display);
   append(lines, figure("KSD", ksd_figure(report), display));
   append(lines, ess_figures(report, display));
+  if (report.verdict == Verdict::biased && report.stein_ess >= report.target_ess) {
+    append(lines, figure("Moments", "out of tolerance, which Stein ESS alone would miss", display));
+  }
   if (const auto burn_in = report.first_kept_draw) {
     append(lines, figure("Burn-in",
                          *burn_in == 0 ? "none"

@@ -80,7 +80,7 @@ std::vector<ParameterError> worst_parameters(const RunSpec& spec, const Look& lo
     const double beyond = std::abs(entry.error) - entry.tolerance;
     return beyond / (beyond > 0 ? entry.standard_error : entry.tolerance);
   };
-  std::ranges::stable_sort(worst, std::greater<>(), gravity);
+  std::ranges::sort(worst, std::greater<>(), gravity);
   worst.resize(std::min<std::size_t>(worst.size(), 5));
   return worst;
 }

@@ -5,8 +5,6 @@ import io
 import json
 import random
 import re
-import resource
-import signal
 import subprocess
 
 import numpy as np
@@ -249,17 +247,16 @@ def test_a_bias_that_stein_ess_misses_is_shown_beside_it(cli, tmp_path):
 
 
 def test_a_failed_export_leaves_the_earlier_file_whole(remote, tmp_path):
-    def allow_only_small_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-
     remote.run("send", TABLE, "--run", "replaced")
     path = tmp_path / "draws.csv"
     path.write_text("earlier")
     path.chmod(0o600)
     export = ("export", "replaced", "--draws", "-o", path)
-    failing = remote.start(*export, preexec_fn=allow_only_small_files, stderr=subprocess.DEVNULL)
-    assert failing.wait() == 1
+    small_files_only = ["sh", "-c", 'trap "" XFSZ; ulimit -f 1; exec "$@"', "sh"]
+    failed = subprocess.run(
+        [*small_files_only, *remote.command(*export)], env=remote.environment, capture_output=True
+    )
+    assert failed.returncode == 1 and b"cannot write to" in failed.stderr
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "earlier")
 
     remote.run(*export)

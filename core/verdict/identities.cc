@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <span>
 
 namespace ksdmon::core {
 namespace {
@@ -65,23 +66,24 @@ std::vector<Identity> ranked_identities(const Look& look, double target_ess) {
 
 std::vector<ParameterError> worst_parameters(const RunSpec& spec, const Look& look,
                                              const std::vector<Identity>& identities) {
-  std::vector<ParameterError> worst;
-  for (const Identity& identity : identities) {
-    if (identity.kind != Identity::Kind::all_variances) {
-      worst.push_back({.parameter = parameter_name(spec, identity.parameter),
-                       .moment = identity.kind == Identity::Kind::mean ? "mean" : "variance",
-                       .error = error_of(look, identity),
-                       .standard_error = identity.estimate.error,
-                       .tolerance = identity.tolerance});
-    }
-  }
+  std::vector<Identity> ranked = identities;
+  std::erase_if(ranked, [](const Identity& identity) {
+    return identity.kind == Identity::Kind::all_variances;
+  });
   // Errors beyond their tolerance by how sure they are, then the others by their share of it.
-  const auto gravity = [](const ParameterError& entry) {
-    const double beyond = std::abs(entry.error) - entry.tolerance;
-    return beyond / (beyond > 0 ? entry.standard_error : entry.tolerance);
-  };
-  std::ranges::sort(worst, std::greater<>(), gravity);
-  worst.resize(std::min<std::size_t>(worst.size(), 5));
+  std::ranges::sort(ranked, std::greater<>(), [&look](const Identity& identity) {
+    const double beyond = std::abs(error_of(look, identity)) - identity.tolerance;
+    return beyond / (beyond > 0 ? identity.estimate.error : identity.tolerance);
+  });
+  std::vector<ParameterError> worst;
+  for (const Identity& identity :
+       std::span(ranked).first(std::min<std::size_t>(ranked.size(), 5))) {
+    worst.push_back({.parameter = parameter_name(spec, identity.parameter),
+                     .moment = identity.kind == Identity::Kind::mean ? "mean" : "variance",
+                     .error = error_of(look, identity),
+                     .standard_error = identity.estimate.error,
+                     .tolerance = identity.tolerance});
+  }
   return worst;
 }
 

@@ -19,6 +19,14 @@ bool same_draw(const DrawBatch& a, std::size_t a_row, const DrawBatch& b, std::s
          divergent_at(a, a_row) == divergent_at(b, b_row);
 }
 
+void refuse_other_draws(const std::string& place, const std::string& run, std::size_t chain,
+                        std::uint64_t draw) {
+  throw std::runtime_error(fmt::format(
+      "{}: run '{}' already has other draws (chain {} differs at draw {}), so nothing was sent. "
+      "Choose another --run, or remove the old one with `ksdmon delete`",
+      place, run, chain, draw));
+}
+
 std::vector<std::uint64_t> match_stored_draws(const Client& client, const std::string& run,
                                               const Input& input, std::size_t first_chain) {
   std::vector<std::uint64_t> lengths(input.chains.size());
@@ -31,11 +39,7 @@ std::vector<std::uint64_t> match_stored_draws(const Client& client, const std::s
     lengths[index] = first + stored.count;
     for (std::uint64_t draw = first; draw < std::min(lengths[index], ours.count); ++draw) {
       if (!same_draw(ours, draw, stored, draw - first)) {
-        throw std::runtime_error(
-            fmt::format("{}: run '{}' already has other draws (chain {} differs at draw {}), so "
-                        "nothing was sent. "
-                        "Choose another --run, or remove the old one with `ksdmon delete`",
-                        input.origins[index].place(draw), run, chain, draw));
+        refuse_other_draws(input.origins[index].place(draw), run, chain, draw);
       }
     }
   });

@@ -16,6 +16,9 @@ namespace ksdmon::cli {
 // Whether row `a_row` of `a` and row `b_row` of `b` are the same draw.
 bool same_draw(const DrawBatch& a, std::size_t a_row, const DrawBatch& b, std::size_t b_row);
 
+[[noreturn]] void refuse_other_draws(const std::string& place, const std::string& run,
+                                     std::size_t chain, std::uint64_t draw);
+
 // How many draws the run has of each of the input's chains, which are its chains from `first_chain`
 // on. Throws, naming file and line, if one of them is not the input's draw of that number.
 std::vector<std::uint64_t> match_stored_draws(const Client& client, const std::string& run,

@@ -45,7 +45,7 @@ class Follower {
     try {
       return follow();
     } catch (const std::exception&) {
-      if (!samplers_.empty() && !samplers_gone() && !signalled_) {
+      if (!signalled_ && std::ranges::any_of(samplers_, &follow::SamplerProcess::running)) {
         display_.say(fmt::format("the sampler ({}) is still running, and is no longer watched",
                                  fmt::join(options_.pids, ", ")));
       }
@@ -129,10 +129,7 @@ class Follower {
           const DrawBatch ours = files_.read(file, stored.count).draws;
           for (std::size_t row = 0; row < stored.count; ++row) {
             if (row >= ours.count || !same_draw(ours, row, stored, row)) {
-              throw std::runtime_error(fmt::format(
-                  "{}: run '{}' already has other draws (chain {} differs at draw {}), so nothing "
-                  "was sent. Choose another --run, or remove the old one with `ksdmon delete`",
-                  send_.input.files[file], send_.run, chain, first + row));
+              refuse_other_draws(send_.input.files[file], send_.run, chain, first + row);
             }
           }
         });

@@ -1,7 +1,6 @@
 #include "client/cli/output/csv.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <filesystem>
@@ -20,11 +19,11 @@ CsvWriter::CsvWriter(const std::string& path) : name_("standard output"), file_(
     std::error_code ignored;
     const auto status = std::filesystem::symlink_status(path, ignored);
     if (!exists(status) || is_regular_file(status)) {
-      partial_ = fmt::format("{}.{}.partial", path, getpid());
+      partial_.emplace(path);
     }
-    file_ = std::fopen((partial_.empty() ? path : partial_).c_str(), "w");
-    if (is_regular_file(status)) {
-      std::filesystem::permissions(partial_, status.permissions(), ignored);
+    file_ = std::fopen(partial_ ? partial_->path().c_str() : path.c_str(), "w");
+    if (file_ != nullptr && partial_ && exists(status)) {
+      std::filesystem::permissions(partial_->path(), status.permissions(), ignored);
     }
   }
   if (file_ == nullptr) {
@@ -35,9 +34,6 @@ CsvWriter::CsvWriter(const std::string& path) : name_("standard output"), file_(
 CsvWriter::~CsvWriter() {
   if (file_ != nullptr && file_ != stdout) {
     std::fclose(file_);
-  }
-  if (!partial_.empty()) {
-    std::remove(partial_.c_str());
   }
 }
 
@@ -83,7 +79,7 @@ void CsvWriter::close() {
   if ((file == stdout ? std::fflush(file) : std::fclose(file)) != 0) {
     fail();
   }
-  if (!partial_.empty() && std::rename(partial_.c_str(), name_.c_str()) != 0) {
+  if (partial_ && std::rename(partial_->path().c_str(), name_.c_str()) != 0) {
     fail();
   }
 }

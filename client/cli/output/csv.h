@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "client/cli/partial_file.h"
+
 namespace ksdmon::cli {
 
 // Writes CSV to a file, or to standard output if the path is empty or "-". Throws if it cannot.
@@ -31,7 +33,8 @@ class CsvWriter {
   [[noreturn]] void fail() const;
 
   std::string name_;
-  std::string partial_;  // Where the rows go until close(), if not to `name_` itself.
+  std::optional<PartialFile>
+      partial_;  // Where the rows go until close(), if not to `name_` itself.
   std::FILE* file_;
   std::string row_;  // Each cell is followed by a comma.
 };

@@ -1,13 +1,13 @@
 #include "client/cli/repair/repair.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
 #include <set>
 
+#include "client/cli/partial_file.h"
 #include "client/cli/readers/tables/numbers.h"
 #include "client/cli/repair/config_json.h"
 #include "client/cli/repair/output_file.h"
@@ -80,21 +80,15 @@ void check_targets(const std::vector<Copy>& copies, const fs::path& folder, bool
 // Renaming leaves no half-written copy behind, and never writes through a link.
 template <typename Write>
 void write_whole(const fs::path& path, Write write) {
-  const fs::path partial = fmt::format("{}.{}.partial", path.string(), getpid());
-  try {
-    std::ofstream out(partial, std::ios::binary);
-    write(out);
-    out.close();
-    if (!out) {
-      readers::refuse(readers::printable(path.string()),
-                      "cannot write it: " + std::generic_category().message(errno));
-    }
-    fs::rename(partial, path);
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove(partial, ignored);
-    throw;
+  const cli::PartialFile partial(path);
+  std::ofstream out(partial.path(), std::ios::binary);
+  write(out);
+  out.close();
+  if (!out) {
+    readers::refuse(readers::printable(path.string()),
+                    "cannot write it: " + std::generic_category().message(errno));
   }
+  fs::rename(partial.path(), path);
 }
 
 }  // namespace

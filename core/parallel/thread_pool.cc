@@ -23,7 +23,7 @@ class Loop {
       } catch (...) {
         failure = std::current_exception();
       }
-      const std::lock_guard lock(mutex_);
+      const Lock lock(mutex_);
       if (!failure_) {
         failure_ = std::move(failure);
       }
@@ -34,8 +34,10 @@ class Loop {
   }
 
   void wait() {
-    std::unique_lock lock(mutex_);
-    finished_.wait(lock, [this] { return done_ == count_; });
+    Lock lock(mutex_);
+    while (done_ != count_) {
+      lock.wait(finished_);
+    }
     if (failure_) {
       std::rethrow_exception(std::exchange(failure_, nullptr));
     }
@@ -45,10 +47,10 @@ class Loop {
   std::size_t count_;
   const std::function<void(std::size_t)>* body_;
   std::atomic<std::size_t> next_ = 0;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable finished_;
-  std::size_t done_ = 0;        // Guarded by mutex_.
-  std::exception_ptr failure_;  // Guarded by mutex_.
+  std::size_t done_ KSDMON_GUARDED_BY(mutex_) = 0;
+  std::exception_ptr failure_ KSDMON_GUARDED_BY(mutex_);
 };
 
 }  // namespace
@@ -63,7 +65,7 @@ ThreadPool::ThreadPool(std::size_t threads)
 
 ThreadPool::~ThreadPool() {
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     closing_ = true;
   }
   wake_.notify_all();
@@ -72,7 +74,7 @@ ThreadPool::~ThreadPool() {
 
 void ThreadPool::submit(std::function<void()> task) {
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     tasks_.push_back(std::move(task));
   }
   wake_.notify_one();
@@ -91,8 +93,10 @@ void ThreadPool::work() {
   while (true) {
     std::function<void()> task;
     {
-      std::unique_lock lock(mutex_);
-      wake_.wait(lock, [this] { return closing_ || !tasks_.empty(); });
+      Lock lock(mutex_);
+      while (!closing_ && tasks_.empty()) {
+        lock.wait(wake_);
+      }
       if (closing_) {
         return;
       }

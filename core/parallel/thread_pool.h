@@ -4,9 +4,10 @@
 #include <cstddef>
 #include <deque>
 #include <functional>
-#include <mutex>
 #include <thread>
 #include <vector>
+
+#include "core/parallel/mutex.h"
 
 namespace ksdmon::core {
 
@@ -33,10 +34,10 @@ class ThreadPool {
   void work();
 
   std::size_t size_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable wake_;
-  std::deque<std::function<void()>> tasks_;  // Guarded by mutex_.
-  bool closing_ = false;                     // Guarded by mutex_.
+  std::deque<std::function<void()>> tasks_ KSDMON_GUARDED_BY(mutex_);
+  bool closing_ KSDMON_GUARDED_BY(mutex_) = false;
   std::vector<std::jthread> workers_;
 };
 

@@ -1,7 +1,6 @@
 # find_package(ksdmon) gives the target ksdmon::client.
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
-find_dependency(Protobuf MODULE)
 find_dependency(gRPC CONFIG)
 
 include(${CMAKE_CURRENT_LIST_DIR}/ksdmon-targets.cmake)

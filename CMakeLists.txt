@@ -24,6 +24,7 @@ include(cmake/dependencies.cmake)
 
 add_subdirectory(core)
 if(NOT KSDMON_CORE_ONLY)
+  add_subdirectory(text)
   add_subdirectory(proto)
   add_subdirectory(client/cpp)
 endif()

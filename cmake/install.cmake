@@ -4,7 +4,7 @@ include(GNUInstallDirs)
 
 # The client library. It is static, so what it links privately is installed with it.
 set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ksdmon)
-install(TARGETS ksdmon_client ksdmon_proto ksdmon_types ksdmon_wire
+install(TARGETS ksdmon_client ksdmon_proto ksdmon_text ksdmon_types ksdmon_wire
         EXPORT ksdmon-targets COMPONENT library)
 install(DIRECTORY client/cpp/include/ core/include/ DESTINATION include COMPONENT library)
 install(FILES proto/ksdmon/v1/monitor.proto DESTINATION include/ksdmon/v1 COMPONENT library)

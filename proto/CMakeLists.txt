@@ -15,4 +15,4 @@ target_compile_options(ksdmon_proto PRIVATE -w)
 target_link_libraries(ksdmon_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf)
 
 add_library(ksdmon_wire STATIC wire/convert.cc wire/transport.cc)
-target_link_libraries(ksdmon_wire PUBLIC ksdmon_proto ksdmon_types)
+target_link_libraries(ksdmon_wire PUBLIC ksdmon_proto ksdmon_text ksdmon_types)

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "text/text.h"
+
 namespace ksdmon::wire {
 
 // Carries the run's percent-encoded name, for a proxy to hash.
@@ -24,11 +26,7 @@ inline constexpr int min_ping_interval_ms = 5'000;
 // Keeps the unreserved characters of RFC 3986, and writes every other byte as %XX.
 std::string percent_encode(std::string_view text);
 
-// Protobuf refuses strings that are not UTF-8. Each offending byte becomes U+FFFD.
-std::string as_utf8(std::string_view text);
-
-// A peer's text, made safe for one line of a terminal or a log: as_utf8(), with control characters
-// and changes of writing direction spelled out as \uXXXX.
-std::string printable(std::string_view text);
+using ksdmon::as_utf8;
+using ksdmon::printable;
 
 }  // namespace ksdmon::wire

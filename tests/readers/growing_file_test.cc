@@ -60,6 +60,7 @@ TEST_F(Growing, WhatCanNeverWorkIsRefusedAtOnce) {
   EXPECT_THAT(opening("# stan_version_major = 2\n# method = variational\n"), HasSubstr("ADVI"));
   EXPECT_THAT(opening("chain,a,score_a\n1,2,3\n"), HasSubstr("one file for each chain"));
   EXPECT_THAT(opening("\x1F\x8B\x08"), HasSubstr("plain text"));
+  EXPECT_THAT(opening("\xFF\xFE\xC3\x03"), HasSubstr("write it as UTF-8"));
 }
 
 }  // namespace

@@ -107,7 +107,7 @@ TEST_F(TextFormats, FaultsAreNamedWithTheirLine) {
       {clean + "#N/A,2,3,4\n", "line 5: column \"a\" holds \"#N/A\""},
       {clean + "1,2x,3,4\n", "line 5: column \"b\" holds \"2x\", which is not a number"},
       {clean + "1,+-2,3,4\n", "which is not a number"},
-      {clean + "1,\x1B[2J,3,4\n", R"(holds "\x1b[2J")"},
+      {clean + "1,\x1B[2J,3,4\n", R"(holds "\u001B[2J")"},
       {clean + "1,2,3\n", "line 5: 3 fields where the header has 4"},
       {clean + "1,2,3,4,5\n", "line 5: 5 fields where the header has 4"},
       {clean + "1,\"2,3,4\n", "line 5: a quote opens here and never closes"},
@@ -119,7 +119,10 @@ TEST_F(TextFormats, FaultsAreNamedWithTheirLine) {
       {replaced(clean, ".", ","), "line 2: 6 fields where the header has 4; if the numbers"},
       {"a;score_a\n0,5;1\n1.234;2\n", "line 3: \"1.234\" here and \"0,5\" on line 2"},
       {"a\tscore_a\n12\t1\n1,234\t2\n", "line 3: the comma in \"1,234\" could be"},
-      {"\xFF\xFE" + widened(clean, 2, false) + "1", "line 5: the file starts as UTF-16"},
+      {"\xFF\xFE" + widened(clean, 2, false) + "1", "the file starts as UTF-16"},
+      {"\xFF\xFE" + widened(clean, 2, false) + "\x01\xD8,\0"s, "has a broken character"},
+      {"\x89HDF\r\n", "ksdmon.pymc.check(idata, model), ksdmon.numpyro.check"},
+      {"CDF\x02", "ksdmon.blackjax.check or ksdmon.stan.check"},
       {clean_rows, "with --scores"},
       {clean_header, "no draws"},
       {"", "the file is empty"},
@@ -156,6 +159,12 @@ TEST_F(TextFormats, LinesAreCountedAcrossPiecesOfALargeFile) {
 
 TEST_F(TextFormats, NamesComeOutAsUtf8) {
   EXPECT_THAT(read("\xB5,score_\xB5\n1,2\n").parameter_names, ElementsAre("\u00B5"));
+  EXPECT_THAT(read("\xE9,\xE8,score_\xE9,score_\xE8\n1,2,3,4\n").parameter_names,
+              ElementsAre("\u00E9", "\u00E8"));
+  const std::u16string wide = u"\uFEFF\U0001D6FC,score_\U0001D6FC\n1,2";
+  EXPECT_THAT(read(std::string(reinterpret_cast<const char*>(wide.data()), 2 * wide.size()))
+                  .parameter_names,
+              ElementsAre("\U0001D6FC"));
   EXPECT_THAT(read("\u03C3,score_\u03C3\n1,2\n").parameter_names, ElementsAre("\u03C3"));
   EXPECT_THAT(read("t[1,2],\"q\"\"\",score_t[1,2],\"score_q\"\"\"\n1,2,3,4\n").parameter_names,
               ElementsAre("t[1,2]", "q\""));

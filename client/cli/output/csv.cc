@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-#include "client/cli/output/text.h"
+#include "text/text.h"
 
 namespace ksdmon::cli {
 

@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/json/json.h"
+#include "text/text.h"
 
 namespace ksdmon::cli {
 namespace {

@@ -9,10 +9,10 @@ add_library(ksdmon_readers STATIC
   draw_reader.cc
   growing_file.cc
   input/byte_source.cc
+  input/encoding.cc
   input/growing_bytes.cc
   input/line_reader.cc
   input/text.cc
-  input/transcoder.cc
   read_run.cc
   tables/fields.cc
   tables/npy_header.cc
@@ -20,4 +20,9 @@ add_library(ksdmon_readers STATIC
   tables/numbers.cc
   tables/text_layout.cc
   tables/text_table.cc)
-target_link_libraries(ksdmon_readers PUBLIC ksdmon_types PRIVATE fmt::fmt ZLIB::ZLIB)
+find_path(UNISTRING_INCLUDE_DIR uniconv.h REQUIRED)
+find_library(UNISTRING_LIBRARY unistring REQUIRED)
+target_include_directories(ksdmon_readers SYSTEM
+  PRIVATE ${RAPIDJSON_INCLUDE_DIR} ${UNISTRING_INCLUDE_DIR})
+target_link_libraries(ksdmon_readers
+  PUBLIC ksdmon_text ksdmon_types PRIVATE fmt::fmt ${UNISTRING_LIBRARY} ZLIB::ZLIB)

@@ -4,6 +4,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "client/cli/readers/input/encoding.h"
 #include "client/cli/readers/input/text.h"
 #include "client/cli/readers/tables/fields.h"
 #include "client/cli/readers/tables/numbers.h"
@@ -24,9 +25,9 @@ Setting parse_setting(std::string_view line) {
   Setting setting{.indent = line.size() - text.size()};
   text = readers::trimmed(text.substr(0, text.rfind("(Default)")));
   const std::size_t equals = text.find('=');
-  setting.key = readers::as_utf8(readers::trimmed(text.substr(0, equals)));
+  setting.key = readers::decoded(readers::trimmed(text.substr(0, equals)));
   if (equals != std::string_view::npos) {
-    setting.value = readers::as_utf8(readers::trimmed(text.substr(equals + 1)));
+    setting.value = readers::decoded(readers::trimmed(text.substr(equals + 1)));
   }
   return setting;
 }
@@ -94,7 +95,7 @@ std::string config_json(const std::vector<std::string>& preamble, const std::str
   std::size_t next = 0;
   Json config = read_group(settings, next, 0);
   member(member(config, "method"), "sample")["num_chains"] = 1;
-  member(config, "output")["file"] = readers::as_utf8(file_name);
+  member(config, "output")["file"] = readers::decoded(file_name);
   config["id"] = chain_id;
   return config.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

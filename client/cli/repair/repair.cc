@@ -11,6 +11,7 @@
 #include "client/cli/readers/tables/numbers.h"
 #include "client/cli/repair/config_json.h"
 #include "client/cli/repair/output_file.h"
+#include "text/text.h"
 
 namespace ksdmon::repair {
 namespace {
@@ -60,13 +61,13 @@ void check_targets(const std::vector<Copy>& copies, const fs::path& folder, bool
     std::error_code absent;
     for (const fs::path& original : {fs::absolute(copy.original), fs::canonical(copy.original)}) {
       if (fs::equivalent(original.parent_path(), folder, absent)) {
-        readers::refuse(readers::printable(folder.string()),
+        readers::refuse(printable(folder.string()),
                         "this folder holds the originals, which are never altered; choose another "
                         "with --output-dir");
       }
     }
     for (const fs::path& target : {copy.path, config_path(copy.path)}) {
-      const std::string name = readers::printable(target.string());
+      const std::string name = printable(target.string());
       if (!targets.insert(target).second) {
         readers::refuse(name, "two of the files have the same name, and would both be copied here");
       }
@@ -85,7 +86,7 @@ void write_whole(const fs::path& path, Write write) {
   write(out);
   out.close();
   if (!out) {
-    readers::refuse(readers::printable(path.string()),
+    readers::refuse(printable(path.string()),
                     "cannot write it: " + std::generic_category().message(errno));
   }
   fs::rename(partial.path(), path);
@@ -122,7 +123,7 @@ std::vector<Copy> repair_output(const std::vector<std::string>& files, const fs:
 
   std::error_code error;
   if (fs::create_directories(folder, error); error) {
-    readers::refuse(readers::printable(folder.string()), "cannot create it: " + error.message());
+    readers::refuse(printable(folder.string()), "cannot create it: " + error.message());
   }
   for (std::size_t chain = 0; chain < copies.size(); ++chain) {
     const fs::path& path = copies[chain].path;

@@ -13,6 +13,7 @@
 #include "client/cli/readers/read_run.h"
 #include "client/cli/repair/config_json.h"
 #include "client/cli/repair/output_file.h"
+#include "text/text.h"
 
 namespace ksdmon::readers::fuzz {
 

@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "client/cli/readers/input/text.h"
+#include "text/text.h"
 
 namespace ksdmon::readers {
 namespace {
@@ -101,10 +102,18 @@ struct ForeignFormat {
   std::string_view advice;
 };
 
+constexpr std::string_view netcdf_advice =
+    "an HDF5 or NetCDF file. A saved fit has no scores, but Python computes them from its model: "
+    "use ksdmon.pymc.check(idata, model), ksdmon.numpyro.check, ksdmon.blackjax.check or "
+    "ksdmon.stan.check. If the file does hold scores, save it as CSV or .npy";
+
 constexpr auto foreign_formats = std::to_array<ForeignFormat>({
     {"PK\x03\x04"sv, "a zip archive (.xlsx, .ods, .npz or .zip); save the table as CSV or .npy"},
     {"\xD0\xCF\x11\xE0"sv, "an Excel workbook; save the sheet as CSV"},
-    {"\x89HDF"sv, "an HDF5 or NetCDF file; save the draws and scores as CSV or .npy"},
+    {"\x89HDF"sv, netcdf_advice},
+    {"CDF\x01"sv, netcdf_advice},
+    {"CDF\x02"sv, netcdf_advice},
+    {"CDF\x05"sv, netcdf_advice},
     {"PAR1\x15"sv, "a Parquet file; save the table as CSV"},
     {"ARROW1\0"sv, "an Arrow file; save the table as CSV"},
     {"X\n\0\0\0"sv, "an R data file; save the table with write.csv()"},

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "client/cli/readers/input/byte_source.h"
-#include "client/cli/readers/input/transcoder.h"
 
 namespace ksdmon::readers {
 
@@ -15,7 +15,7 @@ struct Line {
   bool ended = true;         // False for a last line that has no line end.
 };
 
-// Lines of UTF-8, UTF-16 or UTF-32 text that end in LF, CRLF or CR. One thread at a time.
+// Lines of text that end in LF, CRLF or CR. One thread at a time.
 class LineReader {
  public:
   explicit LineReader(std::unique_ptr<ByteSource> bytes);
@@ -29,8 +29,6 @@ class LineReader {
   bool refill();
 
   std::unique_ptr<ByteSource> bytes_;
-  std::unique_ptr<Transcoder> transcoder_;
-  std::string decoded_;
   std::string_view unread_;
   std::string partial_;
   std::uint64_t lines_ = 0;

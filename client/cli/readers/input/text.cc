@@ -4,15 +4,11 @@
 
 #include <algorithm>
 
-#include "client/cli/readers/input/transcoder.h"
+#include "client/cli/readers/input/encoding.h"
 #include "client/cli/readers/read_run.h"
+#include "text/text.h"
 
 namespace ksdmon::readers {
-namespace {
-
-bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
-
-}  // namespace
 
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view no_break_space = "\u00A0";
@@ -42,49 +38,10 @@ std::string lower_case(std::string_view text) {
   return result;
 }
 
-std::string as_utf8(std::string_view text) {
-  if (std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; })) {
-    return std::string(text);
-  }
-  // Converting to UTF-16 also refuses code points beyond Unicode's last.
-  if (Transcoder("UTF-8", "UTF-16LE").whole(text)) {
-    return std::string(text);
-  }
-  if (auto converted = Transcoder("WINDOWS-1252", "UTF-8").whole(text)) {
-    return *converted;
-  }
-  return Transcoder("ISO-8859-1", "UTF-8").whole(text).value_or("");
-}
+std::string in_quotes(std::string_view text) { return '"' + printable(decoded(text), 60) + '"'; }
 
-std::string printable(std::string_view text) {
-  const std::string valid = as_utf8(text);
-  std::string result;
-  for (std::size_t at = 0; at < valid.size(); ++at) {
-    const auto byte = static_cast<unsigned char>(valid[at]);
-    if (byte < 0x20 || byte == 0x7F) {
-      result += fmt::format("\\x{:02x}", byte);
-    } else if (byte == 0xC2 && static_cast<unsigned char>(valid[at + 1]) < 0xA0) {
-      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(valid[++at]));
-    } else {
-      result += valid[at];
-    }
-  }
-  return result;
-}
-
-std::string in_quotes(std::string_view text) {
-  std::size_t length = 60;
-  if (text.size() <= length) {
-    return '"' + printable(text) + '"';
-  }
-  while (length > 56 && is_continuation(text[length])) {
-    --length;
-  }
-  return '"' + printable(text.substr(0, length)) + "...\"";
-}
-
-std::string listed(const std::vector<std::string>& texts) {
-  const std::size_t shown = std::min<std::size_t>(texts.size(), 6);
+std::string listed(const std::vector<std::string>& texts, std::size_t most) {
+  const std::size_t shown = std::min(texts.size(), most);
   std::string result;
   for (std::size_t index = 0; index < shown; ++index) {
     result += (index == 0 ? "" : ", ") + in_quotes(texts[index]);

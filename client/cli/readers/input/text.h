@@ -1,6 +1,7 @@
 // Small helpers for text that came from a file. Safe to call from any thread.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -16,17 +17,11 @@ std::string_view trimmed(std::string_view text);
 // ASCII letters only: the result does not depend on the locale.
 std::string lower_case(std::string_view text);
 
-// Valid UTF-8 as it is. Anything else is taken as Windows-1252, in which spreadsheets save.
-std::string as_utf8(std::string_view text);
-
-// With control characters escaped, so that it cannot drive a terminal.
-std::string printable(std::string_view text);
-
 // Printable, in quotes, and cut short if it is long.
 std::string in_quotes(std::string_view text);
 
-// The first few, each in quotes, and how many more there are.
-std::string listed(const std::vector<std::string>& texts);
+// The first `most`, each in quotes, and how many more there are.
+std::string listed(const std::vector<std::string>& texts, std::size_t most = 6);
 
 // "1 row", "2 rows".
 std::string counted(std::uint64_t count, std::string_view noun);

@@ -1,7 +1,9 @@
 #include "client/cli/readers/tables/fields.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "client/cli/readers/input/encoding.h"
 #include "client/cli/readers/input/text.h"
 #include "client/cli/readers/tables/numbers.h"
 
@@ -79,7 +81,8 @@ bool split_fields(std::string_view line, char separator, std::vector<std::string
 
 std::vector<std::string> split_names(std::string_view line, char separator) {
   std::vector<std::string_view> fields;
-  split<end_of_name>(line, separator, fields);
+  const std::string text = decoded(line);
+  split<end_of_name>(text, separator, fields);
   std::vector<std::string> names;
   names.reserve(fields.size());
   for (const std::string_view field : fields) {
@@ -88,7 +91,7 @@ std::vector<std::string> split_names(std::string_view line, char separator) {
       name += field[at];
       at += field.substr(at).starts_with("\"\"") ? 1 : 0;
     }
-    names.push_back(as_utf8(name));
+    names.push_back(std::move(name));
   }
   return names;
 }

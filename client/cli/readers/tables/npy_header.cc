@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "client/cli/readers/input/encoding.h"
 #include "client/cli/readers/input/text.h"
 #include "client/cli/readers/tables/numbers.h"
 #include "client/cli/readers/tables/table.h"
@@ -120,7 +121,7 @@ class NpyHeaderParser {
       refuse(file_, fmt::format("the array holds values of type {}; save it as float64 or float32",
                                 in_quotes(type)));
     }
-    header_.fields.push_back({.name = as_utf8(trimmed(name)),
+    header_.fields.push_back({.name = decoded(trimmed(name)),
                               .kind = type[1],
                               .size = static_cast<std::size_t>(type[2] - '0'),
                               .offset = header_.item_size,

@@ -224,6 +224,7 @@ Report empty_report(const RunSpec& spec) {
   static_cast<Outcome&>(report) = unjudged_outcome(spec, std::vector<std::uint64_t>(spec.chains));
   report.run = spec.name;
   report.target_ess = spec.settings.target_ess;
+  report.target_mixing_ess = spec.settings.target_ess / 2;
   report.chains.resize(spec.chains);
   return report;
 }

@@ -1,6 +1,10 @@
 #include <ksdmon/client.h>
 
+#include <memory>
+#include <stdexcept>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "client/cpp/connection.h"
 #include "client/cpp/sender.h"
@@ -56,19 +60,18 @@ Request request_about(const std::string& name) {
 }
 
 // The wire's decoder speaks of bad arguments, but here the fault is the server's.
-auto decode_answer(const auto& message) {
+DrawBatch decode_draws(const v1::DrawBatch& message) {
   try {
     return wire::from_wire(message);
   } catch (const std::invalid_argument& fault) {
-    throw Error(Error::Kind::other,
-                std::string("the server may be newer than this client: ") + fault.what());
+    throw Error(Error::Kind::other, std::string("the server sent broken draws: ") + fault.what());
   }
 }
 
 RunInfo to_run_info(const v1::Run& run) {
   using Time = std::chrono::system_clock::time_point;
-  return {.spec = decode_answer(run.spec()),
-          .report = decode_answer(run.report()),
+  return {.spec = wire::from_reply(run.spec()),
+          .report = wire::from_wire(run.report()),
           .incarnation = run.incarnation(),
           .created = Time(std::chrono::milliseconds(run.created_unix_ms())),
           .updated = Time(std::chrono::milliseconds(run.updated_unix_ms())),
@@ -115,14 +118,14 @@ void Client::watch_run(const std::string& name, const std::function<bool(const R
                        const std::stop_token& stop) const {
   streaming_call(*connection_, &Stub::WatchRun, request_about<v1::WatchRunRequest>(name), stop,
                  [&](const v1::WatchRunResponse& response) {
-                   return on_report(decode_answer(response.report()));
+                   return on_report(wire::from_wire(response.report()));
                  });
 }
 
 Report Client::stop_run(const std::string& name, const std::string& note) const {
   auto request = request_about<v1::StopRunRequest>(name);
   request.set_note(wire::as_utf8(note));
-  return decode_answer(unary_call(*connection_, &Stub::StopRun, request, name).report());
+  return wire::from_wire(unary_call(*connection_, &Stub::StopRun, request, name).report());
 }
 
 void Client::delete_run(const std::string& name) const {
@@ -133,9 +136,22 @@ void Client::read_draws(const std::string& name, const DrawReader& on_draws) con
   streaming_call(*connection_, &Stub::ReadDraws, request_about<v1::ReadDrawsRequest>(name), {},
                  [&](const v1::ReadDrawsResponse& response) {
                    on_draws(response.chain(), response.batch().first_draw(),
-                            decode_answer(response.batch()));
+                            decode_draws(response.batch()));
                    return true;
                  });
+}
+
+std::vector<ParameterRow> Client::parameters(const std::string& name) const {
+  const auto request = request_about<v1::GetParametersRequest>(name);
+  grpc::ClientContext context;  // Without a deadline, like a stream: the work may be long.
+  connection_->add_headers(context, name);
+  v1::GetParametersResponse response;
+  connection_->check(connection_->shared_stub()->GetParameters(&context, request, &response));
+  std::vector<ParameterRow> rows;
+  for (const v1::ParameterRow& row : response.parameters()) {
+    rows.push_back(wire::from_wire(row));
+  }
+  return rows;
 }
 
 ServerInfo Client::server_info() const {

@@ -1,5 +1,5 @@
 // The JSON form of the plain types, shared by `--json`, the live page and the store. Keys are the
-// fields' names and enumerators are spelled as in ksdmon/names.h. What is undefined is null, and a
+// fields' names and enumerators are spelled by name_of(). What is undefined is null, and a
 // missing key takes its default. Safe to call from any thread.
 #pragma once
 
@@ -20,6 +20,7 @@ void to_json(nlohmann::json& json, const Outcome& value);
 void to_json(nlohmann::json& json, const ChainReport& value);
 void to_json(nlohmann::json& json, const Report& value);  // Flat: with the Outcome's keys.
 void to_json(nlohmann::json& json, const HistoryPoint& value);
+void to_json(nlohmann::json& json, const ParameterRow& value);
 
 // These throw a std::exception for a value of the wrong type or an unknown enumerator.
 void from_json(const nlohmann::json& json, Settings& value);

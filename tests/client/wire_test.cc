@@ -4,6 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "proto/wire/convert.h"
 #include "proto/wire/transport.h"
@@ -32,7 +36,8 @@ void expect_same_order() {
     std::string suffix = "_" + std::string(name);
     std::ranges::transform(suffix, suffix.begin(),
                            [](char c) { return c == '-' ? '_' : std::toupper(c); });
-    EXPECT_THAT(descriptor.FindValueByNumber(++number)->name(), ::testing::EndsWith(suffix));
+    EXPECT_THAT(std::string(descriptor.FindValueByNumber(++number)->name()),
+                ::testing::EndsWith(suffix));
   }
 }
 
@@ -69,12 +74,67 @@ TEST(Wire, EveryFieldSurvives) {
                           .exact_draws = 0};
   expect_round_trip_with_every_field(settings);
   expect_round_trip_with_every_field(RunSpec{"run", 2, 3, {"a", "b"}, settings});
-  const Outcome outcome{Verdict::biased,    "why", StopCause::request,      "note", 1, 2, 0, 4, 5,
-                        {{"code", "text"}}, 6,     {{"a", "mean", 7, 8, 9}}};
+  const Outcome outcome{Verdict::biased,    "why", StopCause::request,       "note", 1, 2, 0, 4, 5,
+                        {{"code", "text"}}, 6,     {{"a", "mean", 7, 8, 9}}, 10,     11};
   expect_round_trip_with_every_field(outcome);
   expect_round_trip_with_every_field(
-      Report{outcome, "run", 1, 2, 0.0, 4, true, 5, {{1, 2, 3}, {}}, {{"c", "t"}}});
+      Report{outcome, "run", 1, 2, 0.0, 4, true, 5, {{1, 2, 3}, {}}, {{"c", "t"}}, 6});
   expect_round_trip_with_every_field(HistoryPoint{1, 2, 3, 4, 5});
+  expect_round_trip_with_every_field(
+      ParameterRow{"a", 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13});
+}
+
+template <typename Plain>
+void expect_fields_of_the_contract(const google::protobuf::Descriptor& descriptor) {
+  std::vector<std::string> listed;
+  list_fields(Of<Plain>(),
+              [&](const char* name, const auto&... /*rest*/) { listed.emplace_back(name); });
+  std::vector<std::string> declared;
+  const auto add = [&](const google::protobuf::Descriptor& message) {
+    for (int index = 0; index < message.field_count(); ++index) {
+      declared.emplace_back(message.field(index)->name());
+    }
+  };
+  add(descriptor);
+  if (std::erase(declared, "outcome") > 0) {
+    add(*v1::Outcome::descriptor());
+  }
+  EXPECT_THAT(listed, ::testing::UnorderedElementsAreArray(declared)) << descriptor.name();
+}
+
+TEST(Wire, TheListsOfFieldsMatchTheContract) {
+  expect_fields_of_the_contract<Settings>(*v1::Settings::descriptor());
+  expect_fields_of_the_contract<RunSpec>(*v1::RunSpec::descriptor());
+  expect_fields_of_the_contract<Notice>(*v1::Notice::descriptor());
+  expect_fields_of_the_contract<ParameterError>(*v1::ParameterError::descriptor());
+  expect_fields_of_the_contract<ChainReport>(*v1::ChainReport::descriptor());
+  expect_fields_of_the_contract<Report>(*v1::Report::descriptor());
+  expect_fields_of_the_contract<HistoryPoint>(*v1::HistoryPoint::descriptor());
+  expect_fields_of_the_contract<ParameterRow>(*v1::ParameterRow::descriptor());
+}
+
+TEST(Wire, ANewerServersStopIsStillAStop) {
+  v1::Report message;
+  message.mutable_outcome()->set_verdict(static_cast<v1::Verdict>(77));
+  message.mutable_outcome()->set_stop_cause(static_cast<v1::StopCause>(78));
+  message.mutable_outcome()->set_stop_message("out of time");
+  const Outcome expected{
+      .verdict = Verdict::stopped, .stop_cause = StopCause::request, .stop_message = "out of time"};
+  EXPECT_TRUE(wire::from_wire(message.outcome()) == expected);
+  EXPECT_TRUE(Outcome(wire::from_wire(message)) == expected);
+}
+
+TEST(Wire, AnUnknownChoiceIsRefusedOnlyInARequest) {
+  v1::RunSpec message = wire::to_wire(RunSpec{.name = "run", .dimension = 2});
+  message.mutable_settings()->set_base(static_cast<v1::BaseKernel>(9));
+  EXPECT_EQ(wire::from_reply(message).dimension, 2);
+  EXPECT_THROW(wire::from_wire(message), std::invalid_argument);
+}
+
+TEST(Wire, AnOlderServersReportGetsItsMixingTarget) {
+  v1::Report message;
+  message.set_target_ess(400);
+  EXPECT_EQ(wire::from_wire(message).target_mixing_ess, 200);
 }
 
 TEST(Wire, WhatIsLeftOutTakesItsDefault) {

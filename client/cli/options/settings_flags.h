@@ -5,6 +5,7 @@
 
 #include <CLI/CLI.hpp>
 #include <string>
+#include <string_view>
 
 namespace ksdmon::cli {
 
@@ -13,6 +14,9 @@ void add_settings_flags(CLI::App& command, Settings& settings);
 
 // The flags that give these settings: empty for the defaults.
 std::string as_flags(const Settings& settings);
+
+// Spells the settings that a message names, such as `diffusion = student-t`, as flags.
+std::string with_flags(std::string_view message);
 
 // Says on standard error which of the chosen values the other settings leave without effect.
 void note_unused_settings(const Settings& settings);

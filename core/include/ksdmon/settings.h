@@ -1,10 +1,14 @@
 // What a run declares when it is created. Plain values: copy them freely between threads.
 #pragma once
 
+#include <ksdmon/fields.h>
+
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace ksdmon {
@@ -14,6 +18,21 @@ enum class Diffusion : std::uint8_t { langevin, student_t, supplied };
 enum class DiffusionShape : std::uint8_t { scalar, diagonal, full };
 enum class Scale : std::uint8_t { automatic, none };
 enum class StopOn : std::uint8_t { either, converged, biased, neither };
+
+template <>
+inline constexpr auto names_of<BaseKernel> =
+    std::to_array<std::string_view>({"imq", "gaussian", "matern"});
+template <>
+inline constexpr auto names_of<Diffusion> =
+    std::to_array<std::string_view>({"langevin", "student-t", "supplied"});
+template <>
+inline constexpr auto names_of<DiffusionShape> =
+    std::to_array<std::string_view>({"scalar", "diagonal", "full"});
+template <>
+inline constexpr auto names_of<Scale> = std::to_array<std::string_view>({"auto", "none"});
+template <>
+inline constexpr auto names_of<StopOn> =
+    std::to_array<std::string_view>({"either", "converged", "biased", "neither"});
 
 struct Settings {
   BaseKernel base = BaseKernel::imq;
@@ -43,6 +62,94 @@ struct Settings {
   bool operator==(const Settings&) const = default;
 };
 
+// What flags and validation know of a setting. Text in backticks names settings, and each view
+// spells it in its reader's terms.
+struct SettingInfo {
+  const char* group = "";
+  const char* help = "";
+  bool (*allows)(double) = nullptr;  // Of a number. Null allows any finite one.
+  const char* rule = "";             // Says what `allows` wants.
+  bool is_scale = false;             // Its size must be far from overflow and underflow.
+  const char* needs = "";            // "name = value", without which it has no effect.
+};
+
+constexpr void list_fields(Of<Settings> /*type*/, auto field) {
+  constexpr auto positive = [](double value) { return value > 0; };
+  const auto stopping = [&](const char* name, auto member, SettingInfo info) {
+    info.group = "Stopping";
+    field(name, member, info);
+  };
+  stopping("target_ess", &Settings::target_ess,
+           {.help = "Effective sample size that convergence needs",
+            .allows = [](double value) { return value >= 1 && value <= 1e12; },
+            .rule = "must be from 1 to 1e12"});
+  stopping("max_ksd", &Settings::max_ksd,
+           {.help = "Stop once the KSD is at most this",
+            .allows = positive,
+            .rule = "must be positive"});
+  stopping("min_draws", &Settings::min_draws,
+           {.help = "No verdict before each chain has this many"});
+  stopping("max_draws", &Settings::max_draws,
+           {.help = "Stop once each chain has this many",
+            .allows = positive,
+            .rule = "must be at least 1"});
+  stopping("stop_on", &Settings::stop_on, {.help = "Which verdicts stop the sampler"});
+  stopping("advisory", &Settings::advisory, {.help = "Decide, but leave stopping to a person"});
+  stopping("max_divergent_share", &Settings::max_divergent_share,
+           {.help = "No convergence if more of the kept draws diverged",
+            .allows = [](double value) { return value >= 0 && value <= 1; },
+            .rule = "must be from 0 to 1"});
+  stopping("ensemble", &Settings::ensemble, {.help = "The chains are walkers that interact"});
+  stopping("noisy_scores", &Settings::noisy_scores,
+           {.help = "The scores are estimates, as from minibatches"});
+
+  const auto kernel = [&](const char* name, auto member, SettingInfo info) {
+    info.group = "Kernel";
+    field(name, member, info);
+  };
+  kernel("base", &Settings::base, {.help = "Base kernel"});
+  kernel("imq_beta", &Settings::imq_beta,
+         {.help = "Exponent of the IMQ kernel, below 0",
+          .allows = [](double value) { return value < 0; },
+          .rule = "must be negative, or the kernel is not positive definite",
+          .is_scale = true,
+          .needs = "base = imq"});
+  kernel("matern_nu", &Settings::matern_nu,
+         {.help = "Smoothness of the Matern kernel, above 1",
+          .allows = [](double value) { return value > 1; },
+          .rule = "must be above 1, or the kernel has no second derivative",
+          .is_scale = true,
+          .needs = "base = matern"});
+  kernel("lengthscale", &Settings::lengthscale,
+         {.help = "Of the base kernel [sqrt(dimension)]",
+          .allows = positive,
+          .rule = "must be positive",
+          .is_scale = true});
+  kernel("moments", &Settings::moments,
+         {.help = "Control moments up to this order; 0 is the plain kernel",
+          .allows = [](double value) { return value >= 0; },
+          .rule = "must be positive, or 0 for the plain kernel"});
+  kernel("tau", &Settings::tau,
+         {.help = "Scale of the moment kernel [sqrt(dimension)]",
+          .allows = positive,
+          .rule = "must be positive",
+          .is_scale = true});
+  kernel("diffusion", &Settings::diffusion,
+         {.help = "student-t suits heavy tails; supplied needs `scale = none`"});
+  kernel("diffusion_nu", &Settings::diffusion_nu,
+         {.help = "Degrees of freedom of the student-t diffusion",
+          .allows = positive,
+          .rule = "must be positive",
+          .is_scale = true,
+          .needs = "diffusion = student-t"});
+  kernel("diffusion_shape", &Settings::diffusion_shape,
+         {.help = "Of a supplied diffusion; checked against the files' columns"});
+  kernel("scale", &Settings::scale,
+         {.help = "none takes the draws as they are, and gives no verdict"});
+  kernel("exact_draws", &Settings::exact_draws,
+         {.help = "Approximate the sums past this many draws; 0 never does"});
+}
+
 struct RunSpec {
   std::string name;
   std::size_t dimension = 0;
@@ -52,6 +159,14 @@ struct RunSpec {
 
   bool operator==(const RunSpec&) const = default;
 };
+
+constexpr void list_fields(Of<RunSpec> /*type*/, auto field) {
+  field("name", &RunSpec::name);
+  field("dimension", &RunSpec::dimension);
+  field("chains", &RunSpec::chains);
+  field("parameter_names", &RunSpec::parameter_names);
+  field("settings", &RunSpec::settings);
+}
 
 inline std::string parameter_name(const RunSpec& spec, std::size_t index) {
   return spec.parameter_names.empty() ? "x" + std::to_string(index + 1)

@@ -5,8 +5,14 @@
 #include <ksdmon/run.h>
 #include <ksdmon/settings.h>
 
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <map>
+#include <memory>
 #include <stop_token>
+#include <string>
 #include <vector>
 
 namespace ksdmon {
@@ -80,6 +86,9 @@ class Client {
   using DrawReader =
       std::function<void(std::size_t chain, std::uint64_t first_draw, const DrawBatch& draws)>;
   void read_draws(const std::string& name, const DrawReader& on_draws) const;
+
+  // Every check of every parameter, on the kept draws. The server computes it on request.
+  [[nodiscard]] std::vector<ParameterRow> parameters(const std::string& name) const;
 
   [[nodiscard]] ServerInfo server_info() const;
 

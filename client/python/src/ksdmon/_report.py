@@ -42,6 +42,8 @@ class Outcome:
     blockers: tuple[Notice, ...] = ()  # What stands between the run and a verdict.
     draws_needed: int | None = None  # An estimate, beyond `last_look`.
     worst_parameters: tuple[ParameterError, ...] = ()  # Worst first.
+    max_r_hat: float | None = None  # The worst split R-hat.
+    effective_draws: float | None = None  # The independent draws that "converged" claims.
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Report(Outcome):
     target_ess: float = 0
     chains: tuple[ChainReport, ...] = ()
     warnings: tuple[Notice, ...] = ()
+    target_mixing_ess: float = 0
 
     def __repr__(self) -> str:
         return _display.as_text(self)

@@ -95,6 +95,18 @@ class DrawBatch(_message.Message):
     weights: bytes
     def __init__(self, first_draw: _Optional[int] = ..., count: _Optional[int] = ..., positions: _Optional[bytes] = ..., scores: _Optional[bytes] = ..., weights: _Optional[bytes] = ..., log_weights: _Optional[bytes] = ..., divergent: _Optional[bytes] = ..., diffusion: _Optional[bytes] = ..., diffusion_divergence: _Optional[bytes] = ...) -> None: ...
 
+class GetParametersRequest(_message.Message):
+    __slots__ = ["name"]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    def __init__(self, name: _Optional[str] = ...) -> None: ...
+
+class GetParametersResponse(_message.Message):
+    __slots__ = ["parameters"]
+    PARAMETERS_FIELD_NUMBER: _ClassVar[int]
+    parameters: _containers.RepeatedCompositeFieldContainer[ParameterRow]
+    def __init__(self, parameters: _Optional[_Iterable[_Union[ParameterRow, _Mapping]]] = ...) -> None: ...
+
 class GetRunRequest(_message.Message):
     __slots__ = ["name"]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -171,12 +183,14 @@ class Notice(_message.Message):
     def __init__(self, code: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
 class Outcome(_message.Message):
-    __slots__ = ["blockers", "decided_at", "draws_needed", "first_kept_draw", "last_look", "mixing_ess", "reason", "stein_ess", "stop_cause", "stop_message", "verdict", "worst_parameters"]
+    __slots__ = ["blockers", "decided_at", "draws_needed", "effective_draws", "first_kept_draw", "last_look", "max_r_hat", "mixing_ess", "reason", "stein_ess", "stop_cause", "stop_message", "verdict", "worst_parameters"]
     BLOCKERS_FIELD_NUMBER: _ClassVar[int]
     DECIDED_AT_FIELD_NUMBER: _ClassVar[int]
     DRAWS_NEEDED_FIELD_NUMBER: _ClassVar[int]
+    EFFECTIVE_DRAWS_FIELD_NUMBER: _ClassVar[int]
     FIRST_KEPT_DRAW_FIELD_NUMBER: _ClassVar[int]
     LAST_LOOK_FIELD_NUMBER: _ClassVar[int]
+    MAX_R_HAT_FIELD_NUMBER: _ClassVar[int]
     MIXING_ESS_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     STEIN_ESS_FIELD_NUMBER: _ClassVar[int]
@@ -187,8 +201,10 @@ class Outcome(_message.Message):
     blockers: _containers.RepeatedCompositeFieldContainer[Notice]
     decided_at: int
     draws_needed: int
+    effective_draws: float
     first_kept_draw: int
     last_look: int
+    max_r_hat: float
     mixing_ess: float
     reason: str
     stein_ess: float
@@ -196,7 +212,7 @@ class Outcome(_message.Message):
     stop_message: str
     verdict: Verdict
     worst_parameters: _containers.RepeatedCompositeFieldContainer[ParameterError]
-    def __init__(self, verdict: _Optional[_Union[Verdict, str]] = ..., reason: _Optional[str] = ..., stop_cause: _Optional[_Union[StopCause, str]] = ..., stop_message: _Optional[str] = ..., decided_at: _Optional[int] = ..., last_look: _Optional[int] = ..., first_kept_draw: _Optional[int] = ..., stein_ess: _Optional[float] = ..., mixing_ess: _Optional[float] = ..., blockers: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., draws_needed: _Optional[int] = ..., worst_parameters: _Optional[_Iterable[_Union[ParameterError, _Mapping]]] = ...) -> None: ...
+    def __init__(self, verdict: _Optional[_Union[Verdict, str]] = ..., reason: _Optional[str] = ..., stop_cause: _Optional[_Union[StopCause, str]] = ..., stop_message: _Optional[str] = ..., decided_at: _Optional[int] = ..., last_look: _Optional[int] = ..., first_kept_draw: _Optional[int] = ..., stein_ess: _Optional[float] = ..., mixing_ess: _Optional[float] = ..., blockers: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., draws_needed: _Optional[int] = ..., worst_parameters: _Optional[_Iterable[_Union[ParameterError, _Mapping]]] = ..., max_r_hat: _Optional[float] = ..., effective_draws: _Optional[float] = ...) -> None: ...
 
 class ParameterError(_message.Message):
     __slots__ = ["error", "moment", "parameter", "standard_error", "tolerance"]
@@ -211,6 +227,40 @@ class ParameterError(_message.Message):
     standard_error: float
     tolerance: float
     def __init__(self, parameter: _Optional[str] = ..., moment: _Optional[str] = ..., error: _Optional[float] = ..., standard_error: _Optional[float] = ..., tolerance: _Optional[float] = ...) -> None: ...
+
+class ParameterRow(_message.Message):
+    __slots__ = ["bulk_ess", "folded_r_hat", "mean_error", "mean_se", "parameter", "peak_error", "peak_se", "r_hat", "skew_error", "skew_se", "tail_error", "tail_ess", "tail_se", "variance_error", "variance_se"]
+    BULK_ESS_FIELD_NUMBER: _ClassVar[int]
+    FOLDED_R_HAT_FIELD_NUMBER: _ClassVar[int]
+    MEAN_ERROR_FIELD_NUMBER: _ClassVar[int]
+    MEAN_SE_FIELD_NUMBER: _ClassVar[int]
+    PARAMETER_FIELD_NUMBER: _ClassVar[int]
+    PEAK_ERROR_FIELD_NUMBER: _ClassVar[int]
+    PEAK_SE_FIELD_NUMBER: _ClassVar[int]
+    R_HAT_FIELD_NUMBER: _ClassVar[int]
+    SKEW_ERROR_FIELD_NUMBER: _ClassVar[int]
+    SKEW_SE_FIELD_NUMBER: _ClassVar[int]
+    TAIL_ERROR_FIELD_NUMBER: _ClassVar[int]
+    TAIL_ESS_FIELD_NUMBER: _ClassVar[int]
+    TAIL_SE_FIELD_NUMBER: _ClassVar[int]
+    VARIANCE_ERROR_FIELD_NUMBER: _ClassVar[int]
+    VARIANCE_SE_FIELD_NUMBER: _ClassVar[int]
+    bulk_ess: float
+    folded_r_hat: float
+    mean_error: float
+    mean_se: float
+    parameter: str
+    peak_error: float
+    peak_se: float
+    r_hat: float
+    skew_error: float
+    skew_se: float
+    tail_error: float
+    tail_ess: float
+    tail_se: float
+    variance_error: float
+    variance_se: float
+    def __init__(self, parameter: _Optional[str] = ..., mean_error: _Optional[float] = ..., mean_se: _Optional[float] = ..., variance_error: _Optional[float] = ..., variance_se: _Optional[float] = ..., skew_error: _Optional[float] = ..., skew_se: _Optional[float] = ..., peak_error: _Optional[float] = ..., peak_se: _Optional[float] = ..., tail_error: _Optional[float] = ..., tail_se: _Optional[float] = ..., r_hat: _Optional[float] = ..., folded_r_hat: _Optional[float] = ..., bulk_ess: _Optional[float] = ..., tail_ess: _Optional[float] = ...) -> None: ...
 
 class ReadDrawsRequest(_message.Message):
     __slots__ = ["name"]
@@ -227,7 +277,7 @@ class ReadDrawsResponse(_message.Message):
     def __init__(self, chain: _Optional[int] = ..., batch: _Optional[_Union[DrawBatch, _Mapping]] = ...) -> None: ...
 
 class Report(_message.Message):
-    __slots__ = ["backlog", "chains", "draws", "exact", "independent_ksd", "ksd", "outcome", "run", "target_ess", "warnings"]
+    __slots__ = ["backlog", "chains", "draws", "exact", "independent_ksd", "ksd", "outcome", "run", "target_ess", "target_mixing_ess", "warnings"]
     BACKLOG_FIELD_NUMBER: _ClassVar[int]
     CHAINS_FIELD_NUMBER: _ClassVar[int]
     DRAWS_FIELD_NUMBER: _ClassVar[int]
@@ -237,6 +287,7 @@ class Report(_message.Message):
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
     RUN_FIELD_NUMBER: _ClassVar[int]
     TARGET_ESS_FIELD_NUMBER: _ClassVar[int]
+    TARGET_MIXING_ESS_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     backlog: int
     chains: _containers.RepeatedCompositeFieldContainer[ChainReport]
@@ -247,8 +298,9 @@ class Report(_message.Message):
     outcome: Outcome
     run: str
     target_ess: float
+    target_mixing_ess: float
     warnings: _containers.RepeatedCompositeFieldContainer[Notice]
-    def __init__(self, run: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., draws: _Optional[int] = ..., backlog: _Optional[int] = ..., ksd: _Optional[float] = ..., independent_ksd: _Optional[float] = ..., exact: bool = ..., target_ess: _Optional[float] = ..., chains: _Optional[_Iterable[_Union[ChainReport, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ...) -> None: ...
+    def __init__(self, run: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., draws: _Optional[int] = ..., backlog: _Optional[int] = ..., ksd: _Optional[float] = ..., independent_ksd: _Optional[float] = ..., exact: bool = ..., target_ess: _Optional[float] = ..., chains: _Optional[_Iterable[_Union[ChainReport, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., target_mixing_ess: _Optional[float] = ...) -> None: ...
 
 class Run(_message.Message):
     __slots__ = ["created_unix_ms", "incarnation", "open_streams", "report", "spec", "updated_unix_ms"]

@@ -8,6 +8,7 @@ namespace {
 using CmdStan = Reading;
 
 std::string stan_file(const std::string& name) { return data_path("cmdstan/" + name + ".csv"); }
+std::string rstan_file(const std::string& name) { return data_path("rstan/" + name + ".csv"); }
 
 TEST_F(CmdStan, ScoresAreTheNegatedGradients) {
   const RunFiles run = read_run({stan_file("interrupted")});
@@ -85,6 +86,61 @@ TEST_F(CmdStan, FilesWithoutScoresAreRefusedEachWithItsCause) {
                                                         {"killed_in_warmup", "during warm-up"}}) {
     EXPECT_THAT(refusal(contents_of(stan_file(name))), HasSubstr(cause));
   }
+}
+
+TEST_F(CmdStan, DrawsWithoutScoresArePointedToPython) {
+  const std::string advi = contents_of(stan_file("advi"));
+  for (const std::string& text :
+       {contents_of(stan_file("no_gradients")), advi, replaced(advi, "variational", "pathfinder"),
+        replaced(advi, "variational", "laplace"), contents_of(rstan_file("advi")),
+        contents_of(rstan_file("output"))}) {
+    EXPECT_THAT(refusal(text), HasSubstr("ksdmon.stan.check")) << text;
+  }
+  EXPECT_THAT(refusal(contents_of(rstan_file("output"))), HasSubstr("`diagnostic_file = "));
+  EXPECT_THAT(refusal(contents_of(rstan_file("fixed_param"))), HasSubstr("fixed_param sampler"));
+}
+
+// The counts and the values are those of rstan's extract().
+TEST_F(CmdStan, RstansWarmUpIsSkippedWithAndWithoutThinning) {
+  const DrawBatch plain = read_run({rstan_file("warmup")}).chains.at(0);
+  ASSERT_EQ(plain.count, 40);
+  EXPECT_EQ(plain.positions.front(), 3.68636);
+  const RunFiles thinned = read_run({rstan_file("thinned")});
+  ASSERT_EQ(thinned.chains.at(0).count, 15);
+  EXPECT_EQ(thinned.chains[0].positions.front(), -3.22263);
+  EXPECT_NEAR(thinned.chains[0].scores.front(), (1 + 3.22263) / 4, 1e-5);
+  EXPECT_THAT(thinned.notes, IsEmpty());
+  EXPECT_EQ(read_run({rstan_file("thinned_without_warmup")}).chains, thinned.chains);
+  EXPECT_THAT(refusal(replaced(contents_of(rstan_file("thinned")), "iter=150", "iter=300")),
+              HasSubstr("23 rows where its settings promise 44"));
+}
+
+TEST_F(CmdStan, DivergencesAreReadUnderTheirOldName) {
+  const std::string text = contents_of(stan_file("schools_centred_1"));
+  const RunFiles run = read(replaced(text, "divergent__", "n_divergent__"));
+  EXPECT_THAT(run.chains.at(0).divergent, Contains(1));
+  EXPECT_EQ(run.chains, read(text).chains);
+  EXPECT_THAT(read(replaced(text, "divergent__", "did_diverge__")).notes,
+              ElementsAre(HasSubstr("\"did_diverge__\" looks like a flag of divergences")));
+}
+
+TEST_F(CmdStan, TheAdviceOnDigitsFitsTheVersion) {
+  const std::string text = contents_of(stan_file("static_hmc"));
+  const auto advice = [&](const std::string& minor, const std::string& digits) {
+    return read(replaced(replaced(text, "minor = 39", "minor = " + minor), "sig_figs = 8",
+                         "sig_figs = " + digits))
+        .rounding_advice;
+  };
+  EXPECT_THAT(advice("32", "18"), HasSubstr("whatever sig_figs says: upgrade to 2.33"));
+  EXPECT_THAT(advice("33", "-1"),
+              HasSubstr("2.33 wrote 6 digits: rerun with `output sig_figs=18`"));
+  EXPECT_THAT(advice("36", "-1"), HasSubstr("2.36 wrote 6 digits"));
+  EXPECT_THAT(advice("37", "-1"), HasSubstr("2.37 wrote 8 digits"));
+  EXPECT_THAT(advice("39", "4"), HasSubstr("2.39 wrote 4 digits"));
+  EXPECT_THAT(advice("39", "18"), AllOf(HasSubstr("centre"), testing::Not(HasSubstr("sig_figs"))));
+  EXPECT_THAT(read(text.substr(text.find("lp__"))).rounding_advice, HasSubstr("2.33 or later"));
+  EXPECT_THAT(read_run({rstan_file("warmup")}).rounding_advice, HasSubstr("sample with cmdstanr"));
+  EXPECT_THAT(read("a,score_a\n1,2\n").rounding_advice, IsEmpty());
 }
 
 TEST_F(CmdStan, OnlyFilesOfOneModelAndItsDataGoTogether) {

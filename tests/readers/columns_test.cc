@@ -61,6 +61,46 @@ TEST_F(TableColumns, NumbersWithoutAScoreAreRefusedUnlessTheUserWaivesThem) {
               ElementsAre(HasSubstr("ignored column \"lp\", column \"note\"")));
 }
 
+TEST_F(TableColumns, OneMessageNamesEveryColumnThatLacksAScore) {
+  const std::string message =
+      refusal("a,b,c,d,e,f,g,h,score_z,score_a\n1,.5,.5,.5,.5,.5,.5,.5,.5,-1\n");
+  EXPECT_THAT(message, AllOf(HasSubstr(R"("b", "c", "d", "e", "f", "g", "h" have no scores)"),
+                             HasSubstr(R"(column "score_z" has no parameter "z")"),
+                             HasSubstr(R"(--ignore-column "h" --ignore-column "score_z")")));
+  EXPECT_THAT(refusal("a,b,c\n.5,.5,.5\n", "grad_b\n.5\n"), HasSubstr(R"(no score for "a", "c")"));
+}
+
+TEST_F(TableColumns, TuringsTableIsRead) {
+  std::string text =
+      "iteration,chain,a,score_a,lp,n_steps,is_accept,acceptance_rate,log_density,logprior,"
+      "loglikelihood,hamiltonian_energy,hamiltonian_energy_error,max_hamiltonian_energy_error,"
+      "tree_depth,numerical_error,step_size,nom_step_size\n";
+  for (const char* start : {"1,1", "2,1", "1,2", "2,2"}) {
+    text += std::string(start) + ",.5,-.5,-1.5,3.0,1.0,.9,-1.5,-.5,-1.0,2.5,.1,.2,2.0," +
+            (start[0] == start[2] ? "1.0" : "0.0") + ",.7,.7\n";
+  }
+  const RunFiles run = read(text);
+  EXPECT_THAT(run.parameter_names, ElementsAre("a"));
+  ASSERT_EQ(run.chains.size(), 2);
+  EXPECT_THAT(run.chains[0].divergent, ElementsAre(1, 0));
+  EXPECT_THAT(run.chains[1].divergent, ElementsAre(0, 1));
+}
+
+TEST_F(TableColumns, WhatLooksLikeADivergenceFlagIsCountedOrSpokenOf) {
+  for (const std::string name : {"is_divergent", "Diverged", "n_divergent__", "divergence"}) {
+    EXPECT_THAT(read("a,score_a," + name + "\n1,2,True\n1,2,0\n").chains.at(0).divergent,
+                ElementsAre(1, 0));
+  }
+  const auto spoken_of = ElementsAre(HasSubstr("looks like a flag of divergences"));
+  EXPECT_THAT(read("a,score_a,n_divergent__\n1,2,3\n").notes, spoken_of);
+  EXPECT_THAT(read("a,score_a,diverged\n1,2,oui\n").notes, spoken_of);
+  EXPECT_THAT(read("a\n.5\n", "a,diverges__\n-.5,1\n").notes, spoken_of);
+  EXPECT_THAT(refusal("a\n.5\n", "a,n_divergent__\n-.5,1\n"), HasSubstr("belongs in the file"));
+  EXPECT_THAT(refusal("a,score_a,non_divergent\n1,2,1\n"), HasSubstr("called \"divergent\""));
+  EXPECT_THAT(read("divergence\n.5\n", "grad_divergence\n-.5\n").parameter_names,
+              ElementsAre("divergence"));
+}
+
 TEST_F(TableColumns, UnclearColumnsAreRefused) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"a,score_a,score_b\n1,2,3\n", "column \"score_b\" has no parameter \"b\""},

@@ -86,7 +86,17 @@ Input load_input(const InputOptions& options) {
   }
   input.chains = std::move(files.chains);
   input.origins = std::move(files.origins);
+  input.rounding_advice = std::move(files.rounding_advice);
   return input;
+}
+
+Report with_rounding_advice(Report report, const std::string& advice) {
+  for (Notice& warning : report.warnings) {
+    if (warning.code == "rounded_draws" && !advice.empty()) {
+      warning.message += (warning.message.ends_with('.') ? " " : ". ") + advice + '.';
+    }
+  }
+  return report;
 }
 
 }  // namespace ksdmon::cli

@@ -1,6 +1,7 @@
 #include "client/cli/readers/draw_reader.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -193,10 +194,9 @@ void note_rounded_parameters(const ColumnPlan& plan, const std::vector<DrawBatch
   }
   if (!rounded.empty()) {
     notes.push_back(fmt::format(
-        "rounding has probably made {} constant: the score varies and the value does not; {}",
+        "rounding has probably made {} constant: the score varies and the value does not. {}",
         listed(rounded),
-        plan.from_cmdstan ? "rerun CmdStan with `output sig_figs=18`"
-                          : "save the draws with more digits"));
+        plan.rounding_advice.empty() ? "Save the draws with more digits" : plan.rounding_advice));
   }
 }
 

@@ -1,6 +1,6 @@
 #include "client/cli/readers/read_run.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -88,6 +88,7 @@ RunFiles read_run(const std::vector<std::string>& files, const ReadOptions& opti
   std::erase_if(run.notes, [&](const std::string& note) { return !seen.insert(note).second; });
   run.parameter_names = std::move(first.names);
   run.diffusion_shape = first.diffusion_shape;
+  run.rounding_advice = std::move(first.rounding_advice);
   return run;
 }
 

@@ -1,6 +1,6 @@
 #include "client/cli/repair/output_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "client/cli/repair/repair.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

@@ -1,9 +1,11 @@
 #include "client/cli/readers/columns/cmdstan.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <limits>
+#include <string_view>
 
 #include "client/cli/readers/columns/other_columns.h"
 #include "client/cli/readers/columns/score_pairs.h"
@@ -12,9 +14,16 @@
 namespace ksdmon::readers {
 namespace {
 
-constexpr std::string_view how_to_get_diagnostics =
-    "rerun with `output diagnostic_file=diagnostic.csv` (save_latent_dynamics=True in cmdstanpy "
-    "and cmdstanr) and give that file";
+constexpr std::string_view python_check =
+    "ksdmon.stan.check in Python, which computes the scores from the model and its data";
+
+std::string how_to_get_scores(const CmdStanSettings& settings) {
+  return fmt::format("give it to {}. Or rerun with {} and give that file here", python_check,
+                     settings.from_rstan()
+                         ? "`diagnostic_file = \"diagnostic.csv\"`"
+                         : "`output diagnostic_file=diagnostic.csv` (save_latent_dynamics=True in "
+                           "cmdstanpy and cmdstanr)");
+}
 
 // A spreadsheet pads a comment to the table's width.
 std::string_view without_padding(std::string_view text) {
@@ -52,22 +61,21 @@ bool find_gradients(const TableHead& head, ColumnPlan& plan, std::vector<bool>& 
   return false;
 }
 
-[[noreturn]] void refuse_without_gradients(const TableHead& head) {
+[[noreturn]] void refuse_without_gradients(const TableHead& head, const CmdStanSettings& settings) {
   const auto has_prefix = [&](std::string_view prefix) {
     return std::ranges::any_of(head.names,
                                [&](const auto& name) { return name.starts_with(prefix); });
   };
   if (has_prefix("p_") && has_prefix("g_")) {
-    refuse(
-        head.place(),
-        fmt::format("the columns are not those of a CmdStan diagnostic file: the sampler's, then "
-                    "the parameters, their p_ and their g_ columns. If this is an ordinary "
-                    "output file, {}",
-                    how_to_get_diagnostics));
+    refuse(head.place(),
+           fmt::format("the columns are not those of a Stan diagnostic file: the sampler's, then "
+                       "the parameters, their p_ and their g_ columns. If this is an ordinary "
+                       "output file, {}",
+                       how_to_get_scores(settings)));
   }
-  refuse(head.place(), fmt::format("this is an ordinary CmdStan output file, which has no "
+  refuse(head.place(), fmt::format("this is an ordinary Stan output file, which has no "
                                    "gradients; {}",
-                                   how_to_get_diagnostics));
+                                   how_to_get_scores(settings)));
 }
 
 void note_transposed_names(const ColumnPlan& plan, Notes& notes) {
@@ -75,7 +83,7 @@ void note_transposed_names(const ColumnPlan& plan, Notes& notes) {
       plan.names, [](const std::string& name) { return std::ranges::count(name, '.') > 1; });
   if (has_two_indices) {
     notes.emplace_back(
-        "CmdStan mislabels the elements of arrays of vectors or matrices in diagnostic files: "
+        "Stan mislabels the elements of arrays of vectors or matrices in diagnostic files: "
         "for array[2] vector[3] A, the column A.2.1 holds A[1,2]. Only the names are affected");
   }
 }
@@ -119,8 +127,8 @@ std::uint64_t CmdStanSettings::thin() const {
   return values_.contains("thin") ? std::max<std::uint64_t>(count("thin"), 1) : 1;
 }
 
-std::uint64_t CmdStanSettings::rows_for(const std::string& iterations) const {
-  return (count(iterations) + thin() - 1) / thin();
+std::uint64_t CmdStanSettings::rows_for(std::uint64_t iterations) const {
+  return (iterations + thin() - 1) / thin();
 }
 
 std::uint64_t CmdStanSettings::warmup_rows() const {
@@ -130,24 +138,66 @@ std::uint64_t CmdStanSettings::warmup_rows() const {
     refuse(file_, fmt::format("its comments give save_warmup as {}, which is not true or false",
                               in_quotes(value)));
   }
-  return *saved ? rows_for("num_warmup") : 0;
+  return *saved ? rows_for(count(from_rstan() ? "warmup" : "num_warmup")) : 0;
+}
+
+// Thinning starts anew after warm-up.
+std::uint64_t CmdStanSettings::sampling_rows() const {
+  return rows_for(from_rstan() ? count("iter") - std::min(count("warmup"), count("iter"))
+                               : count("num_samples"));
+}
+
+std::string CmdStanSettings::rounding_advice() const {
+  constexpr std::string_view more_digits =
+      "`output sig_figs=18` (sig_figs=18 in cmdstanpy and cmdstanr)";
+  constexpr std::string_view shift = "centre the parameter near 0 in the model";
+  if (from_rstan()) {
+    return fmt::format(
+        "rstan always writes 6 digits: sample with cmdstanr (backend = \"cmdstanr\" in brms) and "
+        "sig_figs = 18, or {}",
+        shift);
+  }
+  const auto major = parse_integer(text("stan_version_major"));
+  const auto minor = parse_integer(text("stan_version_minor"));
+  if (!major || !minor) {
+    return fmt::format("Rerun with CmdStan 2.33 or later and {}", more_digits);
+  }
+  const std::string version = fmt::format("CmdStan {}.{}", *major, *minor);
+  if (*major == 2 && *minor < 33) {
+    return fmt::format(
+        "{} writes 6 digits to a diagnostic file whatever sig_figs says: upgrade to 2.33 or later "
+        "and rerun with {}, or {}",
+        version, more_digits, shift);
+  }
+  const std::int64_t asked = parse_integer(text("sig_figs")).value_or(-1);
+  const std::int64_t by_default = *major == 2 && *minor <= 36 ? 6 : 8;
+  if (asked >= std::numeric_limits<double>::max_digits10) {
+    return fmt::format("{} wrote every digit that it had, so {}", version, shift);
+  }
+  return fmt::format("{} wrote {}: rerun with {}", version,
+                     counted(static_cast<std::uint64_t>(asked < 0 ? by_default : asked), "digit"),
+                     more_digits);
 }
 
 void CmdStanSettings::require_gradients() const {
-  const std::string method = text("method");
-  if (method == "variational") {
-    refuse(file_,
-           "this comes from CmdStan's variational method (ADVI), which records no scores of its "
-           "draws; only the diagnostic_file of method=sample has them");
+  const std::string algorithm = text("algorithm");
+  std::string method = text("method");
+  if (from_rstan() && !algorithm.empty()) {
+    method = algorithm == "meanfield" || algorithm == "fullrank" ? "variational" : "optimize";
+  }
+  if (method == "variational" || method == "pathfinder" || method == "laplace") {
+    refuse(file_, fmt::format("this comes from Stan's {} method{}, which records no scores of its "
+                              "draws; give its output file to {}",
+                              method, method == "variational" ? " (ADVI)" : "", python_check));
   }
   if (!method.empty() && method != "sample") {
-    refuse(file_, fmt::format("this comes from CmdStan's method {}, which records no scores; only "
+    refuse(file_, fmt::format("this comes from Stan's method {}, which records no scores; only "
                               "the diagnostic_file of method=sample has them",
                               in_quotes(method)));
   }
-  if (text("algorithm") == "fixed_param") {
+  if (algorithm == "fixed_param" || text("sampler_t") == "Fixed_param") {
     refuse(file_,
-           "this comes from CmdStan's fixed_param sampler, which moves no parameters and computes "
+           "this comes from Stan's fixed_param sampler, which moves no parameters and computes "
            "no gradients; sample with algorithm=hmc");
   }
 }
@@ -162,26 +212,27 @@ std::optional<ColumnPlan> plan_cmdstan(const TableHead& head, const ReadOptions&
   }
   settings.require_gradients();
   if (head.sample.empty()) {
-    refuse(head.file, "no draws: CmdStan was stopped during warm-up, or is still in it");
+    refuse(head.file, "no draws: Stan was stopped during warm-up, or is still in it");
   }
   if (!has_lp) {
-    refuse(head.file, "it has CmdStan's comments, but not its header line, which starts with lp__");
+    refuse(head.file, "it has Stan's comments, but not its header line, which starts with lp__");
   }
   ColumnPlan plan{.from_cmdstan = true,
                   .skipped_rows = settings.warmup_rows(),
                   .model = settings.text("model"),
-                  .data_file = settings.text("data_file")};
+                  .data_file = settings.text("data_file"),
+                  .rounding_advice = settings.rounding_advice()};
   if (plan.skipped_rows > 0) {
-    plan.finished_rows = plan.skipped_rows + settings.rows_for("num_samples");
+    plan.finished_rows = plan.skipped_rows + settings.sampling_rows();
   }
   std::vector<bool> claimed(head.width);
   if (!find_gradients(head, plan, claimed)) {
-    refuse_without_gradients(head);
+    refuse_without_gradients(head, settings);
   }
   plan_other_columns(head, claimed, options, plan, notes);
   if (!settings.present()) {
     notes.push_back(head.file +
-                    ": CmdStan's comments are missing, so any warm-up rows count as draws");
+                    ": Stan's comments are missing, so any warm-up rows count as draws");
   }
   note_transposed_names(plan, notes);
   return plan;

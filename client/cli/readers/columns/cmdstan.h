@@ -1,4 +1,4 @@
-// CmdStan's CSV files. Safe to call from any thread.
+// The CSV files of CmdStan and of rstan. Safe to call from any thread.
 #pragma once
 
 #include <cstdint>
@@ -17,8 +17,13 @@ class CmdStanSettings {
   // The comments are without their marks. `file` is for messages.
   CmdStanSettings(const std::vector<std::string>& comments, std::string file);
 
-  // False for a file that CmdStan did not write, or that has lost its comments.
+  // False for a file that Stan did not write, or that has lost its comments.
   [[nodiscard]] bool present() const { return values_.contains("stan_version_major"); }
+
+  // It has `iter` and `warmup` for `num_samples` and `num_warmup`, and names no method.
+  [[nodiscard]] bool from_rstan() const {
+    return values_.contains("iter") && !values_.contains("method");
+  }
 
   // The first value of that key, or "". The input's `file` is `data_file`, the output's is `file`.
   [[nodiscard]] std::string text(const std::string& key) const;
@@ -26,13 +31,18 @@ class CmdStanSettings {
   // These throw ReadError if the value is missing or makes no sense.
   [[nodiscard]] std::uint64_t count(const std::string& key) const;
   [[nodiscard]] std::uint64_t thin() const;
-  [[nodiscard]] std::uint64_t rows_for(const std::string& iterations) const;
   [[nodiscard]] std::uint64_t warmup_rows() const;
+  [[nodiscard]] std::uint64_t sampling_rows() const;
+
+  // How this version of Stan can be made to write more digits, as a sentence without its stop.
+  [[nodiscard]] std::string rounding_advice() const;
 
   // Throws ReadError for a method or an algorithm that is known to yield no scores.
   void require_gradients() const;
 
  private:
+  [[nodiscard]] std::uint64_t rows_for(std::uint64_t iterations) const;
+
   std::string file_;
   std::map<std::string, std::string> values_;
 };

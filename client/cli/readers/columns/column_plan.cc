@@ -1,6 +1,6 @@
 #include "client/cli/readers/columns/column_plan.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ksdmon/names.h>
 
 #include <algorithm>

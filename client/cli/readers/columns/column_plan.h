@@ -38,6 +38,7 @@ struct ColumnPlan {
   std::uint64_t finished_rows = 0;  // With saved warm-up: all that CmdStan was to write.
   std::string model;                // What CmdStan says it sampled.
   std::string data_file;
+  std::string rounding_advice;  // As in RunFiles.
 
   // Parameter `order[i]` becomes parameter i.
   void reorder(const std::vector<std::size_t>& order);

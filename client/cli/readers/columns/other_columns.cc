@@ -1,10 +1,15 @@
 #include "client/cli/readers/columns/other_columns.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
 
 #include "client/cli/readers/columns/diffusion_columns.h"
 #include "client/cli/readers/columns/score_pairs.h"
@@ -23,8 +28,15 @@ constexpr auto known_names = std::to_array<std::pair<Role, std::string_view>>({
     {Role::remark,
      " lp logp log_p log_prob log_density logdensity log_posterior log_lik log_likelihood energy "
      "accepted accept_stat acceptance_rate step_size stepsize tree_depth treedepth n_steps "
-     "n_leapfrog timestamp "},
+     "n_leapfrog timestamp is_accept nom_step_size logprior log_prior loglikelihood logjoint "
+     "hamiltonian_energy hamiltonian_energy_error max_hamiltonian_energy_error "},
 });
+
+// Old Stan's, Turing's, BlackJAX's and others. They could name a parameter too, so they count only
+// above values that are flags.
+constexpr std::string_view other_divergence_names =
+    " n_divergent numerical_error is_divergent is_diverging divergence divergences diverged "
+    "has_divergence ";
 
 // ".chain" is how R's posterior spells it, and "chain__" how Stan does.
 std::string canonical_name(std::string_view name) {
@@ -47,6 +59,12 @@ bool is_fraction(std::string_view cell) {
   return number && number->value != std::trunc(number->value);
 }
 
+bool hints_at_divergences(const TableHead& head, std::size_t column) {
+  const std::string name = head.names.empty() ? "" : canonical_name(head.names[column]);
+  return name.find("diverg") != std::string::npos ||
+         name.find("numerical_error") != std::string::npos;
+}
+
 Role role_of(const TableHead& head, std::size_t column, bool has_diffusion) {
   const bool filled = any_cell(head, column, [](const auto& cell) { return !cell.empty(); });
   const bool numeric = any_cell(head, column, [](const auto& cell) {
@@ -66,6 +84,10 @@ Role role_of(const TableHead& head, std::size_t column, bool has_diffusion) {
       return role == Role::counter && any_cell(head, column, is_fraction) ? Role::numbers : role;
     }
   }
+  if (!name.empty() && other_divergence_names.find(word) != std::string_view::npos &&
+      !any_cell(head, column, [](const auto& cell) { return !parse_flag(cell); })) {
+    return Role::divergent;
+  }
   if (has_diffusion && diffusion_entry(name)) {
     return Role::diffusion;
   }
@@ -84,23 +106,62 @@ bool is_routine(const TableHead& head, std::size_t column) {
          (head.names[column].ends_with("__") || head.names[column] == "draw");
 }
 
-[[noreturn]] void refuse_unpaired(const TableHead& head, std::size_t column) {
-  const std::string title = head.column_title(column);
-  if (head.names.empty() || head.names[column].empty()) {
-    refuse(head.place(), title + " has values but no name");
+// "column "a" has no score "score_a"", or "columns "a", "b" have no scores "score_a" and so on".
+std::string lacking(const std::vector<std::string>& names, std::string_view what,
+                    std::string_view first_missing) {
+  return names.size() == 1
+             ? fmt::format("column {} has no {} {}", listed(names), what, in_quotes(first_missing))
+             : fmt::format("columns {} have no {}s, such as {}", listed(names, names.size()), what,
+                           in_quotes(first_missing));
+}
+
+// Names them all, so that one edit of the command is enough.
+[[noreturn]] void refuse_unpaired(const TableHead& head, const Columns& columns) {
+  std::vector<std::string> parameters;
+  std::vector<std::string> scores;
+  std::string waiver;
+  std::set<std::string> hints;
+  for (const std::size_t column : columns) {
+    if (head.names.empty() || head.names[column].empty()) {
+      refuse(head.place(), head.column_title(column) + " has values but no name");
+    }
+    const std::string& name = head.names[column];
+    if (std::ranges::count(head.names, name) > 1) {
+      refuse(head.place(), head.column_title(column) + " appears twice");
+    }
+    (scored_name(name) ? scores : parameters).push_back(name);
+    waiver += " --ignore-column " + in_quotes(name);
+    if (diffusion_entry(canonical_name(name))) {
+      hints.emplace("a diffusion would need div_m_1 and so on");
+    } else if (hints_at_divergences(head, column)) {
+      hints.emplace("a flag of divergences must be called \"divergent\" and hold 0 or 1");
+    }
   }
-  const std::string& name = head.names[column];
-  if (std::ranges::count(head.names, name) > 1) {
-    refuse(head.place(), title + " appears twice");
+  std::vector<std::string> causes;
+  if (!parameters.empty()) {
+    causes.push_back(lacking(parameters, "score", "score_" + parameters.front()));
   }
-  std::string cause = "has no score " + in_quotes("score_" + name);
-  if (const auto parameter = scored_name(name)) {
-    cause = "has no parameter " + in_quotes(*parameter);
-  } else if (diffusion_entry(canonical_name(name))) {
-    cause += ", and a diffusion would need div_m_1 and so on";
+  if (!scores.empty()) {
+    causes.push_back(lacking(scores, "parameter", scored_name(scores.front()).value_or("")));
   }
-  refuse(head.place(), fmt::format("{} {}; if it is no part of the model, pass --ignore-column {}",
-                                   title, cause, in_quotes(name)));
+  causes.insert(causes.end(), hints.begin(), hints.end());
+  constexpr std::size_t most_waivers = 20;
+  refuse(head.place(),
+         fmt::format("{}; if {} no part of the model, pass{}", fmt::join(causes, "; "),
+                     columns.size() == 1 ? "it is" : "they are",
+                     columns.size() > most_waivers ? " --ignore-column for each" : waiver));
+}
+
+void note_unused(const TableHead& head, const Columns& columns, Notes& notes) {
+  std::vector<std::string> titles;
+  for (const std::size_t column : columns) {
+    if (!note_lost_divergences(head, column, notes) && !is_routine(head, column)) {
+      titles.push_back(head.column_title(column));
+    }
+  }
+  if (!titles.empty()) {
+    notes.push_back(fmt::format("{}: ignored {}", head.file, fmt::join(titles, ", ")));
+  }
 }
 
 void assign_once(const TableHead& head, std::optional<std::size_t>& slot, std::size_t column) {
@@ -160,11 +221,23 @@ std::vector<Role> roles_of(const TableHead& head, const ReadOptions& options) {
   return roles;
 }
 
+bool note_lost_divergences(const TableHead& head, std::size_t column, Notes& notes) {
+  const bool hints = hints_at_divergences(head, column);
+  if (hints) {
+    notes.push_back(
+        fmt::format("{}: {} looks like a flag of divergences, but is not read. Divergences are "
+                    "counted from a column \"divergent\" of 0 and 1, in the file of draws",
+                    head.file, head.column_title(column)));
+  }
+  return hints;
+}
+
 void plan_other_columns(const TableHead& head, const std::vector<bool>& claimed,
                         const ReadOptions& options, ColumnPlan& plan, Notes& notes) {
   check_parameter_names(head, plan);
   const std::vector<Role> roles = roles_of(head, options);
-  std::vector<std::string> unused;
+  Columns unused;
+  Columns unpaired;
   std::vector<DiffusionColumn> diffusion;
   for (std::size_t column = 0; column < head.width; ++column) {
     switch (claimed[column] ? Role::ignored : roles[column]) {
@@ -187,9 +260,7 @@ void plan_other_columns(const TableHead& head, const std::vector<bool>& claimed,
         plan.counter = column;
         [[fallthrough]];
       case Role::remark:
-        if (!is_routine(head, column)) {
-          unused.push_back(head.column_title(column));
-        }
+        unused.push_back(column);
         break;
       case Role::ignored:
         break;
@@ -197,16 +268,18 @@ void plan_other_columns(const TableHead& head, const std::vector<bool>& claimed,
         plan.empty.push_back(column);
         break;
       case Role::numbers:
-        refuse_unpaired(head, column);
+        unpaired.push_back(column);
+        break;
     }
+  }
+  if (!unpaired.empty()) {
+    refuse_unpaired(head, unpaired);
   }
   if (plan.weight && plan.log_weight) {
     assign_once(head, plan.weight, *plan.log_weight);
   }
   plan_diffusion(head, diffusion, plan);
-  if (!unused.empty()) {
-    notes.push_back(fmt::format("{}: ignored {}", head.file, fmt::join(unused, ", ")));
-  }
+  note_unused(head, unused, notes);
 }
 
 }  // namespace ksdmon::readers

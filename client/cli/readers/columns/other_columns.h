@@ -32,6 +32,9 @@ bool counts_up(const TableHead& head, std::size_t column);
 // Refuses a table that has no rows.
 void require_rows(const TableHead& head);
 
+// For a column that is left out. False, and no note, unless its name speaks of divergences.
+bool note_lost_divergences(const TableHead& head, std::size_t column, Notes& notes);
+
 // Completes a plan that has its parameters. A column of numbers that is not `claimed` may be a
 // parameter whose score was lost, and is refused.
 void plan_other_columns(const TableHead& head, const std::vector<bool>& claimed,

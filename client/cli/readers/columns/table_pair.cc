@@ -1,7 +1,10 @@
 // Matches the columns of a file of draws with those of the file that --scores names.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "client/cli/readers/columns/cmdstan.h"
 #include "client/cli/readers/columns/column_plan.h"
@@ -119,36 +122,64 @@ void find_parameters_with_special_names(Side& draws, Side& scores) {
   }
 }
 
-// For each position, the score column called `prefix` and its name; fewer if some have none.
-Columns scores_by_name(const Side& draws, const Side& scores, const std::string& prefix) {
+struct NameMatch {
+  Columns scores;
+  std::vector<std::string> unscored;  // Names of the draws' columns.
+};
+
+// For each position, the score column called `prefix` and its name.
+NameMatch scores_by_name(const Side& draws, const Side& scores, const std::string& prefix) {
   NameIndex index;
   for (const std::size_t column : scores.candidates()) {
     index.add(without_formula_guard(scores.head.names[column]), column);
   }
-  Columns found;
+  NameMatch match;
   std::vector<bool> used(scores.head.width);
   for (const std::size_t column : draws.candidates()) {
     const auto score =
         index.find(prefix + std::string(without_formula_guard(draws.head.names[column])));
     if (score && !used[*score]) {
       used[*score] = true;
-      found.push_back(*score);
+      match.scores.push_back(*score);
+    } else {
+      match.unscored.push_back(draws.head.names[column]);
     }
   }
-  return found;
+  return match;
+}
+
+// The scores' names may share any prefix, such as score_ or grad_.
+NameMatch best_name_match(const Side& draws, const Side& scores) {
+  NameMatch best;
+  const Columns candidates = scores.candidates();
+  if (draws.head.names.empty() || scores.head.names.empty() || candidates.empty()) {
+    return best;
+  }
+  const std::string& first = scores.head.names[candidates.front()];
+  for (std::size_t length = 0; length < std::min<std::size_t>(first.size(), 32); ++length) {
+    NameMatch match = scores_by_name(draws, scores, first.substr(0, length));
+    if (match.scores.size() > best.scores.size()) {
+      best = std::move(match);
+    }
+  }
+  return best;
 }
 
 Columns match_scores(const Side& draws, const Side& scores, Notes& notes) {
   const std::string both = fmt::format("{} and {}", draws.head.file, scores.head.file);
-  const auto mismatch = [&] {
-    refuse(both,
-           fmt::format("the draws have {}, but the scores {}; each parameter needs one score. "
-                       "Leave out any other column with --ignore-column",
-                       draws.described(), scores.described()));
-  };
   Columns in_order = scores.candidates();
-  if (in_order.empty() || in_order.size() != draws.candidates().size()) {
-    mismatch();
+  NameMatch named = best_name_match(draws, scores);
+  if (in_order.empty() || in_order.size() != draws.candidates().size() || !named.unscored.empty()) {
+    refuse(both,
+           fmt::format("the draws have {}, but the scores {}; {}. Leave out any other column with "
+                       "--ignore-column",
+                       draws.described(), scores.described(),
+                       named.unscored.empty() ? "each parameter needs one score"
+                                              : "there is no score for " +
+                                                    listed(named.unscored, named.unscored.size())));
+  }
+  if (!named.scores.empty()) {
+    return std::move(named.scores);
   }
   if (draws.head.names.empty() || scores.head.names.empty()) {
     if (draws.head.names.empty() != scores.head.names.empty() && in_order.size() > 1) {
@@ -156,19 +187,6 @@ Columns match_scores(const Side& draws, const Side& scores, Notes& notes) {
                       ": only one has column names, so the scores were matched by their order");
     }
     return in_order;
-  }
-  // The scores' names may share any prefix, such as score_ or grad_.
-  const std::string& first = scores.head.names[in_order.front()];
-  bool some_match = false;
-  for (std::size_t length = 0; length < std::min<std::size_t>(first.size(), 32); ++length) {
-    Columns named = scores_by_name(draws, scores, first.substr(0, length));
-    if (named.size() == in_order.size()) {
-      return named;
-    }
-    some_match = some_match || !named.empty();
-  }
-  if (some_match) {
-    mismatch();
   }
   notes.push_back(both + ": the column names differ, so the scores were matched by their order");
   return in_order;
@@ -195,7 +213,7 @@ Side side_of(const TableHead& head, const TableHead& other, const ReadOptions& o
 }
 
 // Refuses what would be lost in the file of scores, and finds its chain column.
-void plan_rest_of_scores(const Side& draws, const Side& scores, ColumnPlan& plan) {
+void plan_rest_of_scores(const Side& draws, const Side& scores, ColumnPlan& plan, Notes& notes) {
   for (std::size_t column = 0; column < scores.roles.size(); ++column) {
     const Role role = scores.roles[column];
     const bool matters = role == Role::chain || role == Role::weight || role == Role::log_weight ||
@@ -206,6 +224,8 @@ void plan_rest_of_scores(const Side& draws, const Side& scores, ColumnPlan& plan
     }
     if (role == Role::chain) {
       plan.chain_in_scores = column;
+    } else if (role == Role::remark || role == Role::counter) {
+      note_lost_divergences(scores.head, column, notes);
     }
   }
 }
@@ -255,7 +275,7 @@ ColumnPlan plan_table_pair(const TableHead& draws_head, const TableHead& scores_
     notes.push_back(draws.head.file + ": ignored column 1, which numbers the rows");
   }
   plan_other_columns(draws.head, claimed, options, plan, notes);
-  plan_rest_of_scores(draws, scores, plan);
+  plan_rest_of_scores(draws, scores, plan, notes);
   return plan;
 }
 

@@ -1,7 +1,7 @@
 #include "client/cli/readers/input/byte_source.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 #define ZLIB_CONST
 #include <zlib.h>

@@ -1,6 +1,6 @@
 #include "client/cli/readers/input/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

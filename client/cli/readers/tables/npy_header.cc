@@ -1,6 +1,6 @@
 #include "client/cli/readers/tables/npy_header.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "client/cli/readers/tables/numbers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

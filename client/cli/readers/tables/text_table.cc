@@ -1,5 +1,5 @@
 // A table in delimited text: CSV and its relatives, and CmdStan's files.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>

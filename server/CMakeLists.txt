@@ -14,7 +14,7 @@ add_library(ksdmon_engine STATIC
   engine/sums.cc
   engine/telemetry.cc
   engine/text.cc)
-target_link_libraries(ksdmon_engine PUBLIC ksdmon_core PRIVATE ksdmon_json)
+target_link_libraries(ksdmon_engine PUBLIC ksdmon_core ksdmon_platform PRIVATE ksdmon_json)
 
 add_library(ksdmon_store STATIC
   store/chunks.cc
@@ -26,7 +26,7 @@ add_library(ksdmon_store STATIC
 target_link_libraries(ksdmon_store PUBLIC ksdmon_engine PRIVATE ksdmon_json SQLite::SQLite3 ZLIB::ZLIB)
 
 add_library(ksdmon_access STATIC access/access.cc access/address.cc)
-target_link_libraries(ksdmon_access PRIVATE GnuTLS::GnuTLS)
+target_link_libraries(ksdmon_access PUBLIC ksdmon_platform PRIVATE GnuTLS::GnuTLS)
 
 add_subdirectory(http/page)
 
@@ -42,6 +42,7 @@ add_library(ksdmon_rpc STATIC
   rpc/call.cc
   rpc/chain_stream.cc
   rpc/draws_stream.cc
+  rpc/library_logs.cc
   rpc/requests.cc
   rpc/rpc_server.cc
   rpc/service.cc
@@ -49,13 +50,15 @@ add_library(ksdmon_rpc STATIC
 target_link_libraries(ksdmon_rpc
   PUBLIC ksdmon_access ksdmon_engine
   PRIVATE ksdmon_wire gRPC::grpc++_reflection absl::synchronization)
+if(TARGET absl::log_initialize)
+  target_link_libraries(ksdmon_rpc PRIVATE absl::log_globals absl::log_initialize absl::log_sink_registry)
+endif()
 
-# gRPC serves health checks without their descriptors, which reflection needs to show them.
-find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
 add_custom_command(
-  OUTPUT grpc/health/v1/health.pb.cc
-  COMMAND protobuf::protoc -I ${GRPC_PROTO_DIR} --cpp_out=. grpc/health/v1/health.proto)
-add_library(ksdmon_health_descriptors OBJECT grpc/health/v1/health.pb.cc)
+  OUTPUT health.pb.cc
+  COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR}/rpc --cpp_out=. health.proto
+  DEPENDS rpc/health.proto)
+add_library(ksdmon_health_descriptors OBJECT health.pb.cc)
 set_target_properties(ksdmon_health_descriptors PROPERTIES UNITY_BUILD OFF)
 target_include_directories(ksdmon_health_descriptors SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(ksdmon_health_descriptors PRIVATE -w)

@@ -36,5 +36,5 @@ add_executable(ksdmon
   stored_draws.cc)
 target_compile_definitions(ksdmon PRIVATE KSDMON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ksdmon PRIVATE
-  ksdmon_client ksdmon_core ksdmon_json ksdmon_readers ksdmon_repair ksdmon_wire
+  ksdmon_client ksdmon_core ksdmon_json ksdmon_platform ksdmon_readers ksdmon_repair ksdmon_wire
   Boost::headers CLI11::CLI11 Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)

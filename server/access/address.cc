@@ -2,7 +2,6 @@
 
 #include <netdb.h>
 #include <netinet/in.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -47,20 +46,17 @@ bool Address::is_loopback() const {
   });
 }
 
-int Address::listen() const {
+platform::Descriptor Address::listen() const {
   const sockaddr_storage& address = resolved_.front();
   const socklen_t size = address.ss_family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6);
-  const int listener = ::socket(address.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  platform::Descriptor listener(::socket(address.ss_family, SOCK_STREAM, 0));
   const int yes = 1;  // A restart must not wait for the old connections to time out.
-  if (listener < 0 || ::setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) != 0 ||
-      ::bind(listener, reinterpret_cast<const sockaddr*>(&address), size) != 0 ||
-      ::listen(listener, SOMAXCONN) != 0) {
-    const int reason = errno;
-    if (listener >= 0) {
-      ::close(listener);
-    }
-    throw std::system_error(reason, std::generic_category(), "cannot listen on " + text());
+  if (!listener || ::setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) != 0 ||
+      ::bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), size) != 0 ||
+      ::listen(listener.get(), SOMAXCONN) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot listen on " + text());
   }
+  listener.make_nonblocking();
   return listener;
 }
 

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "platform/descriptor.h"
+
 namespace ksdmon::server {
 
 // An address to listen on, resolved. A plain value.
@@ -21,8 +23,8 @@ class Address {
   // True only if every address of the host is.
   [[nodiscard]] bool is_loopback() const;
 
-  // A listening socket, which the caller owns. Throws std::system_error.
-  [[nodiscard]] int listen() const;
+  // A listening socket that does not block. Throws std::system_error.
+  [[nodiscard]] platform::Descriptor listen() const;
 
  private:
   std::string host_;

@@ -4,12 +4,9 @@
 #include <random>
 #include <utility>
 
+#include "platform/system.h"
 #include "server/engine/spec_difference.h"
 #include "server/engine/text.h"
-
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 namespace ksdmon::server {
 namespace {
@@ -21,13 +18,6 @@ std::string new_incarnation() {
     digit = std::string_view("0123456789abcdef")[random() % 16];
   }
   return text;
-}
-
-// The allocator keeps what is freed, and the server would never be seen to shrink.
-void return_memory_to_system() {
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
 }
 
 }  // namespace
@@ -171,9 +161,9 @@ void Engine::keep_house(const std::stop_token& stop) {
       run->tick();
       expire(run);
     }
-    // Now and then anyway, for the buffers of connections.
+    // The allocator keeps what is freed. Now and then anyway, for the buffers of connections.
     if (services_.memory_freed.exchange(false) || round % 20 == 0) {
-      return_memory_to_system();
+      platform::return_free_memory();
     }
     never.wait_for(lock, stop, std::chrono::milliseconds(500), [] { return false; });
   }

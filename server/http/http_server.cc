@@ -141,7 +141,7 @@ HttpServer::HttpServer(const Address& address, Routes routes, const Access& acce
       any_host_(any_host),
       host_(address.host()),
       telemetry_(telemetry) {
-  const int listener = address.listen();
+  const int listener = address.listen().release();
   sockaddr_in6 bound{};  // The port is in the same place for IPv4.
   socklen_t size = sizeof bound;
   getsockname(listener, reinterpret_cast<sockaddr*>(&bound), &size);

@@ -6,6 +6,7 @@
 #include "server/program/log.h"
 #include "server/program/options.h"
 #include "server/program/process.h"
+#include "server/rpc/library_logs.h"
 #include "server/rpc/rpc_server.h"
 #include "server/store/sqlite_store.h"
 

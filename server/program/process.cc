@@ -1,20 +1,18 @@
 #include "server/program/process.h"
 
 #include <fcntl.h>
-#include <malloc.h>
 #include <poll.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
+#include <atomic>
 #include <csignal>
-#include <filesystem>
-#include <fstream>
-#include <system_error>
 #include <thread>
+
+#include "platform/descriptor.h"
+#include "platform/system.h"
 
 namespace ksdmon::server {
 namespace {
@@ -25,28 +23,6 @@ sigset_t exit_signals() {
   sigaddset(&signals, SIGTERM);
   sigaddset(&signals, SIGINT);
   return signals;
-}
-
-// The least of the limits of this process's control group and of the groups above it.
-std::uint64_t control_group_memory(std::uint64_t least) {
-  const auto lower_to = [&](const std::filesystem::path& file) {
-    std::uint64_t limit = 0;
-    if (std::ifstream(file) >> limit) {  // No limit reads "max".
-      least = std::min(least, limit);
-    }
-  };
-  lower_to("/sys/fs/cgroup/memory/memory.limit_in_bytes");
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    if (line.starts_with("0::/")) {
-      std::filesystem::path group = "/sys/fs/cgroup";
-      lower_to(group / "memory.max");
-      for (const auto& part : std::filesystem::path(line.substr(4))) {
-        lower_to((group /= part) / "memory.max");
-      }
-    }
-  }
-  return least;
 }
 
 }  // namespace
@@ -70,40 +46,35 @@ void prepare_process() {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
   }
-#ifdef __GLIBC__
-  // With an arena for each thread, memory that runs have freed is seldom returned.
-  mallopt(M_ARENA_MAX, std::max(1, static_cast<int>(std::thread::hardware_concurrency() / 4)));
-  // Large buffers get mappings of their own, or they leave holes in the heap.
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 8 << 20);
-#endif
+  platform::tune_allocator();
 }
 
 std::string wait_for_exit_request(bool watch_stdin) {
+  static std::atomic<bool> input_ended = false;
+  if (watch_stdin) {
+    // Left to run: nothing portable interrupts a read.
+    std::thread([] {
+      std::array<char, 4096> ignored{};
+      pollfd input{STDIN_FILENO, POLLIN, 0};  // It may have been left non-blocking.
+      while (platform::retry_interrupted([&] { return poll(&input, 1, -1); }) > 0 &&
+             read(STDIN_FILENO, ignored.data(), ignored.size()) > 0) {
+      }
+      input_ended = true;
+      kill(getpid(), SIGTERM);
+    }).detach();
+  }
   const sigset_t signals = exit_signals();
-  const int signal_source = signalfd(-1, &signals, SFD_CLOEXEC);
-  if (signal_source < 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot wait for signals");
+  int signal = 0;
+  sigwait(&signals, &signal);
+  if (input_ended) {
+    return "end of standard input";
   }
-  std::array<pollfd, 2> sources = {
-      {{signal_source, POLLIN, 0}, {watch_stdin ? STDIN_FILENO : -1, POLLIN, 0}}};
-  while (true) {
-    if (poll(sources.data(), sources.size(), -1) < 0) {
-      continue;
-    }
-    signalfd_siginfo signal{};
-    if (sources[0].revents != 0 && read(signal_source, &signal, sizeof signal) > 0) {
-      return signal.ssi_signo == SIGTERM ? "SIGTERM" : "SIGINT";
-    }
-    std::array<char, 4096> ignored{};
-    if (sources[1].revents != 0 && read(STDIN_FILENO, ignored.data(), ignored.size()) <= 0) {
-      return "end of standard input";
-    }
-  }
+  return signal == SIGTERM ? "SIGTERM" : "SIGINT";
 }
 
 std::uint64_t usable_memory() {
-  std::uint64_t bytes = control_group_memory(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  std::uint64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  bytes = std::min(bytes, platform::container_memory_limit().value_or(bytes));
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
     rlimit limit{};
     if (getrlimit(resource, &limit) == 0) {

@@ -1,11 +1,8 @@
 #include "server/rpc/rpc_server.h"
 
 #include <absl/synchronization/mutex.h>
-#include <google/protobuf/stubs/logging.h>
-#include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -15,8 +12,6 @@
 
 namespace ksdmon::server {
 namespace {
-
-void (*library_log)(Level, std::string_view, const LogFields&) = nullptr;
 
 std::shared_ptr<grpc::ServerCredentials> credentials_of(const Access& access) {
   if (!access.tls()) {
@@ -62,7 +57,7 @@ RpcServer::RpcServer(const Address& address, Engine& engine, const Access& acces
     : engine_(engine), service_(std::make_unique<MonitorService>(engine, access, http_address)) {
   // Debian builds Abseil with a deadlock detector that is slow, and aborts on false alarms.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-  ::close(address.listen());  // gRPC would not say why it cannot listen.
+  static_cast<void>(address.listen());  // gRPC would not say why it cannot listen.
 
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
@@ -85,20 +80,6 @@ RpcServer::~RpcServer() {
   engine_.close();
   // Without a deadline, a client that never reads would hold it up for ever.
   server_->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(500));
-}
-
-void route_library_logs(void (*log)(Level, std::string_view, const LogFields&)) {
-  library_log = log;
-  gpr_set_log_function([](gpr_log_func_args* entry) {
-    // Below this level are gRPC's traces, which show headers and so tokens.
-    if (entry->severity == GPR_LOG_SEVERITY_ERROR) {
-      library_log(Level::warning, "grpc", {{"message", entry->message}});
-    }
-  });
-  google::protobuf::SetLogHandler([](google::protobuf::LogLevel /*level*/, const char* /*file*/,
-                                     int /*line*/, const std::string& message) {
-    library_log(Level::warning, "protobuf", {{"message", message}});
-  });
 }
 
 }  // namespace ksdmon::server

@@ -36,7 +36,4 @@ class RpcServer {
   std::unique_ptr<grpc::Server> server_;
 };
 
-// Sends the errors of gRPC and Protobuf to `log` for the rest of the process. Call it first.
-void route_library_logs(void (*log)(Level, std::string_view, const LogFields&));
-
 }  // namespace ksdmon::server

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -16,13 +17,16 @@
 #include <system_error>
 #include <vector>
 
+#include "platform/system.h"
+
+extern char** environ;  // POSIX declares it in no header.
+
 namespace ksdmon::cli {
 namespace {
 
 std::string server_program() {
   constexpr const char* name = "ksdmon-server";
-  std::error_code ignored;
-  const auto beside = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path() / name;
+  const auto beside = platform::own_program().parent_path() / name;
   return beside.is_absolute() && access(beside.c_str(), X_OK) == 0 ? beside.string() : name;
 }
 
@@ -79,12 +83,11 @@ void PrivateServer::start() {
   folder_ = folder;
 
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+  if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot start ksdmon-server");
   }
-  channel_ = ends[0];
-  const int fault = spawn_server(process_, folder_, ends[1]);
-  close(ends[1]);
+  channel_ = platform::Descriptor(ends[0]);
+  const int fault = spawn_server(process_, folder_, platform::Descriptor(ends[1]).get());
   if (fault != 0) {
     process_ = 0;
     throw std::system_error(fault, std::generic_category(),
@@ -92,7 +95,7 @@ void PrivateServer::start() {
   }
 
   std::string ready;
-  for (char c = 0; read(channel_, &c, 1) == 1 && c != '\n';) {
+  for (char c = 0; read(channel_.get(), &c, 1) == 1 && c != '\n';) {
     ready += c;
   }
   const auto ports = nlohmann::json::parse(ready, nullptr, false);
@@ -103,9 +106,7 @@ void PrivateServer::start() {
 }
 
 void PrivateServer::end() noexcept {
-  if (channel_ >= 0) {
-    close(channel_);
-  }
+  channel_ = {};
   if (process_ > 0) {
     kill(process_, SIGTERM);
     waitpid(process_, nullptr, 0);

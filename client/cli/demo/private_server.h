@@ -5,6 +5,8 @@
 #include <filesystem>
 #include <string>
 
+#include "platform/descriptor.h"
+
 namespace ksdmon::cli {
 
 // A ksdmon-server on free loopback ports, with a temporary data folder. It ends with this object,
@@ -25,7 +27,7 @@ class PrivateServer {
 
   std::filesystem::path folder_;
   pid_t process_ = 0;
-  int channel_ = -1;  // The server's standard input and output.
+  platform::Descriptor channel_;  // The server's standard input and output.
   std::string address_;
 };
 

@@ -1,6 +1,7 @@
 #include "client/cli/follow/follow.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <limits>

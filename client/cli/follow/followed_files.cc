@@ -1,6 +1,6 @@
 #include "client/cli/follow/followed_files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

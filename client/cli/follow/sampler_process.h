@@ -3,8 +3,10 @@
 #include <sys/types.h>
 
 #include <filesystem>
-#include <string>
+#include <optional>
 #include <vector>
+
+#include "platform/system.h"
 
 namespace ksdmon::follow {
 
@@ -15,13 +17,18 @@ class SamplerProcess {
   explicit SamplerProcess(pid_t id);
 
   [[nodiscard]] pid_t id() const { return id_; }
-  [[nodiscard]] std::filesystem::file_time_type started() const;
+  // Unset where the system does not tell.
+  [[nodiscard]] std::optional<std::filesystem::file_time_type> started() const {
+    return found_.started;
+  }
 
   // False also for one that has ended and awaits its parent.
   [[nodiscard]] bool running() const;
 
   // Those that this user may see.
-  [[nodiscard]] std::vector<std::filesystem::path> open_files() const;
+  [[nodiscard]] std::vector<std::filesystem::path> open_files() const {
+    return platform::open_files(id_);
+  }
 
   // These throw std::runtime_error if this user may not signal it.
   void check_may_signal() const { send(0); }
@@ -31,7 +38,7 @@ class SamplerProcess {
   void send(int signal) const;
 
   pid_t id_;
-  std::string start_ticks_;
+  platform::ProcessStatus found_;
 };
 
 }  // namespace ksdmon::follow

@@ -1,0 +1,24 @@
+#include "platform/descriptor.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+namespace ksdmon::platform {
+
+Descriptor::Descriptor(int number) : number_(number) {
+  if (number_ >= 0) {
+    fcntl(number_, F_SETFD, FD_CLOEXEC);
+  }
+}
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) {
+    close(number_);
+  }
+}
+
+void Descriptor::make_nonblocking() const {
+  fcntl(number_, F_SETFL, fcntl(number_, F_GETFL) | O_NONBLOCK);
+}
+
+}  // namespace ksdmon::platform

@@ -1,0 +1,23 @@
+// system.h for a system that has only POSIX.
+#include <cerrno>
+#include <csignal>
+
+#include "platform/system.h"
+
+namespace ksdmon::platform {
+
+std::optional<std::uint64_t> resident_memory() { return std::nullopt; }
+std::optional<std::uint64_t> container_memory_limit() { return std::nullopt; }
+void tune_allocator() {}
+void return_free_memory() {}
+std::filesystem::path own_program() { return {}; }
+std::vector<std::filesystem::path> open_files(pid_t /*id*/) { return {}; }
+
+std::optional<ProcessStatus> process_status(pid_t id) {
+  if (id <= 0 || (kill(id, 0) != 0 && errno == ESRCH)) {
+    return std::nullopt;
+  }
+  return ProcessStatus{.running = true};
+}
+
+}  // namespace ksdmon::platform

@@ -59,13 +59,13 @@ std::string Display::paint(Ink ink, const std::string& text) const {
   return colour ? fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(ink), text) : text;
 }
 
-std::string Display::bar(double share, std::size_t length) const {
+std::string Display::bar(double share, std::size_t length, Ink ink) const {
   const auto filled = static_cast<std::size_t>((share > 0 ? std::min(share, 1.0) : 0) *
                                                static_cast<double>(length));
   if (!unicode) {
     return fmt::format("[{:#<{}}{:-<{}}]", "", filled, "", length - filled);
   }
-  return paint(filled == length ? Ink::green : Ink::cyan, fmt::format("{:█<{}}", "", filled)) +
+  return paint(ink, fmt::format("{:█<{}}", "", filled)) +
          paint(Ink::faint, fmt::format("{:░<{}}", "", length - filled));
 }
 

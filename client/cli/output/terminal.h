@@ -26,7 +26,7 @@ struct Display {
   static Display of(std::FILE* stream);
 
   [[nodiscard]] std::string paint(Ink ink, const std::string& text) const;
-  [[nodiscard]] std::string bar(double share, std::size_t length) const;
+  [[nodiscard]] std::string bar(double share, std::size_t length, Ink ink = Ink::cyan) const;
 };
 
 // These write to standard output.

@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "client/cli/readers/input/text.h"
+#include "platform/descriptor.h"
 #include "text/text.h"
 
 namespace ksdmon::readers {
@@ -36,17 +37,13 @@ class FileBytes final : public ByteSource {
  private:
   std::size_t read(char* buffer, std::size_t size) override {
     // A terminal reports its end just once.
-    while (!ended_) {
-      const ssize_t count = ::read(descriptor_, buffer, size);
-      if (count > 0) {
-        return static_cast<std::size_t>(count);
-      }
-      if (count < 0 && errno != EINTR) {
-        refuse(name(), "cannot read it: " + std::generic_category().message(errno));
-      }
-      ended_ = count == 0;
+    const ssize_t count =
+        ended_ ? 0 : platform::retry_interrupted([&] { return ::read(descriptor_, buffer, size); });
+    if (count < 0) {
+      refuse(name(), "cannot read it: " + std::generic_category().message(errno));
     }
-    return 0;
+    ended_ = count == 0;
+    return static_cast<std::size_t>(count);
   }
 
   int descriptor_;

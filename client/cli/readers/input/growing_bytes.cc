@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "client/cli/readers/input/text.h"
+#include "platform/descriptor.h"
 
 namespace ksdmon::readers {
 namespace {
@@ -42,8 +43,8 @@ class GrowingBytes final : public ByteSource {
   }
 
   std::size_t read_at(std::size_t offset, char* buffer, std::size_t size) const {
-    const ssize_t count =
-        TEMP_FAILURE_RETRY(pread(descriptor_, buffer, size, static_cast<off_t>(offset)));
+    const ssize_t count = platform::retry_interrupted(
+        [&] { return pread(descriptor_, buffer, size, static_cast<off_t>(offset)); });
     if (count < 0) {
       refuse(name(), "cannot read it: " + std::generic_category().message(errno));
     }

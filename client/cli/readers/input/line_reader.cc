@@ -35,7 +35,8 @@ bool LineReader::next(Line& line) {
     }
     if (text.find('\0') != std::string_view::npos) {
       refuse(place_in(bytes_->name(), lines_ + 1),
-             "a NUL byte: the file is damaged, or is neither text nor .npy");
+             "a NUL byte: the file is damaged, is neither text nor .npy, or is UTF-16 without a "
+             "byte-order mark");
     }
     if (partial_.size() + text.size() > longest_line) {
       refuse(place_in(bytes_->name(), lines_ + 1), "the line is longer than 256 MiB");

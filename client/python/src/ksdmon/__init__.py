@@ -1,4 +1,4 @@
-"""Stream a sampler's draws to a ksdmon server, and stop at its verdict.
+"""Judge a sampler's draws: in this process, or live through a server that stops it at the verdict.
 
 The adapters are in `ksdmon.pymc`, `ksdmon.numpyro`, `ksdmon.blackjax`, `ksdmon.nutpie` and
 `ksdmon.emcee`.
@@ -6,8 +6,19 @@ The adapters are in `ksdmon.pymc`, `ksdmon.numpyro`, `ksdmon.blackjax`, `ksdmon.
 
 from ksdmon._client import Client
 from ksdmon._errors import MonitorError, MonitorWarning
+from ksdmon._in_process import evaluate, ksd, parameters
 from ksdmon._inference_data import report_of, without_burn_in
-from ksdmon._report import ChainReport, HistoryPoint, Notice, Outcome, ParameterError, Report
+from ksdmon._plot import plot
+from ksdmon._report import (
+    ChainReport,
+    HistoryPoint,
+    Notice,
+    Outcome,
+    ParameterError,
+    ParameterRow,
+    ParameterTable,
+    Report,
+)
 from ksdmon._run import Run
 from ksdmon._serve import Server, serve
 from ksdmon._settings import Settings
@@ -23,10 +34,16 @@ __all__ = [
     "Notice",
     "Outcome",
     "ParameterError",
+    "ParameterRow",
+    "ParameterTable",
     "Report",
     "Run",
     "Server",
     "Settings",
+    "evaluate",
+    "ksd",
+    "parameters",
+    "plot",
     "report_of",
     "serve",
     "without_burn_in",

@@ -1,12 +1,12 @@
 import os
 import queue
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from ksdmon._errors import MonitorError
 from ksdmon._link import START_SECONDS, shared_link
-from ksdmon._messages import Call, Endpoint, Failure, Reply
-from ksdmon._report import HistoryPoint, Report
+from ksdmon._messages import Call, Endpoint, Failure, Method, Reply
+from ksdmon._report import HistoryPoint, ParameterTable, Report
 
 FilePath = str | os.PathLike[str]
 
@@ -73,11 +73,15 @@ class Client:
 
     def history(self, run: str) -> list[HistoryPoint]:
         """A point for about every 5% of growth in the run's draws."""
-        history: list[HistoryPoint] = self._call("history", run)
-        return history
+        return list(self.report(run).history)
+
+    def parameters(self, run: str, timeout: float = 600.0) -> ParameterTable:
+        """Every check of every parameter, on the kept draws. The server computes it on request."""
+        table: ParameterTable = self._call("parameters", run, timeout=timeout)
+        return table
 
     def runs(self) -> list[Report]:
-        """Every run, in order of name, without the reports of its chains."""
+        """Every run, in order of name, without its history and the reports of its chains."""
         reports: list[Report] = self._call("runs")
         return reports
 
@@ -89,15 +93,14 @@ class Client:
     def delete(self, run: str) -> None:
         self._call("delete", run)
 
-    def _call(
-        self, method: Literal["report", "history", "runs", "stop", "delete"], *arguments: str
-    ) -> Any:
+    def _call(self, method: Method, *arguments: str, timeout: float | None = None) -> Any:
+        timeout = self._timeout if timeout is None else timeout
         link = shared_link()
         answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
         key = link.listen(answers.put)
         try:
-            link.send(key, Call(self._endpoint, method, arguments, self._timeout))
-            answer: Reply | Failure = answers.get(timeout=self._timeout + START_SECONDS)
+            link.send(key, Call(self._endpoint, method, arguments, timeout))
+            answer: Reply | Failure = answers.get(timeout=timeout + START_SECONDS)
         except queue.Empty:
             raise MonitorError("DEADLINE_EXCEEDED", "the relay process does not answer") from None
         finally:

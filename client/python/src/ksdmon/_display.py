@@ -1,41 +1,124 @@
-"""A report for people: the same rows as text and as HTML."""
+"""Reports and tables for people: the same rows as text and as HTML."""
 
 from __future__ import annotations
 
 import html
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from ksdmon import _figures, _plot
 from ksdmon._text import printable
 
 if TYPE_CHECKING:
-    from ksdmon._report import ParameterError, Report
+    from ksdmon._report import ParameterError, ParameterRow, Report
 
 _SHOWN_PARAMETERS = 3
+_SHOWN_ROWS = 60
 _VERDICT_COLOURS = {"converged": "#1a7f37", "biased": "#cf222e"}
+_MOMENTS = ("mean", "variance", "skew", "peak", "tail")
+_HEADINGS = (
+    "Parameter",
+    *map(str.capitalize, _MOMENTS),
+    "R-hat",
+    "Folded R-hat",
+    "Bulk ESS",
+    "Tail ESS",
+)
+_LEFT = 'style="text-align:left"'
+# The classes keep a notebook's MathJax away from names with dollar signs.
+_BOX = '<div class="tex2jax_ignore mathjax_ignore">{}</div>'
 
 
 def as_text(report: Report) -> str:
     rows = list(_rows(report))
     width = max(len(label) for label, _ in rows)
-    lines = [f"{report.run}: {report.verdict}"]
+    lines = [f"{report.run or 'Verdict'}: {_figures.verdict(report)}"]
     lines += [f"  {label:<{width}}  {value}" for label, value in rows]
     return "\n".join(map(printable, lines))
 
 
 def as_html(report: Report) -> str:
     colour = _VERDICT_COLOURS.get(report.verdict, "#6e7781")
-    left = 'style="text-align:left"'
     rows = "".join(
-        f"<tr><th {left}>{label}</th><td {left}>{_escape(value)}</td></tr>"
+        f"<tr><th {_LEFT}>{label}</th><td {_LEFT}>{_escape(value)}</td></tr>"
         for label, value in _rows(report)
     )
-    # The classes keep a notebook's MathJax away from names with dollar signs.
-    return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{_escape(report.run)}</b> '
+    return _BOX.format(
+        f"<p><b>{_escape(report.run)}</b> "
         f'<span style="background:{colour};color:#fff;padding:.1em .5em;border-radius:.3em">'
-        f"{_escape(report.verdict)}</span></p><table>{rows}</table></div>"
+        f"{_escape(_figures.verdict(report))}</span></p><table>{rows}</table>"
+        f"{_plot.as_html(report)}"
     )
+
+
+def progress_text(report: Report) -> str:
+    """The way to a verdict in one short line, for a progress bar."""
+    if report.verdict != "running":
+        return report.verdict
+    parts = [
+        f"{label} {_figures.ess(value)}/{_figures.ess(target)}"
+        for label, value, target in (
+            ("Stein ESS", report.stein_ess, report.target_ess),
+            ("mixing ESS", report.mixing_ess, report.target_mixing_ess),
+        )
+        if value is not None
+    ]
+    if needed := _figures.draws_needed(report):
+        parts.append(f"needs {needed}")
+    elif report.blockers:
+        parts.append(f"held back by {printable(report.blockers[0].code)}")
+    return ", ".join(parts) or "no verdict yet"
+
+
+def progress_share(report: Report) -> float:
+    """The share of the draws that a verdict is expected to need. 0 where there is no estimate."""
+    if report.verdict != "running":
+        return 1.0
+    if not report.last_look or report.draws_needed is None:
+        return 0.0
+    return report.last_look / (report.last_look + report.draws_needed)
+
+
+def table_as_text(table: Sequence[ParameterRow]) -> str:
+    rows = [_HEADINGS, *map(_cells, table[:_SHOWN_ROWS])]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [
+        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+        for name, *cells in rows
+    ]
+    return "\n".join([*lines, _table_note(table)])
+
+
+def table_as_html(table: Sequence[ParameterRow]) -> str:
+    head = "".join(f"<th>{heading}</th>" for heading in _HEADINGS)
+    body = "".join(
+        "<tr>" + "".join(f"<td>{html.escape(cell)}</td>" for cell in _cells(row)) + "</tr>"
+        for row in table[:_SHOWN_ROWS]
+    )
+    return _BOX.format(f"<table><tr>{head}</tr>{body}</table><p>{_table_note(table)}</p>")
+
+
+def _cells(row: ParameterRow) -> tuple[str, ...]:
+    def with_error(moment: str) -> str:
+        error, se = getattr(row, f"{moment}_error"), getattr(row, f"{moment}_se")
+        text = _figures.error(moment, error)
+        return text if error is None or se is None else f"{text} ({_figures.amount(moment, se)})"
+
+    return (
+        printable(row.parameter),
+        *map(with_error, _MOMENTS),
+        _figures.r_hat(row.r_hat),
+        _figures.r_hat(row.folded_r_hat),
+        _figures.ess(row.bulk_ess),
+        _figures.ess(row.tail_ess),
+    )
+
+
+def _table_note(table: Sequence[ParameterRow]) -> str:
+    note = "Errors of the kept draws, with standard errors in brackets."
+    if len(table) > _SHOWN_ROWS:
+        note += f" The first {_SHOWN_ROWS} of {len(table):,} parameters; to_pandas() has all."
+    return note
 
 
 def _escape(text: str) -> str:
@@ -45,26 +128,33 @@ def _escape(text: str) -> str:
 def _rows(report: Report) -> Iterator[tuple[str, str]]:
     if report.reason:
         yield "Reason", report.reason
-    if report.stop_message and report.stop_cause != "verdict":
+    if report.stop_cause != "verdict" and report.stop_message not in ("", report.reason):
         yield "Stop", report.stop_message
     yield "Draws", _draws(report)
     if report.ksd is not None:
         yield "KSD", _ksd(report)
-    if report.stein_ess is not None:
-        yield "Stein ESS", f"{report.stein_ess:,.0f} (target {report.target_ess:,.0f})"
-    if report.mixing_ess is not None:
-        yield "Mixing ESS", f"{report.mixing_ess:,.0f} (target {report.target_ess / 2:,.0f})"
+    for label, value, target in (
+        ("Stein ESS", report.stein_ess, report.target_ess),
+        ("Mixing ESS", report.mixing_ess, report.target_mixing_ess),
+    ):
+        if value is not None:
+            yield label, f"{_figures.ess(value)} (target {_figures.ess(target)})"
+    if report.max_r_hat is not None:
+        yield "R-hat", f"{_figures.r_hat(report.max_r_hat)} at worst"
     if report.decided_at is not None:
-        yield "Decided at", f"{report.decided_at:,} draws per chain"
+        yield "Decided at", f"{_figures.count(report.decided_at, 'draw')} per chain"
     if report.first_kept_draw is not None:
-        discard = f"discard the first {report.first_kept_draw:,} draws of each chain"
+        discard = (
+            f"discard the first {_figures.count(report.first_kept_draw, 'draw')} of each chain"
+        )
         yield "Burn-in", discard if report.first_kept_draw else "none"
-    if report.verdict == "running" and report.draws_needed is not None:
-        yield "Still needed", f"about {report.draws_needed:,} more draws per chain"
+    if needed := _figures.draws_needed(report):
+        yield "Would need" if report.finished else "Needs", needed
     for blocker in report.blockers:
-        yield "Waiting for", blocker.message
+        if blocker.message != report.reason:
+            yield "In the way", blocker.message
     for error in report.worst_parameters[:_SHOWN_PARAMETERS]:
-        if abs(error.error) > error.tolerance:
+        if error.out_of_tolerance:
             yield "Off target", _parameter_error(error)
     for warning in report.warnings:
         yield "Warning", f"{warning.message} [{warning.code}]"
@@ -81,16 +171,15 @@ def _draws(report: Report) -> str:
 
 
 def _ksd(report: Report) -> str:
-    text = f"{report.ksd:.4g}" + ("" if report.exact else ", approximate")
+    text = _figures.ksd(report.ksd) + ("" if report.exact else ", approximate")
     if report.independent_ksd is not None:
-        text += f" (independent draws would give {report.independent_ksd:.4g})"
+        text += f" (independent draws would give {_figures.ksd(report.independent_ksd)})"
     return text
 
 
-def _parameter_error(error: ParameterError) -> str:
-    size = (
-        f"{error.error:+.0%} +/- {error.standard_error:.0%}"
-        if error.moment == "variance"
-        else f"{error.error:+.2f} +/- {error.standard_error:.2f} sd"
-    )
-    return f"{error.moment} of {error.parameter}: {size}"
+def _parameter_error(entry: ParameterError) -> str:
+    size = _figures.error(entry.moment, entry.error)
+    if entry.moment == "mixing":
+        return f"mixing ESS of {entry.parameter}: {size} of {_figures.ess(entry.tolerance)}"
+    standard_error = _figures.amount(entry.moment, entry.standard_error)
+    return f"{entry.moment} of {entry.parameter}: {size} +/- {standard_error}"

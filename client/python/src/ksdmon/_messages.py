@@ -14,6 +14,7 @@ from ksdmon._settings import RunSpec
 
 FRAME_HEADER = struct.Struct("<Q")
 
+Method = Literal["report", "parameters", "runs", "stop", "delete"]
 Existing = Literal["refuse", "replace", "join"]
 
 # A chain, a count of draws, and their arrays by the names of the fields of DrawBatch.
@@ -45,7 +46,7 @@ class Call:
     """One request, answered by one Reply."""
 
     endpoint: Endpoint
-    method: Literal["report", "history", "runs", "stop", "delete"]
+    method: Method
     arguments: tuple[str, ...]
     timeout: float
 

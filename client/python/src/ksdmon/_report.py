@@ -1,10 +1,17 @@
 """What the monitor says about a run. Immutable values; what is undefined is None."""
 
+import functools
 import json
-from dataclasses import asdict, dataclass
-from typing import Literal, Self
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 
 from ksdmon import _display
+from ksdmon._settings import in_python_terms
+
+Plain = TypeVar("Plain")
+
+_SENTENCES = frozenset({"message", "reason", "stop_message"})
 
 
 @dataclass(frozen=True)
@@ -17,13 +24,24 @@ class Notice:
 
 @dataclass(frozen=True)
 class ParameterError:
-    """How far one parameter's mean or variance is from what the scores imply."""
+    """How far the draws are from what the scores imply, in one respect.
 
-    parameter: str
-    moment: str  # "mean" (error in standard deviations) or "variance" (relative error).
+    The error of a "mean" is in standard deviations, and that of a "variance" is relative. Those of
+    "skew", "peak", "tail" and "correlation" have no unit. That of "mixing" is the slowest
+    parameter's mixing ESS, which must reach the tolerance.
+    """
+
+    parameter: str  # Or a pair, or a combination.
+    moment: str
     error: float  # Positive: too large.
     standard_error: float
     tolerance: float
+
+    @property
+    def out_of_tolerance(self) -> bool:
+        if self.moment == "mixing":
+            return self.error < self.tolerance
+        return abs(self.error) > self.tolerance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +56,7 @@ class Outcome:
     last_look: int | None = None
     first_kept_draw: int | None = None  # Discard the draws before it as burn-in.
     stein_ess: float | None = None  # Must reach the target ESS.
-    mixing_ess: float | None = None  # Must reach half of the target ESS.
+    mixing_ess: float | None = None  # Must reach the target mixing ESS.
     blockers: tuple[Notice, ...] = ()  # What stands between the run and a verdict.
     draws_needed: int | None = None  # An estimate, beyond `last_look`.
     worst_parameters: tuple[ParameterError, ...] = ()  # Worst first.
@@ -53,9 +71,18 @@ class ChainReport:
     ksd: float | None
 
 
+@dataclass(frozen=True)
+class HistoryPoint:
+    draws: int  # Over all chains.
+    ksd: float
+    independent_ksd: float
+    stein_ess: float | None
+    mixing_ess: float | None
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Report(Outcome):
-    """A run's outcome and its KSD. It prints as text, and as a table in a notebook."""
+    """A run's outcome and its KSD. It prints as text, and with a picture in a notebook."""
 
     run: str
     draws: int = 0  # In the sums, over all chains.
@@ -67,6 +94,14 @@ class Report(Outcome):
     chains: tuple[ChainReport, ...] = ()
     warnings: tuple[Notice, ...] = ()
     target_mixing_ess: float = 0
+
+    # Known only where the report was asked for, and so left out of comparisons.
+    history: tuple[HistoryPoint, ...] = field(default=(), compare=False)
+    finished: bool = field(default=False, compare=False)  # No more draws are on their way.
+
+    def __post_init__(self) -> None:
+        if not self.target_mixing_ess:  # The reports of release 0.1.0 lack it.
+            object.__setattr__(self, "target_mixing_ess", self.target_ess / 2)
 
     def __repr__(self) -> str:
         return _display.as_text(self)
@@ -80,21 +115,67 @@ class Report(Outcome):
     @classmethod
     def from_json(cls, text: str) -> Self:
         """The inverse of `to_json`."""
-        values = json.loads(text)
-        for key, kind in (
-            ("blockers", Notice),
-            ("warnings", Notice),
-            ("worst_parameters", ParameterError),
-            ("chains", ChainReport),
-        ):
-            values[key] = tuple(kind(**item) for item in values[key])
-        return cls(**values)
+        return from_values(cls, json.loads(text))
 
 
 @dataclass(frozen=True)
-class HistoryPoint:
-    draws: int  # Over all chains.
-    ksd: float
-    independent_ksd: float
-    stein_ess: float | None
-    mixing_ess: float | None
+class ParameterRow:
+    """Every check of one parameter. Errors are as in ParameterError, with standard errors."""
+
+    parameter: str
+    mean_error: float | None = None
+    mean_se: float | None = None
+    variance_error: float | None = None
+    variance_se: float | None = None
+    skew_error: float | None = None
+    skew_se: float | None = None
+    peak_error: float | None = None
+    peak_se: float | None = None
+    tail_error: float | None = None
+    tail_se: float | None = None
+    r_hat: float | None = None
+    folded_r_hat: float | None = None
+    bulk_ess: float | None = None
+    tail_ess: float | None = None
+
+
+class ParameterTable(tuple[ParameterRow, ...]):
+    """A row for each parameter, in the model's order. It prints as a table."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return _display.table_as_text(self)
+
+    def _repr_html_(self) -> str:
+        return _display.table_as_html(self)
+
+    def to_pandas(self) -> Any:
+        """A DataFrame indexed by parameter, with NaN for what is undefined."""
+        import pandas
+
+        columns = [column.name for column in fields(ParameterRow)]
+        frame = pandas.DataFrame(map(vars, self), columns=columns)
+        return frame.set_index("parameter").astype(float)
+
+
+def from_values(kind: type[Plain], values: Mapping[str, Any]) -> Plain:
+    """One of these dataclasses from dicts and lists, as in its JSON. Unknown keys are left out."""
+    made = {}
+    for name, item_kind in _item_kinds(kind).items():  # type: ignore[arg-type]
+        if name not in values:
+            continue
+        value = values[name]
+        if item_kind is not None:
+            value = tuple(from_values(item_kind, item) for item in value)
+        made[name] = in_python_terms(value) if name in _SENTENCES else value
+    return kind(**made)
+
+
+@functools.cache
+def _item_kinds(kind: Any) -> dict[str, Any]:
+    """For each field, the type of its items if it is a tuple, and else None."""
+    return {
+        member.name: get_args(member.type)[0] if get_origin(member.type) is tuple else None
+        for member in fields(kind)
+    }

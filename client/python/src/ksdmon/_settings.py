@@ -1,5 +1,6 @@
 """What a run declares when it is created."""
 
+import re
 from dataclasses import dataclass, field, fields
 from typing import Literal, get_args, get_origin
 
@@ -8,7 +9,7 @@ from typing import Literal, get_args, get_origin
 class Settings:
     """The kernel and the stopping rule. The fields match the command line's flags.
 
-    Spellings are checked here; the server checks that the numbers make sense.
+    Spellings are checked here; the core checks that the numbers make sense.
     """
 
     base: Literal["imq", "gaussian", "matern"] = "imq"
@@ -49,3 +50,21 @@ class RunSpec:
     chains: int = 1
     parameter_names: tuple[str, ...] = ()
     settings: Settings = field(default_factory=Settings)
+
+
+def in_python_terms(message: str) -> str:
+    """Spells the settings that a message names, such as `diffusion = student-t`, as arguments."""
+    return _MENTION.sub(_as_argument, message)
+
+
+_KINDS = {setting.name: setting.type for setting in fields(Settings)} | {"whole": bool}
+_MENTION = re.compile(rf"`({'|'.join(_KINDS)})(?: = ([^`]+))?`")
+
+
+def _as_argument(mention: re.Match[str]) -> str:
+    name, value = mention.groups()
+    if _KINDS[name] is bool:
+        return f"{name}={value != 'false'}"
+    if value is None:
+        return name
+    return f'{name}="{value}"' if get_origin(_KINDS[name]) is Literal else f"{name}={value}"

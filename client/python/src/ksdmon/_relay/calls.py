@@ -14,6 +14,9 @@ async def answer(call: Call) -> object:
     except MonitorError as error:
         if not is_transient(error):
             raise
+        if call.method == "parameters" and error.code == "DEADLINE_EXCEEDED":
+            message = f"the table was not ready within {call.timeout:g} s: give a longer timeout"
+            raise MonitorError(error.code, message) from None
         message = f"cannot reach the server at {call.endpoint.address} ({error.message})"
         raise MonitorError(error.code, message) from None
     finally:
@@ -30,10 +33,11 @@ async def _answer(channel: Channel, call: Call) -> object:
     if call.method == "stop":
         request = pb.StopRunRequest(name=name, note=call.arguments[1])
         return wire.report((await channel.call(request, name, call.timeout)).report)
+    if call.method == "parameters":
+        table = await channel.call(pb.GetParametersRequest(name=name), name, call.timeout)
+        return wire.parameter_table(table.parameters)
     response = await channel.call(pb.GetRunRequest(name=name), name, call.timeout)
-    if call.method == "history":
-        return [wire.history_point(point) for point in response.history]
-    return wire.report(response.run.report)
+    return wire.run_report(response.run, response.history)
 
 
 async def _list_runs(channel: Channel, timeout: float) -> object:
@@ -41,6 +45,6 @@ async def _list_runs(channel: Channel, timeout: float) -> object:
     token = ""
     while True:
         page = await channel.call(pb.ListRunsRequest(page_token=token), None, timeout)
-        reports += [wire.report(run.report) for run in page.runs]
+        reports += [wire.run_report(run) for run in page.runs]
         if not (token := page.next_page_token):
             return reports

@@ -1,7 +1,8 @@
 """Conversions between the package's plain values and the messages of monitor.proto."""
 
 import dataclasses
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from typing import Any
 
 from google.protobuf.message import Message
 
@@ -10,7 +11,8 @@ from ksdmon._errors import MonitorError
 from ksdmon._settings import RunSpec
 from ksdmon.v1 import monitor_pb2 as pb
 
-Plain = TypeVar("Plain")
+# A newer server's stop is still a stop.
+_IF_UNKNOWN = {"verdict": "stopped", "stop_cause": "request"}
 
 
 def spec_message(spec: RunSpec) -> pb.RunSpec:
@@ -41,40 +43,51 @@ def spec_message(spec: RunSpec) -> pb.RunSpec:
 
 
 def outcome(message: pb.Outcome) -> _report.Outcome:
-    return _plain(_report.Outcome, message)
+    return _report.from_values(_report.Outcome, _values(message))
 
 
-def report(message: pb.Report) -> _report.Report:
-    return _plain(_report.Report, message, message.outcome)
+def report(
+    message: pb.Report, history: Iterable[pb.HistoryPoint] = (), *, finished: bool = False
+) -> _report.Report:
+    beside = {"history": map(_values, history), "finished": finished}
+    return _report.from_values(_report.Report, _values(message) | beside)
 
 
-def history_point(message: pb.HistoryPoint) -> _report.HistoryPoint:
-    return _plain(_report.HistoryPoint, message)
+def run_report(run: pb.Run, history: Iterable[pb.HistoryPoint] = ()) -> _report.Report:
+    finished = run.report.draws > 0 and run.open_streams == run.report.backlog == 0
+    return report(run.report, history, finished=finished)
 
 
-def _plain(kind: type[Plain], *messages: Message) -> Plain:
-    """Fills a dataclass from the messages' fields of the same names."""
+def parameter_table(rows: Iterable[pb.ParameterRow]) -> _report.ParameterTable:
+    return _report.ParameterTable(
+        _report.from_values(_report.ParameterRow, _values(row)) for row in rows
+    )
+
+
+def _values(message: Message) -> dict[str, Any]:
+    """The message's fields by name, and among them those of its outcome."""
     values: dict[str, Any] = {}
-    for message in messages:
-        for field in message.DESCRIPTOR.fields:
-            value = getattr(message, field.name)
-            if field.name == "outcome":
-                continue
-            if field.message_type is not None:
-                value = tuple(_plain(getattr(_report, field.message_type.name), v) for v in value)
-            elif field.enum_type is not None:
-                if not value:
-                    continue
-                value = _spelling(field.enum_type, value)
-            elif field.containing_oneof is not None and not message.HasField(field.name):
-                value = None
+    for field in message.DESCRIPTOR.fields:
+        value = getattr(message, field.name)
+        if field.name == "outcome":
+            values |= _values(value)
+        elif field.message_type is not None:
+            values[field.name] = map(_values, value)
+        elif field.enum_type is not None:
+            if value:
+                values[field.name] = _spelling(field, value)
+        elif field.containing_oneof is not None and not message.HasField(field.name):
+            values[field.name] = None
+        else:
             values[field.name] = value
-    return kind(**values)
+    return values
 
 
-def _spelling(enumeration: Any, number: int) -> str:
-    known = enumeration.values_by_number.get(number)
-    return known.name.removeprefix(_prefix(enumeration)).lower() if known else "unknown"
+def _spelling(field: Any, number: int) -> str:
+    if (known := field.enum_type.values_by_number.get(number)) is None:
+        return _IF_UNKNOWN[field.name]
+    name: str = known.name
+    return name.removeprefix(_prefix(field.enum_type)).lower()
 
 
 def _prefix(enumeration: Any) -> str:

@@ -1,0 +1,148 @@
+"""A report as a picture. matplotlib is imported only when one is drawn."""
+
+from __future__ import annotations
+
+import base64
+import importlib.util
+import io
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+from ksdmon import _figures
+from ksdmon._text import printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from ksdmon._report import ParameterError, Report
+
+_LAYOUT: dict[str, Any] = {"figsize": (10, 3.8), "layout": "constrained"}
+_BLUE, _GREY, _RED, _GREEN, _INK = "#1f63c6", "#5c6675", "#b3261e", "#146c3a", "#1b212b"
+_LONGEST_NAME = 36
+_WIDEST_REACH = 12  # In tolerances.
+
+
+def plot(report: Report) -> Figure:
+    """Draws the KSD against draws, and the worst errors, in a new pyplot figure."""
+    if not hasattr(report, "history"):
+        raise TypeError(f"plot takes a ksdmon.Report, not a {type(report).__name__}")
+    if importlib.util.find_spec("matplotlib") is None:
+        raise ImportError("ksdmon.plot needs matplotlib: pip install matplotlib")
+    from matplotlib import pyplot
+
+    figure = pyplot.figure(**_LAYOUT)
+    _draw(report, figure)
+    verdict = _figures.verdict(report)
+    title = f"{_short(report.run)}: {verdict}" if report.run else verdict.capitalize()
+    reason = textwrap.fill(printable(report.reason), 120, max_lines=2, placeholder=" …")
+    figure.suptitle(f"{title}\n{reason}", fontsize="medium", parse_math=False, usetex=False)
+    return figure
+
+
+def as_html(report: Report) -> str:
+    """The picture as an image tag. Empty without a history, or without matplotlib."""
+    if not report.history or importlib.util.find_spec("matplotlib") is None:
+        return ""
+    from matplotlib.figure import Figure
+
+    figure = Figure(**_LAYOUT)  # Unknown to pyplot, which would show it a second time.
+    _draw(report, figure)
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=130)
+    return (
+        '<img alt="The KSD against draws, and the worst errors" style="width:100%;max-width:900px" '
+        f'src="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}">'
+    )
+
+
+def _draw(report: Report, figure: Figure) -> None:
+    left, right = figure.add_subplot(1, 2, 1), figure.add_subplot(1, 2, 2)
+    _draw_history(report, left)
+    _draw_errors(report, right)
+    for axes in (left, right):
+        axes.spines[["top", "right"]].set_visible(False)
+
+
+def _draw_history(report: Report, axes: Axes) -> None:
+    axes.set_title("KSD against draws", loc="left", fontsize="medium")
+    # The history has a point for each 5% of growth, so the report may be further.
+    earlier = [point for point in report.history if point.draws < report.draws]
+    points = [(p.draws, p.ksd, p.independent_ksd) for p in earlier if p.ksd > 0]
+    if report.ksd:
+        points.append((report.draws, report.ksd, report.independent_ksd or float("nan")))
+    if not points:
+        _say(axes, "There is no KSD yet.")
+        return
+    draws, measured, independent = zip(*points, strict=True)
+    label = f"This run: {_figures.ksd(report.ksd)}" + ("" if report.exact else " (approximate)")
+    axes.loglog(
+        draws,
+        measured,
+        color=_BLUE,
+        linewidth=2,
+        label=label,
+        marker="o",
+        markevery=[-1],
+        markersize=4,
+    )
+    label = f"Independent draws: {_figures.ksd(report.independent_ksd)}"
+    axes.loglog(draws, independent, "--", color=_GREY, linewidth=1.2, label=label)
+    if report.decided_at and report.chains:
+        at = report.decided_at * len(report.chains)
+        axes.axvline(at, color=_GREY, linestyle=":", linewidth=1, label="Verdict")
+    axes.set_xlabel("Draws of all chains")
+    axes.grid(alpha=0.25)
+    axes.legend(frameon=False, fontsize="small")
+
+
+def _draw_errors(report: Report, axes: Axes) -> None:
+    axes.set_title("Worst errors", loc="left", fontsize="medium")
+    worst = report.worst_parameters
+    if not worst:
+        _say(axes, "The parameters have not been checked.")
+        return
+    scaled = [entry for entry in worst if _has_scale(entry)]
+    ends = [(abs(e.error) + 2 * e.standard_error) / e.tolerance for e in scaled]
+    reach = min(max([1.5, *ends]), _WIDEST_REACH)
+    band = _GREEN if report.verdict == "converged" else _GREY
+    for row, entry in enumerate(worst):
+        colour = _RED if entry.out_of_tolerance else _INK
+        figure = _figures.error(entry.moment, entry.error)
+        if _has_scale(entry):
+            low, middle, high = (
+                max(
+                    -reach,
+                    min((entry.error + step * entry.standard_error) / entry.tolerance, reach),
+                )
+                for step in (-2, 0, 2)
+            )
+            axes.barh(row, 2, left=-1, height=0.8, color=band, alpha=0.15, linewidth=0)
+            axes.plot([0, 0], [row - 0.4, row + 0.4], color=_GREY, linewidth=0.8)
+            axes.plot([low, high], [row, row], color=colour, linewidth=1.5)
+            axes.plot(middle, row, "o", color=colour)
+        elif entry.moment == "mixing":
+            words = f"ESS {figure} of {_figures.ess(entry.tolerance)}"
+            axes.text(0, row, words, color=colour, ha="center", va="center")
+            continue
+        axes.text(
+            1.01, row, figure, color=colour, va="center", transform=axes.get_yaxis_transform()
+        )
+    labels = [f"{_short(entry.moment)} of {_short(entry.parameter)}" for entry in worst]
+    axes.set_yticks(range(len(worst)), labels, parse_math=False, usetex=False)
+    axes.set(xlim=(-1.05 * reach, 1.05 * reach), ylim=(len(worst) - 0.5, -0.5))
+    axes.set_xlabel("Error in tolerances, ± 2 standard errors")
+
+
+def _has_scale(entry: ParameterError) -> bool:
+    return entry.moment != "mixing" and entry.tolerance > 0
+
+
+def _short(name: str) -> str:
+    text = printable(name)
+    return text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…"
+
+
+def _say(axes: Axes, text: str) -> None:
+    axes.text(0.5, 0.5, text, color=_GREY, ha="center", transform=axes.transAxes)
+    axes.set(xticks=[], yticks=[])

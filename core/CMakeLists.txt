@@ -4,61 +4,34 @@ target_include_directories(ksdmon_types INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_compile_features(ksdmon_types INTERFACE cxx_std_20)
 
-if(NOT KSDMON_BUILD_PROGRAMS)
+if(NOT KSDMON_BUILD_CORE)
   return()
 endif()
 
 add_subdirectory(json)
 
-add_library(ksdmon_core STATIC
-  checkpoint/checkpoint.cc
-  checkpoint/save_and_restore.cc
-  checks/agreement_check.cc
-  checks/chain_checks.cc
-  checks/chain_sample.cc
-  checks/edge_check.cc
-  checks/live_warnings.cc
-  checks/sign_check.cc
-  checks/tail_check.cc
-  checks/weight_check.cc
-  draws/draw_source.cc
-  draws/window.cc
-  frame/frame.cc
-  frame/geometric_mean.cc
-  kernels/bases/matern_function.cc
-  kernels/bases/scale_mixture.cc
-  kernels/fourier_features.cc
-  kernels/linear_features.cc
-  kernels/matrix_pairs.cc
-  kernels/points.cc
-  kernels/records.cc
-  kernels/simd/loops.cc
-  kernels/stein_kernel.cc
-  memory_bound.cc
-  monitor.cc
-  parallel/thread_pool.cc
-  sums/feature_sums.cc
-  sums/kernel_sums.cc
-  sums/pair_sums.cc
-  tally/chain_spread.cc
-  tally/diagonal_sample.cc
-  tally/epoch.cc
-  tally/tally.cc
-  validation.cc
-  verdict/identities.cc
-  verdict/later_draws.cc
-  verdict/look.cc
-  verdict/stop_policy.cc
-  verdict/stopping_rule.cc)
+file(GLOB_RECURSE core_files CONFIGURE_DEPENDS *.cc *.h)
+list(FILTER core_files EXCLUDE REGEX "/core/(example|json)/[^/]*$")
+set(source_hash ${CMAKE_CURRENT_BINARY_DIR}/generated/core_source_hash.h)
+add_custom_command(OUTPUT ${source_hash} DEPENDS ${core_files}
+  COMMAND ${CMAKE_COMMAND} -DCORE=${CMAKE_CURRENT_SOURCE_DIR} -DOUTPUT=${source_hash}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/checkpoint/source_hash.cmake)
+
+add_library(ksdmon_core STATIC ${core_files} ${source_hash})
+add_library(ksdmon::core ALIAS ksdmon_core)
+set_target_properties(ksdmon_core PROPERTIES EXPORT_NAME core)
+target_include_directories(ksdmon_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(ksdmon_core
   PUBLIC ksdmon_types Threads::Threads
-  PRIVATE Boost::headers cereal::cereal Eigen3::Eigen fmt::fmt hwy::hwy ZLIB::ZLIB)
+  PRIVATE fmt::fmt hwy::hwy ZLIB::ZLIB
+          "$<BUILD_INTERFACE:Boost::headers;cereal::cereal;Eigen3::Eigen>")
 # Unoptimised, the arithmetic is too slow even for tests.
 target_compile_options(ksdmon_core PRIVATE -O2 -fno-math-errno)
 target_compile_definitions(ksdmon_core PRIVATE CEREAL_FUTURE_EXPERIMENTAL)  # For its adapters.
 
 # Each of these has heavy headers of its own.
-set_source_files_properties(frame/geometric_mean.cc kernels/simd/loops.cc
+set_source_files_properties(checkpoint/save_and_restore.cc frame/geometric_mean.cc
+                            kernels/simd/loops.cc statistics/autocovariance.cc
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The scalar target is kept, for tests and benchmarks. Register tiles are arrays of vectors, which
 # targets with scalable vectors do not allow.

@@ -23,12 +23,18 @@ inline constexpr auto warning_codes = std::to_array<std::string_view>(
      "constant_parameter", "divergences", "bounded_support", "not_dissipative",
      "later_draws_misfit"});
 
+enum class Judging : std::uint8_t {
+  at_each_look,  // The first verdict stands.
+  whole,         // One verdict, on all the draws of a source that no longer grows.
+};
+
 // One run: draws in, report out. The results depend on the draws alone, not on how they were
 // batched or interleaved, except by rounding. One thread at a time may use it.
 class Monitor {
  public:
   // The spec and the draws have passed core/validation.h. `draws` and `pool` must outlive this.
-  Monitor(RunSpec spec, const DrawSource& draws, ThreadPool& pool);
+  Monitor(RunSpec spec, const DrawSource& draws, ThreadPool& pool,
+          Judging judging = Judging::at_each_look);
   ~Monitor();
   Monitor(const Monitor&) = delete;
   Monitor& operator=(const Monitor&) = delete;
@@ -51,7 +57,7 @@ class Monitor {
   [[nodiscard]] Checkpoint checkpoint() const;
 
   // Call before the first advance(). False, and no change, if the bytes are damaged, are of another
-  // release or cover draws that the source lacks: the sums are then computed anew.
+  // build or cover draws that the source lacks: the sums are then computed anew.
   bool restore(std::string_view checkpoint);
 
  private:

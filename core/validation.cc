@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <limits>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_set>
@@ -11,6 +12,7 @@
 
 #include "core/frame/frame.h"
 #include "core/kernels/points.h"
+#include "core/stein/backend.h"
 
 namespace ksdmon::core {
 namespace {
@@ -103,7 +105,7 @@ class SpecCheck {
 class BatchCheck {
  public:
   BatchCheck(const RunSpec& spec, std::size_t chain, std::uint64_t first_draw,
-             const DrawBatch& batch)
+             const DrawsView& batch)
       : spec_(spec), chain_(chain), first_draw_(first_draw), batch_(batch) {}
 
   void lengths() const {
@@ -180,7 +182,7 @@ class BatchCheck {
     return std::isnan(value) ? "NaN" : "infinite";
   }
 
-  void row(std::size_t i, const std::vector<double>& rows, std::string_view what) const {
+  void row(std::size_t i, std::span<const double> rows, std::string_view what) const {
     const std::size_t d = rows.empty() ? 0 : spec_.dimension;
     for (std::size_t j = 0; j < d; ++j) {
       if (!usable(rows[(i * d) + j])) {
@@ -223,7 +225,7 @@ class BatchCheck {
   const RunSpec& spec_;
   std::size_t chain_;
   std::uint64_t first_draw_;
-  const DrawBatch& batch_;
+  const DrawsView& batch_;
 };
 
 }  // namespace
@@ -236,7 +238,7 @@ void check_spec(const RunSpec& spec) {
 }
 
 void check_batch(const RunSpec& spec, std::size_t chain, std::uint64_t first_draw,
-                 const DrawBatch& batch) {
+                 const DrawsView& batch) {
   const BatchCheck check(spec, chain, first_draw, batch);
   check.lengths();
   check.values();

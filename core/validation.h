@@ -1,7 +1,8 @@
-// Everything that reaches a Monitor passes these checks first. Safe to call from any thread.
+// Everything that reaches the core passes these checks first. Safe to call from any thread.
 #pragma once
 
 #include <ksdmon/draws.h>
+#include <ksdmon/draws_view.h>
 #include <ksdmon/settings.h>
 
 #include <cstddef>
@@ -37,6 +38,10 @@ void check_spec(const RunSpec& spec);
 
 // Throws InvalidInput unless the whole batch can enter the sums. O(size of the batch).
 void check_batch(const RunSpec& spec, std::size_t chain, std::uint64_t first_draw,
-                 const DrawBatch& batch);
+                 const DrawsView& batch);
+inline void check_batch(const RunSpec& spec, std::size_t chain, std::uint64_t first_draw,
+                        const DrawBatch& batch) {
+  check_batch(spec, chain, first_draw, view_of(batch));
+}
 
 }  // namespace ksdmon::core

@@ -12,7 +12,6 @@ add_executable(ksdmon
   commands/status.cc
   commands/stop.cc
   commands/watch.cc
-  demo/classic_diagnostics.cc
   demo/demo_run.cc
   demo/langevin.cc
   demo/private_server.cc

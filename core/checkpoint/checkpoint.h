@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/sums/shared_array.h"
+#include "core/stein/shared_array.h"
 
 namespace ksdmon::core {
 

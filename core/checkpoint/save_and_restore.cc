@@ -1,5 +1,5 @@
-// A checkpoint is a cache, not a stored format: another release ignores it and works from the
-// draws.
+// A checkpoint is a cache, not a stored format: a build from other source ignores it and works from
+// the draws.
 #include <zlib.h>
 
 #include <algorithm>
@@ -7,46 +7,24 @@
 #include <cereal/archives/binary.hpp>
 #include <cereal/types/optional.hpp>
 #include <cereal/types/string.hpp>
+#include <cereal/types/variant.hpp>
 #include <cereal/types/vector.hpp>
 #include <sstream>
 
-#include "core/monitor_state.h"
+#include "core/monitor/state.h"
+#include "core_source_hash.h"
 
 namespace ksdmon {
 
-template <typename Archive>
-void serialize(Archive& archive, Notice& notice) {
-  archive(notice.code, notice.message);
-}
-
-template <typename Archive>
-void serialize(Archive& archive, ParameterError& error) {
-  archive(error.parameter, error.moment, error.error, error.standard_error, error.tolerance);
-}
-
-template <typename Archive>
-void serialize(Archive& archive, ChainReport& chain) {
-  archive(chain.draws, chain.divergent, chain.ksd);
-}
-
-template <typename Archive>
-void serialize(Archive& archive, Report& report) {
-  archive(report.verdict, report.reason, report.stop_cause, report.stop_message, report.decided_at,
-          report.last_look, report.first_kept_draw, report.stein_ess, report.mixing_ess,
-          report.blockers, report.draws_needed, report.worst_parameters, report.draws, report.ksd,
-          report.independent_ksd, report.exact, report.chains, report.warnings);
-}
-
-template <typename Archive>
-void serialize(Archive& archive, HistoryPoint& point) {
-  archive(point.draws, point.ksd, point.independent_ksd, point.stein_ess, point.mixing_ess);
+template <typename Archive, HasFields Value>
+void serialize(Archive& archive, Value& value) {
+  each_field(value, [&](const auto& /*name*/, auto& field) { archive(field); });
 }
 
 namespace core {
 namespace {
 
-// Raise the number whenever a serialize() or the meaning of a sum changes.
-constexpr std::string_view checkpoint_tag = "ksdmon sums 4\n";
+constexpr std::string_view checkpoint_tag = "ksdmon sums " KSDMON_CORE_SOURCE_HASH "\n";
 
 std::string seal_of(const std::vector<std::string_view>& body) {
   uLong sum = 0;
@@ -94,17 +72,17 @@ Checkpoint Monitor::State::checkpoint() const {
   CheckpointArchive archive(sink.checkpoint, stream);
   archive(spec_.dimension, progress_.reported, progress_.next_look, progress_.typical_diagonal,
           progress_.look_warnings, progress_.later_misfit, progress_.report, progress_.history);
-  for (const auto* tally : {&progress_.exact, &progress_.sketch}) {
-    archive(*tally != nullptr);
-    if (*tally) {
-      archive((*tally)->epoch(), **tally);
+  for (const auto* sums : {&progress_.exact, &progress_.sketch}) {
+    archive(*sums != nullptr);
+    if (*sums) {
+      archive((*sums)->epoch(), **sums);
     }
   }
   sink.checkpoint.append(seal_of(sink.checkpoint.pieces()));
   return std::move(sink.checkpoint);
 }
 
-bool Monitor::State::restore(std::string_view checkpoint) {
+bool Monitor::State::restore(std::string_view checkpoint) try {
   std::string_view body = checkpoint;
   body.remove_suffix(std::min(body.size(), seal_of({}).size()));
   if (!checkpoint.ends_with(seal_of({body}))) {
@@ -125,23 +103,25 @@ bool Monitor::State::restore(std::string_view checkpoint) {
   if (dimension != spec_.dimension || !is_there(loaded.reported)) {
     return false;
   }
-  for (auto* tally : {&loaded.exact, &loaded.sketch}) {
+  for (auto* sums : {&loaded.exact, &loaded.sketch}) {
     bool present = false;
     archive(present);
     if (present) {
       Epoch epoch;
       archive(epoch);
-      *tally = std::make_unique<Tally>(spec_, epoch, Frame());
-      archive(**tally);
-      if (!is_there((*tally)->counts())) {
+      *sums = std::make_unique<EpochSums>(spec_, epoch, Frame());
+      archive(**sums);
+      if (!is_there((*sums)->counts())) {
         return false;
       }
-      (*tally)->reread(source_);
+      (*sums)->reread(source_);
     }
   }
   loaded.report.backlog = total_of(lengths) - loaded.report.draws;
   progress_ = std::move(loaded);
   return true;
+} catch (const std::exception&) {
+  return false;  // If the source is at fault, the next advance() says so.
 }
 
 }  // namespace core

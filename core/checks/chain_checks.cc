@@ -10,7 +10,7 @@
 #include "core/checks/checks.h"
 #include "core/checks/listing.h"
 #include "core/draws/window.h"
-#include "core/sums/block_layout.h"
+#include "core/epoch/block_layout.h"
 
 namespace ksdmon::core {
 namespace {

@@ -6,8 +6,8 @@
 #include <bit>
 #include <limits>
 
-#include "core/sums/block_layout.h"
-#include "core/tally/epoch.h"
+#include "core/epoch/block_layout.h"
+#include "core/epoch/epoch.h"
 
 namespace ksdmon::core {
 namespace {

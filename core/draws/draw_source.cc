@@ -7,8 +7,8 @@ namespace ksdmon::core {
 namespace {
 
 template <typename T>
-void append_rows(std::vector<T>& to, const std::vector<T>& from, std::size_t rows,
-                 std::size_t first, std::size_t count) {
+void append_rows(std::vector<T>& to, std::span<const T> from, std::size_t rows, std::size_t first,
+                 std::size_t count) {
   const std::size_t width = from.size() / rows;
   const T* begin = from.data() + (first * width);
   to.insert(to.end(), begin, begin + (count * width));
@@ -16,7 +16,7 @@ void append_rows(std::vector<T>& to, const std::vector<T>& from, std::size_t row
 
 // For an array of one value per draw that either side may lack.
 template <typename T>
-void append_optional(std::vector<T>& to, std::size_t to_count, const std::vector<T>& from,
+void append_optional(std::vector<T>& to, std::size_t to_count, std::span<const T> from,
                      std::size_t first, std::size_t count, T fallback) {
   if (to.empty() && from.empty()) {
     return;
@@ -27,7 +27,7 @@ void append_optional(std::vector<T>& to, std::size_t to_count, const std::vector
   }
 }
 
-void append_weights(DrawBatch& to, const DrawBatch& from, std::size_t first, std::size_t count) {
+void append_weights(DrawBatch& to, const DrawsView& from, std::size_t first, std::size_t count) {
   if (to.log_weights.empty() && from.log_weights.empty()) {
     append_optional(to.weights, to.count, from.weights, first, count, 1.0);
     return;
@@ -42,9 +42,24 @@ void append_weights(DrawBatch& to, const DrawBatch& from, std::size_t first, std
   }
 }
 
+std::vector<std::uint64_t> counts_of(const auto& chains) {
+  std::vector<std::uint64_t> counts;
+  counts.reserve(chains.size());
+  for (const auto& chain : chains) {
+    counts.push_back(chain.count);
+  }
+  return counts;
+}
+
+DrawBatch part_of(const DrawsView& draws, std::size_t first, std::size_t count) {
+  DrawBatch part;
+  append_draws(part, draws, first, count);
+  return part;
+}
+
 }  // namespace
 
-void append_draws(DrawBatch& to, const DrawBatch& from, std::size_t first, std::size_t count) {
+void append_draws(DrawBatch& to, const DrawsView& from, std::size_t first, std::size_t count) {
   if (count == 0) {
     return;
   }
@@ -61,19 +76,16 @@ void MemoryDraws::append(std::size_t chain, const DrawBatch& batch) {
   append_draws(chains_.at(chain), batch, 0, batch.count);
 }
 
-std::vector<std::uint64_t> MemoryDraws::lengths() const {
-  std::vector<std::uint64_t> lengths;
-  lengths.reserve(chains_.size());
-  for (const DrawBatch& chain : chains_) {
-    lengths.push_back(chain.count);
-  }
-  return lengths;
-}
+std::vector<std::uint64_t> MemoryDraws::lengths() const { return counts_of(chains_); }
 
 DrawBatch MemoryDraws::read(std::size_t chain, std::uint64_t first, std::size_t count) const {
-  DrawBatch batch;
-  append_draws(batch, chains_[chain], first, count);
-  return batch;
+  return part_of(view_of(chains_[chain]), first, count);
+}
+
+std::vector<std::uint64_t> ViewedDraws::lengths() const { return counts_of(chains_); }
+
+DrawBatch ViewedDraws::read(std::size_t chain, std::uint64_t first, std::size_t count) const {
+  return part_of(chains_[chain], first, count);
 }
 
 }  // namespace ksdmon::core

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <ksdmon/draws.h>
+#include <ksdmon/draws_view.h>
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace ksdmon::core {
@@ -24,7 +26,24 @@ class DrawSource {
 
 // Appends draws first ... first + count - 1 of `from`. An optional array that only one side has is
 // filled in with its default, and weights that meet log-weights become log-weights.
-void append_draws(DrawBatch& to, const DrawBatch& from, std::size_t first, std::size_t count);
+void append_draws(DrawBatch& to, const DrawsView& from, std::size_t first, std::size_t count);
+inline void append_draws(DrawBatch& to, const DrawBatch& from, std::size_t first,
+                         std::size_t count) {
+  append_draws(to, view_of(from), first, count);
+}
+
+// Draws in the caller's memory, which must outlive this. Only the part that is read gets copied.
+class ViewedDraws final : public DrawSource {
+ public:
+  explicit ViewedDraws(std::span<const DrawsView> chains) : chains_(chains) {}
+
+  [[nodiscard]] std::vector<std::uint64_t> lengths() const override;
+  [[nodiscard]] DrawBatch read(std::size_t chain, std::uint64_t first,
+                               std::size_t count) const override;
+
+ private:
+  std::span<const DrawsView> chains_;
+};
 
 // Draws held in memory. Not thread-safe.
 class MemoryDraws final : public DrawSource {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include <optional>
+#include <utility>
 
 #include "core/draws/window.h"
 #include "core/frame/geometric_mean.h"
@@ -95,14 +96,6 @@ std::size_t count_moves(const DrawBatch& draws) {
   return moves;
 }
 
-std::vector<double> times_matrix(const std::vector<double>& rows, const std::vector<double>& matrix,
-                                 std::size_t d) {
-  std::vector<double> product(rows.size());
-  multiply_add({.rows = rows.size() / d, .depth = d, .columns = d}, rows.data(), matrix.data(),
-               product.data());
-  return product;
-}
-
 void saturate(std::vector<double>& values) {
   for (double& value : values) {
     value = std::clamp(value, -max_magnitude, max_magnitude);
@@ -135,28 +128,13 @@ Frame Frame::estimate(const DrawBatch& window, bool noisy_scores) {
       varies = false;
     }
   }
-  frame.deviations_ = sigma;
 
   std::optional<MatrixRoot> root;
   if (varies && d <= max_dense_dimension && count_moves(window) >= (2 * d) + 10) {
     root = noisy_scores ? matrix_root(x.covariance(sigma, -1), d)
                         : geometric_mean_root(x.covariance(sigma, -1), s.covariance(sigma, 1), d);
   }
-  if (root) {
-    frame.to_z_.resize(d * d);
-    frame.to_g_.resize(d * d);
-    frame.to_t_.resize(d * d);
-    for (std::size_t j = 0; j < d; ++j) {
-      const double* row = &root->root[j * d];
-      const double norm = std::sqrt(dot(row, row, d));
-      frame.deviations_[j] *= norm;
-      for (std::size_t k = 0; k < d; ++k) {
-        frame.to_z_[(j * d) + k] = root->inverse[(k * d) + j] / sigma[j];
-        frame.to_g_[(j * d) + k] = row[k] * sigma[j];
-        frame.to_t_[(k * d) + j] = -row[k] / norm;
-      }
-    }
-  }
+  frame.form_ = root ? FrameForm(DenseForm(sigma, *root)) : DiagonalForm{sigma};
 
   // Sigma mean s is -mean t, in units of the deviations.
   frame.centre_ = x.mean;
@@ -164,35 +142,33 @@ Frame Frame::estimate(const DrawBatch& window, bool noisy_scores) {
     DrawBatch means{.count = 1, .positions = x.mean, .scores = s.mean};
     const std::vector<double> t = frame.apply(means).t;
     for (std::size_t j = 0; j < d; ++j) {
-      frame.centre_[j] -= t[j] * frame.deviations_[j];
+      frame.centre_[j] -= t[j] * frame.deviations()[j];
     }
   }
   return frame;
 }
 
+const std::vector<double>& Frame::deviations() const {
+  return std::visit([](const auto& form) -> const std::vector<double>& { return form.deviations; },
+                    form_);
+}
+
 Standardised Frame::apply(DrawBatch& draws) const {
-  const std::size_t d = centre_.size();
-  Standardised standard{.u = std::vector<double>(draws.positions.size()),
-                        .t = std::vector<double>(draws.positions.size())};
-  for (std::size_t row = 0; row < draws.positions.size(); row += d) {
-    for (std::size_t j = 0; j < d; ++j) {
+  const std::vector<double>& scales = deviations();
+  Standardised standard{.u = std::vector<double>(draws.positions.size())};
+  for (std::size_t row = 0; row < draws.positions.size(); row += centre_.size()) {
+    for (std::size_t j = 0; j < centre_.size(); ++j) {
       draws.positions[row + j] -= centre_[j];
-      standard.u[row + j] = draws.positions[row + j] / deviations_[j];
+      standard.u[row + j] = draws.positions[row + j] / scales[j];
     }
   }
-  if (dense()) {
-    draws.positions = times_matrix(draws.positions, to_z_, d);
-    draws.scores = times_matrix(draws.scores, to_g_, d);
-    standard.t = times_matrix(draws.scores, to_t_, d);
-  } else {
-    draws.positions = standard.u;
-    for (std::size_t row = 0; row < draws.scores.size(); row += d) {
-      for (std::size_t j = 0; j < d; ++j) {
-        draws.scores[row + j] *= deviations_[j];
-        standard.t[row + j] = -draws.scores[row + j];
-      }
-    }
-  }
+  std::visit(
+      [&](const auto& form) {
+        draws.positions = form.to_z(std::move(draws.positions));
+        draws.scores = form.to_g(std::move(draws.scores));
+        standard.t = form.to_t(draws.scores);
+      },
+      form_);
   for (auto* values : {&draws.positions, &draws.scores, &standard.u, &standard.t}) {
     saturate(*values);
   }

@@ -6,7 +6,10 @@
 #include <ksdmon/draws.h>
 
 #include <cstddef>
+#include <variant>
 #include <vector>
+
+#include "core/frame/forms.h"
 
 namespace ksdmon::core {
 
@@ -34,23 +37,21 @@ class Frame {
   static std::size_t window_limit(std::size_t dimension);
 
   // Whether it undoes correlations too, which takes at least 2d + 10 moves.
-  [[nodiscard]] bool dense() const { return !to_z_.empty(); }
+  [[nodiscard]] bool dense() const { return std::holds_alternative<DenseForm>(form_); }
 
   // Replaces positions by z and scores by g.
   Standardised apply(DrawBatch& draws) const;
 
   template <typename Archive>
   void serialize(Archive& archive) {
-    archive(centre_, deviations_, to_z_, to_g_, to_t_);
+    archive(centre_, form_);
   }
 
  private:
+  [[nodiscard]] const std::vector<double>& deviations() const;
+
   std::vector<double> centre_;
-  std::vector<double> deviations_;  // sqrt(Sigma_jj)
-  // d x d, to multiply a row on its right. Empty unless dense.
-  std::vector<double> to_z_;
-  std::vector<double> to_g_;
-  std::vector<double> to_t_;
+  FrameForm form_;
 };
 
 }  // namespace ksdmon::core

@@ -29,11 +29,11 @@ class LinearFeatures final : public FeatureMap {
     for (std::size_t i = 0; i < count; ++i) {
       const double* x = &points.positions[(first + i) * d_];
       const double* s = &points.scores[(first + i) * d_];
-      const double inverse_spread = 1 / points.spreads[first + i];
-      const double weight = points.weights[first + i] * std::sqrt(inverse_spread);
+      const double inverse_norm = 1 / points.padded_norms[first + i];
+      const double weight = points.weights[first + i] * std::sqrt(inverse_norm);
       double* place = &places[i * (width_ + 1)];
       for (std::size_t j = 0, bucket = 0; j < d_; ++j) {
-        scores[(i * d_) + j] = weight * (s[j] - (x[j] * inverse_spread));
+        scores[(i * d_) + j] = weight * (s[j] - (x[j] * inverse_norm));
         place[bucket] += signs_[j] * x[j];
         bucket = bucket + 1 < width_ ? bucket + 1 : 0;
       }

@@ -35,7 +35,7 @@ std::vector<MatrixPoint> unpack(const SteinKernel& kernel, const RecordFormat& f
       apply_transposed(kernel, point.matrix, point.x.data(), point.linear_drift.data());
       for (std::size_t j = 0; j < d; ++j) {
         point.linear_drift[j] =
-            point.drift[j] - (point.linear_drift[j] / point.record[RecordFormat::spread]);
+            point.drift[j] - (point.linear_drift[j] / point.record[RecordFormat::padded_norm]);
       }
     }
   }

@@ -4,20 +4,22 @@
 #include <cmath>
 #include <limits>
 
+#include "core/stein/backend.h"
+
 namespace ksdmon::core {
 namespace {
 
 // Folds the diffusion and the moment kernel's factor into one draw at a time.
 class DrawFolder {
  public:
-  DrawFolder(const SteinKernel& kernel, const DrawBatch& draws)
-      : kernel_(kernel), draws_(draws), score_(kernel.dimension), lever_(kernel.dimension) {}
+  DrawFolder(const SteinKernel& kernel, const DrawsView& draws)
+      : kernel_(kernel), draws_(draws), score_(kernel.dimension), transposed_x_(kernel.dimension) {}
 
   void fold(std::size_t draw) {
     const std::size_t d = kernel_.dimension;
     const double* x = &draws_.positions[draw * d];
     const double square_norm = dot(x, x, d);
-    spread_ = kernel_.tau_squared + square_norm;
+    padded_norm_ = kernel_.tau_squared + square_norm;
     auto matrix_norm = static_cast<double>(d);
     if (kernel_.has_matrices()) {
       const double* matrix = &draws_.diffusion[draw * kernel_.matrix_width];
@@ -29,34 +31,34 @@ class DrawFolder {
 
     double linear_part = 0;
     if (kernel_.has_linear_term()) {
-      factor_ *= std::pow(spread_, (kernel_.moments - 1) / 2);
+      factor_ *= std::pow(padded_norm_, (kernel_.moments - 1) / 2);
       for (std::size_t j = 0; j < d; ++j) {
-        const double pull = lever_[j] / spread_;
+        const double pull = transposed_x_[j] / padded_norm_;
         const double linear_score = score_[j] + ((kernel_.moments - 2) * pull);
         score_[j] = linear_score + pull;
         linear_part += linear_score * (linear_score + (2 * pull));
       }
-      linear_part += matrix_norm / spread_;
+      linear_part += matrix_norm / padded_norm_;
     }
     unit_amplitude_ = std::sqrt(dot(score_.data(), score_.data(), d) +
                                 (kernel_.slope_at_zero * matrix_norm) + std::max(linear_part, 0.0));
   }
 
   [[nodiscard]] const std::vector<double>& score() const { return score_; }
-  [[nodiscard]] double spread() const { return spread_; }
+  [[nodiscard]] double padded_norm() const { return padded_norm_; }
   [[nodiscard]] double factor() const { return factor_; }
   [[nodiscard]] double unit_amplitude() const { return unit_amplitude_; }
 
  private:
   void fold_scalar(std::size_t draw, double square_norm) {
     const std::size_t d = kernel_.dimension;
-    std::copy_n(&draws_.positions[draw * d], d, lever_.begin());
+    std::copy_n(&draws_.positions[draw * d], d, transposed_x_.begin());
     std::copy_n(&draws_.scores[draw * d], d, score_.begin());
     factor_ = 1;
     if (kernel_.diffusion == Diffusion::student_t) {
       factor_ += square_norm / kernel_.diffusion_nu;
       for (std::size_t j = 0; j < d; ++j) {
-        score_[j] += 2 * lever_[j] / (kernel_.diffusion_nu + square_norm);
+        score_[j] += 2 * transposed_x_[j] / (kernel_.diffusion_nu + square_norm);
       }
     } else if (kernel_.diffusion == Diffusion::supplied) {
       factor_ = draws_.diffusion[draw];
@@ -68,7 +70,7 @@ class DrawFolder {
 
   void fold_matrix(std::size_t draw, const double* matrix) {
     const std::size_t d = kernel_.dimension;
-    apply_transposed(kernel_, matrix, &draws_.positions[draw * d], lever_.data());
+    apply_transposed(kernel_, matrix, &draws_.positions[draw * d], transposed_x_.data());
     apply_transposed(kernel_, matrix, &draws_.scores[draw * d], score_.data());
     for (std::size_t j = 0; j < d; ++j) {
       score_[j] += draws_.diffusion_divergence[(draw * d) + j];
@@ -77,10 +79,10 @@ class DrawFolder {
   }
 
   const SteinKernel& kernel_;
-  const DrawBatch& draws_;
+  DrawsView draws_;
   std::vector<double> score_;
-  std::vector<double> lever_;  // m' x
-  double spread_ = 0;
+  std::vector<double> transposed_x_;  // m' x
+  double padded_norm_ = 0;
   double factor_ = 0;
   double unit_amplitude_ = 0;
 };
@@ -91,14 +93,14 @@ bool same_rows(const std::vector<double>& rows, std::size_t count, std::size_t a
   return std::equal(first, first + width, rows.data() + (b * width));
 }
 
+}  // namespace
+
 bool same_draws(const DrawBatch& draws, std::size_t a, std::size_t b) {
   return same_rows(draws.positions, draws.count, a, b) &&
          same_rows(draws.scores, draws.count, a, b) &&
          same_rows(draws.diffusion, draws.count, a, b) &&
          same_rows(draws.diffusion_divergence, draws.count, a, b);
 }
-
-}  // namespace
 
 void apply_transposed(const SteinKernel& kernel, const double* matrix, const double* v,
                       double* out) {
@@ -117,7 +119,7 @@ void apply_transposed(const SteinKernel& kernel, const double* matrix, const dou
   }
 }
 
-std::vector<double> amplitudes(const SteinKernel& kernel, const DrawBatch& draws) {
+std::vector<double> amplitudes(const SteinKernel& kernel, const DrawsView& draws) {
   DrawFolder folder(kernel, draws);
   std::vector<double> result(draws.count);
   for (std::size_t i = 0; i < draws.count; ++i) {
@@ -133,7 +135,7 @@ Points make_points(const SteinKernel& kernel, const DrawBatch& draws,
                    std::span<const double> weights, std::span<const Bin> bins,
                    std::vector<double>& diagonal) {
   const std::size_t d = kernel.dimension;
-  DrawFolder folder(kernel, draws);
+  DrawFolder folder(kernel, view_of(draws));
   Points points;
   points.positions.reserve(draws.count * d);
   points.scores.reserve(draws.count * d);
@@ -159,7 +161,7 @@ Points make_points(const SteinKernel& kernel, const DrawBatch& draws,
     points.positions.insert(points.positions.end(), position, position + d);
     points.scores.insert(points.scores.end(), folder.score().begin(), folder.score().end());
     points.weights.push_back(weights[i] * factor);
-    points.spreads.push_back(folder.spread());
+    points.padded_norms.push_back(folder.padded_norm());
     points.matrices.insert(points.matrices.end(), matrix, matrix + kernel.matrix_width);
   }
   return points;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <ksdmon/draws.h>
+#include <ksdmon/draws_view.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -25,25 +26,25 @@ struct Bin {
 struct Points {
   std::vector<Bin> bins;
   std::vector<double> positions;
-  std::vector<double> scores;    // Shifted by grad log c; with matrices, the drift m's + div m.
-  std::vector<double> weights;   // Times c.
-  std::vector<double> spreads;   // a = tau^2 + |x|^2. The linear term's c is smaller by sqrt(a).
+  std::vector<double> scores;   // Shifted by grad log c; with matrices, the drift m's + div m.
+  std::vector<double> weights;  // Times c.
+  std::vector<double>
+      padded_norms;              // a = tau^2 + |x|^2. The linear term's c is smaller by sqrt(a).
   std::vector<double> matrices;  // Unless the diffusion is scalar.
 
   [[nodiscard]] std::size_t size() const { return bins.size(); }
 };
 
-// No draw may have sqrt(k_p(x, x)) above this, so that no sum can overflow.
-inline constexpr double max_amplitude = 1e110;
-
 // sqrt(k_p(x, x)) for each draw, or infinity where that overflows.
-std::vector<double> amplitudes(const SteinKernel& kernel, const DrawBatch& draws);
+std::vector<double> amplitudes(const SteinKernel& kernel, const DrawsView& draws);
 
-// Leaves out draws of weight 0, and merges a draw with its repeats. A draw above max_amplitude
-// counts as one at it. `diagonal` gets k_p(x, x) of every draw.
+// Leaves out draws of weight 0, and merges a draw with its repeats. A draw above the back end's
+// limit counts as one at it. `diagonal` gets k_p(x, x) of every draw.
 Points make_points(const SteinKernel& kernel, const DrawBatch& draws,
                    std::span<const double> weights, std::span<const Bin> bins,
                    std::vector<double>& diagonal);
+
+bool same_draws(const DrawBatch& draws, std::size_t a, std::size_t b);
 
 // out = m' v, for a diagonal or full diffusion matrix.
 void apply_transposed(const SteinKernel& kernel, const double* matrix, const double* v,

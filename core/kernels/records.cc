@@ -15,8 +15,8 @@ std::vector<double> pack_records(const SteinKernel& kernel, const RecordFormat& 
     const double* score = &points.scores[i * d];
     record[RecordFormat::weight] = points.weights[i];
     if (format.linear) {
-      record[RecordFormat::inverse_root] = 1 / std::sqrt(points.spreads[i]);
-      record[RecordFormat::spread] = points.spreads[i];
+      record[RecordFormat::inverse_root] = 1 / std::sqrt(points.padded_norms[i]);
+      record[RecordFormat::padded_norm] = points.padded_norms[i];
       record[RecordFormat::alignment] = dot(position, score, d);
     }
     double* body = record + format.head;

@@ -14,7 +14,7 @@ namespace ksdmon::core {
 struct RecordFormat {
   static constexpr std::size_t weight = 0;
   static constexpr std::size_t inverse_root = 1;
-  static constexpr std::size_t spread = 2;
+  static constexpr std::size_t padded_norm = 2;
   static constexpr std::size_t alignment = 3;
 
   RecordFormat(const SteinKernel& kernel, bool with_linear_term)

@@ -7,15 +7,15 @@
 
 namespace ksdmon::core {
 
-Finding find_later_misfit(const Tally& tally, const Report& report) {
-  if (report.verdict != Verdict::converged || tally.epoch().kind != Epoch::Kind::framed) {
+Finding find_later_misfit(const EpochSums& sums, const Report& report) {
+  if (report.verdict != Verdict::converged || sums.epoch().kind != Epoch::Kind::framed) {
     return std::nullopt;
   }
-  const BlockLayout& layout = tally.layout();
+  const BlockLayout& layout = sums.layout();
   const std::size_t first_slot = layout.slot_of(*report.first_kept_draw + layout.slot_draws() - 1);
   const std::optional<double> ksd =
-      tally.ksd_of_blocks(layout.block_at(first_slot, 0), layout.blocks());
-  const double diagonal = tally.diagonals().typical(tally.epoch().n0);
+      sums.ksd_of_blocks(layout.block_at(first_slot, 0), layout.blocks());
+  const double diagonal = sums.diagonals().typical(sums.epoch().n0);
   // More right draws raise the Stein ESS; a fall to a quarter of the target is beyond chance.
   const double stein_ess = ksd && diagonal > 0 ? diagonal / (*ksd * *ksd) : report.target_ess;
   if (stein_ess >= report.target_ess / 4) {

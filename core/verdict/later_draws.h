@@ -3,11 +3,11 @@
 #include <ksdmon/report.h>
 
 #include "core/checks/checks.h"
-#include "core/tally/tally.h"
+#include "core/epoch/epoch_sums.h"
 
 namespace ksdmon::core {
 
 // A verdict is final, but draws that come after `converged` may belie it.
-Finding find_later_misfit(const Tally& tally, const Report& report);
+Finding find_later_misfit(const EpochSums& sums, const Report& report);
 
 }  // namespace ksdmon::core

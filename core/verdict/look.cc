@@ -15,17 +15,17 @@ struct BurnIn {
 };
 
 // Drops 0, 2, ... up to half of the slots of every chain, whichever leaves the least KSD^2.
-std::optional<BurnIn> best_burn_in(const Tally& tally, std::size_t slots) {
-  const BlockLayout& layout = tally.layout();
+std::optional<BurnIn> best_burn_in(const EpochSums& sums, std::size_t slots) {
+  const BlockLayout& layout = sums.layout();
   const std::size_t choices = (slots / 4) + 1;
   Grouping stages(choices, layout.blocks());
   for (std::size_t block = 0; block < slots * layout.groups(); ++block) {
     stages.group_of[block] = std::min(block / layout.groups() / 2, choices - 1);
   }
-  const GroupGram gram = tally.gram(stages);
-  const std::vector<Totals> totals = tally.totals(stages);
+  const GroupGram gram = sums.gram(stages);
+  const std::vector<DrawSums> totals = sums.totals(stages);
   std::optional<BurnIn> best;
-  Totals kept;
+  DrawSums kept;
   double sum = 0;
   for (std::size_t stage = choices; stage-- > 0;) {
     kept.add(totals[stage]);
@@ -58,29 +58,31 @@ Grouping batches_of(const BlockLayout& layout, std::size_t first_slot, std::size
 
 // se = sqrt(N / (N - 1) sum (S_b - W_b mean)^2) / W, for the batches' sums S_b.
 template <typename SumOf>
-Estimate batch_mean(const std::vector<Totals>& batches, const Totals& all, const SumOf& sum_of) {
+Estimate batch_mean(const std::vector<DrawSums>& batches, const DrawSums& all,
+                    const SumOf& sum_of) {
   const double mean = sum_of(all) / all.weight;
   double squares = 0;
-  for (const Totals& batch : batches) {
+  for (const DrawSums& batch : batches) {
     squares += std::pow((sum_of(batch) - (batch.weight * mean)) / all.weight, 2);
   }
   const auto count = static_cast<double>(batches.size());
   return {mean, std::sqrt(count / (count - 1) * squares) + least_error};
 }
 
-ParameterLook look_at_parameter(const std::vector<Totals>& batches, const Totals& all,
+ParameterLook look_at_parameter(const std::vector<DrawSums>& batches, const DrawSums& all,
                                 std::size_t j) {
-  const auto mean_of = [&](Totals::Moment which) {
-    return batch_mean(batches, all, [&](const Totals& totals) { return totals.moment(which, j); });
+  const auto mean_of = [&](DrawSums::Moment which) {
+    return batch_mean(batches, all,
+                      [&](const DrawSums& totals) { return totals.moment(which, j); });
   };
-  const Estimate first = mean_of(Totals::u);
-  const Estimate second = mean_of(Totals::u_squared);
-  const double fourth = all.moment(Totals::u_fourth, j) / all.weight;
+  const Estimate first = mean_of(DrawSums::u);
+  const Estimate second = mean_of(DrawSums::u_squared);
+  const double fourth = all.moment(DrawSums::u_fourth, j) / all.weight;
   const double of_first =
       std::min(second.value - std::pow(first.value, 2), 1.0) / std::pow(first.error, 2);
   const double of_second = (fourth - std::pow(second.value, 2)) / std::pow(second.error, 2);
-  ParameterLook look{.mean_identity = mean_of(Totals::t),
-                     .variance_identity = mean_of(Totals::ut_minus_1),
+  ParameterLook look{.mean_identity = mean_of(DrawSums::t),
+                     .variance_identity = mean_of(DrawSums::ut_minus_1),
                      .square_error = second.error,
                      .mixing_ess = std::clamp(std::min(of_first, of_second), 0.0, 1e18)};
   look.variance_excess = look.variance_identity.value - (first.value * look.mean_identity.value);
@@ -88,7 +90,7 @@ ParameterLook look_at_parameter(const std::vector<Totals>& batches, const Totals
 }
 
 // The U-statistic over pairs of distinct batches, with a delete-one-batch jackknife error.
-Estimate bias_of(const GroupGram& gram, const std::vector<Totals>& batches, double weight,
+Estimate bias_of(const GroupGram& gram, const std::vector<DrawSums>& batches, double weight,
                  double unit) {
   const std::size_t count = batches.size();
   std::vector<double> rows(count);
@@ -118,31 +120,31 @@ Estimate bias_of(const GroupGram& gram, const std::vector<Totals>& batches, doub
 
 }  // namespace
 
-std::optional<Look> take_look(const Tally& tally, std::size_t dimension, std::uint64_t n) {
-  const BlockLayout& layout = tally.layout();
+std::optional<Look> take_look(const EpochSums& sums, std::size_t dimension, std::uint64_t n) {
+  const BlockLayout& layout = sums.layout();
   const std::size_t slots = layout.slot_of(n);
-  const std::optional<BurnIn> burn_in = best_burn_in(tally, slots);
-  const double diagonal = tally.diagonals().typical(n);
+  const std::optional<BurnIn> burn_in = best_burn_in(sums, slots);
+  const double diagonal = sums.diagonals().typical(n);
   if (!burn_in || diagonal <= 0) {
     return std::nullopt;
   }
   Look look{.draws = n,
             .first_kept_draw = burn_in->slots * layout.slot_draws(),
-            .dense = tally.frame().dense(),
-            .pooled_chains = tally.chain_spread().split_r_hat(n),
+            .dense = sums.frame().dense(),
+            .pooled_chains = sums.chain_spread().split_r_hat(n),
             .typical_diagonal = diagonal,
             .relative_ksd2 = burn_in->ksd2 / diagonal};
 
   const Grouping grouping = batches_of(layout, burn_in->slots, slots);
-  const std::vector<Totals> batches = tally.totals(grouping);
-  for (const Totals& batch : batches) {
+  const std::vector<DrawSums> batches = sums.totals(grouping);
+  for (const DrawSums& batch : batches) {
     look.kept.add(batch);
   }
-  look.relative_bias = bias_of(tally.gram(grouping), batches, look.kept.weight, diagonal);
-  look.pooled_identity = batch_mean(batches, look.kept, [dimension](const Totals& totals) {
+  look.relative_bias = bias_of(sums.gram(grouping), batches, look.kept.weight, diagonal);
+  look.pooled_identity = batch_mean(batches, look.kept, [dimension](const DrawSums& totals) {
     double sum = 0;
     for (std::size_t j = 0; j < dimension; ++j) {
-      sum += totals.moment(Totals::ut_minus_1, j);
+      sum += totals.moment(DrawSums::ut_minus_1, j);
     }
     return sum / static_cast<double>(dimension);
   });

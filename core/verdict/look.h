@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/tally/tally.h"
+#include "core/epoch/epoch_sums.h"
 
 namespace ksdmon::core {
 
@@ -30,7 +30,7 @@ struct Look {
   RHat pooled_chains;  // 0 unless batches pool several chains.
 
   // The rest is about the kept draws.
-  Totals kept;
+  DrawSums kept;
   double typical_diagonal = 0;  // D: one independent draw's expected KSD^2.
   double relative_ksd2 = 0;     // KSD^2 / D.
   Estimate relative_bias;       // The part of KSD^2 / D that more draws will not remove.
@@ -38,7 +38,7 @@ struct Look {
   std::vector<ParameterLook> parameters;
 };
 
-// Empty if the draws have no weight. The tally is framed, and n is one of its looks.
-std::optional<Look> take_look(const Tally& tally, std::size_t dimension, std::uint64_t n);
+// Empty if the draws have no weight. The sums is framed, and n is one of its looks.
+std::optional<Look> take_look(const EpochSums& sums, std::size_t dimension, std::uint64_t n);
 
 }  // namespace ksdmon::core

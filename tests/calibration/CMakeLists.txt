@@ -1,7 +1,6 @@
 add_library(ksdmon_trials STATIC
-  nuts.cc samplers.cc scenarios.cc targets.cc trial.cc
-  ${PROJECT_SOURCE_DIR}/client/cli/demo/classic_diagnostics.cc)
-target_link_libraries(ksdmon_trials PUBLIC ksdmon_core PRIVATE Boost::headers Eigen3::Eigen)
+  nuts.cc samplers.cc scenarios.cc targets.cc trial.cc)
+target_link_libraries(ksdmon_trials PUBLIC ksdmon_core)
 target_compile_options(ksdmon_trials PRIVATE -O1)
 
 if(KSDMON_BUILD_BENCHMARKS)

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "client/cli/demo/classic_diagnostics.h"
+#include "core/epoch/block_layout.h"
 #include "core/monitor.h"
-#include "core/sums/block_layout.h"
+#include "core/statistics/rank_diagnostics.h"
 #include "core/validation.h"
 
 namespace ksdmon::calibration {
@@ -48,14 +48,16 @@ class SampledRun {
     const std::vector<DrawBatch> chains = kept(0);
     // The parameter that failed last time is the likeliest to fail again.
     for (std::size_t tried = 0; tried < spec.dimension; ++tried, ++suspect_) {
-      Eigen::MatrixXd values(walkers_.step, spec.chains);
+      std::vector<double> values(walkers_.step * spec.chains);
       double* to = values.data();
       for (const DrawBatch& chain : chains) {
         for (std::size_t i = 0; i < chain.count; ++i) {
           *to++ = chain.positions[(i * spec.dimension) + (suspect_ % spec.dimension)];
         }
       }
-      const bool passes = classic::bulk_ess(values) > 400 && classic::split_rhat(values) < 1.01;
+      const core::RankDiagnostics found = core::rank_diagnostics({values, spec.chains});
+      const bool passes = found.bulk_ess > 400 && found.tail_ess > 400 && found.r_hat < 1.01 &&
+                          found.folded_r_hat < 1.01;
       if (!passes) {
         return false;
       }

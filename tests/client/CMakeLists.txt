@@ -1,12 +1,10 @@
 ksdmon_test(client_test
   SOURCES
-    classic_diagnostics_test.cc
     fake_server.cc
     run_test.cc
     values_test.cc
     wire_test.cc
-    ${PROJECT_SOURCE_DIR}/client/cli/demo/classic_diagnostics.cc
-  LIBRARIES ksdmon_client ksdmon_wire Boost::headers Eigen3::Eigen)
+  LIBRARIES ksdmon_client ksdmon_wire)
 
 # For the end-to-end tests.
 add_executable(ksdmon-test-sampler test_sampler.cc)

@@ -1,4 +1,11 @@
 ksdmon_test(core_test
-  SOURCES calibration_test.cc invariance_test.cc kernel_test.cc reference_test.cc sketch_test.cc
+  SOURCES calibration_test.cc invariance_test.cc kernel_test.cc library_test.cc
+          rank_diagnostics_test.cc reference_test.cc sketch_test.cc
           thread_pool_test.cc validation_test.cc verdict_test.cc warnings_test.cc
   LIBRARIES ksdmon_core ksdmon_trials nlohmann_json::nlohmann_json rapidcheck)
+
+add_subdirectory(${PROJECT_SOURCE_DIR}/core/example example)
+add_test(NAME Example.ASamplerMonitorsItself COMMAND self-monitoring)
+set_tests_properties(Example.ASamplerMonitorsItself PROPERTIES
+                     PASS_REGULAR_EXPRESSION "step 0.08: converged.*step 0.8: biased")
+add_dependencies(all_tests self-monitoring)

@@ -4,7 +4,7 @@
 
 #include "core/kernels/simd/loops.h"
 #include "core/kernels/simd_targets.h"
-#include "core/sums/kernel_sums.h"
+#include "core/stein/block_sums.h"
 #include "tests/core/definition.h"
 #include "tests/core/support.h"
 
@@ -97,7 +97,7 @@ TEST(Kernel, WholeTilesOfMatrixProductsMatchSingleRows) {
   for (const double moments : {0.0, 2.0}) {
     const SteinKernel kernel({.dimension = d, .settings = {.moments = moments}});
     const auto total_in_batches_of = [&](std::size_t count) {
-      KernelSums sums(kernel, false, 1, 1);
+      BlockSums sums(kernel, false, 1, 1);
       std::vector<double> diagonal;
       for (std::size_t first = 0; first < draws.count; first += count) {
         sums.add(make_points(kernel, slice(draws, first, count), std::vector<double>(count, 1),

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "core/epoch/block_layout.h"
 #include "core/frame/frame.h"
-#include "core/sums/block_layout.h"
 #include "tests/core/support.h"
 
 namespace ksdmon::core {

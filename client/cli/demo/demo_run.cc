@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "client/cli/demo/classic_diagnostics.h"
+#include "core/statistics/rank_diagnostics.h"
 
 namespace ksdmon::cli {
 namespace {
@@ -96,8 +96,10 @@ DemoResult DemoRun::finish() {
       }
     }
     const auto count = static_cast<double>(kept.size());
-    rhats(parameter) = classic::split_rhat(kept);
-    sizes(parameter) = classic::bulk_ess(kept);
+    const core::RankDiagnostics usual =
+        core::rank_diagnostics({{kept.data(), static_cast<std::size_t>(kept.size())}, demo_chains});
+    rhats(parameter) = std::max(usual.r_hat, usual.folded_r_hat);
+    sizes(parameter) = usual.bulk_ess;
     variances(parameter) = (kept.array() - (kept.sum() / count)).square().sum() / count;
   }
   return {.report = *report,

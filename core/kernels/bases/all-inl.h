@@ -1,4 +1,4 @@
-// The list of base kernels. A new one is a file beside this and a case below.
+// Chooses the arithmetic of a base kernel. docs/architecture.md lists what else a new one needs.
 #if defined(KSDMON_ALL_BASES_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef KSDMON_ALL_BASES_INL_H
 #undef KSDMON_ALL_BASES_INL_H

@@ -111,9 +111,9 @@ class PairLoop {
     const Vector tau_squared = splat(kernel_.tau_squared);
     const Vector alignments = load(rows + (RecordFormat::alignment * panel_rows)) +
                               splat(record[RecordFormat::alignment]);
-    const Vector spreads =
-        load(rows + (RecordFormat::spread * panel_rows)) + splat(record[RecordFormat::spread]);
-    const Vector inner = (spreads - sums[0]) * splat(0.5);
+    const Vector padded_norms = load(rows + (RecordFormat::padded_norm * panel_rows)) +
+                                splat(record[RecordFormat::padded_norm]);
+    const Vector inner = (padded_norms - sums[0]) * splat(0.5);
     const Vector score_y = sums.back();
     const Vector x_score = alignments - (sums[2] - dimension) - score_y;
     const Vector scores = sums[1] - (other_inverse * score_y) - (inverse * x_score) +

@@ -8,7 +8,7 @@
 
 #include "core/kernels/simd_targets.h"
 #include "core/monitor.h"
-#include "core/sums/kernel_sums.h"
+#include "core/stein/block_sums.h"
 #include "tests/bench/core/normal_source.h"
 
 namespace ksdmon::bench {
@@ -42,7 +42,7 @@ void pairs(benchmark::State& state, const Case& bench) {
   core::ThreadPool pool(bench.threads);
   const core::Points history = points_of(kernel, 0, bench.draws);
   const core::Points fresh = points_of(kernel, bench.draws, rows);
-  std::optional<core::KernelSums> sums;
+  std::optional<core::BlockSums> sums;
   std::size_t added = bench.draws;
   std::size_t items = 0;
   for ([[maybe_unused]] auto iteration : state) {

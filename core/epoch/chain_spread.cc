@@ -1,4 +1,4 @@
-#include "core/tally/chain_spread.h"
+#include "core/epoch/chain_spread.h"
 
 #include <cmath>
 

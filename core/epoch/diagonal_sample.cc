@@ -1,4 +1,4 @@
-#include "core/tally/diagonal_sample.h"
+#include "core/epoch/diagonal_sample.h"
 
 #include <algorithm>
 

@@ -9,19 +9,19 @@
 #include <vector>
 
 #include "core/draws/draw_source.h"
-#include "core/sums/kernel_sums.h"
-#include "core/tally/chain_spread.h"
-#include "core/tally/diagonal_sample.h"
-#include "core/tally/epoch.h"
-#include "core/tally/totals.h"
+#include "core/epoch/chain_spread.h"
+#include "core/epoch/diagonal_sample.h"
+#include "core/epoch/draw_sums.h"
+#include "core/epoch/epoch.h"
+#include "core/stein/block_sums.h"
 
 namespace ksdmon::core {
 
 // All sums of one epoch, over the first counts()[c] draws of each chain c. Not thread-safe.
-class Tally {
+class EpochSums {
  public:
   // `spec` must outlive this.
-  Tally(const RunSpec& spec, const Epoch& epoch, Frame frame);
+  EpochSums(const RunSpec& spec, const Epoch& epoch, Frame frame);
 
   // Takes in at most `most` more draws, and about one slice of work, toward `lengths`.
   void extend(const DrawSource& source, const std::vector<std::uint64_t>& lengths,
@@ -38,15 +38,15 @@ class Tally {
   [[nodiscard]] const DiagonalSample& diagonals() const { return diagonals_; }
   [[nodiscard]] const ChainSpread& chain_spread() const { return spread_; }
 
-  [[nodiscard]] const Totals& totals() const { return totals_; }
-  [[nodiscard]] const Totals& chain_totals(std::size_t chain) const { return chains_[chain]; }
+  [[nodiscard]] const DrawSums& totals() const { return totals_; }
+  [[nodiscard]] const DrawSums& chain_totals(std::size_t chain) const { return chains_[chain]; }
   [[nodiscard]] std::optional<double> ksd() const;
   [[nodiscard]] std::optional<double> chain_ksd(std::size_t chain) const;
   [[nodiscard]] std::optional<double> ksd_of_blocks(std::size_t first, std::size_t end) const;
   // Of the first n draws of every chain, where n is a look.
   [[nodiscard]] std::optional<double> ksd_of_first(std::uint64_t n) const;
 
-  [[nodiscard]] std::vector<Totals> totals(const Grouping& grouping) const;
+  [[nodiscard]] std::vector<DrawSums> totals(const Grouping& grouping) const;
   [[nodiscard]] GroupGram gram(const Grouping& grouping) const { return sums_.gram(grouping); }
 
   template <typename Archive>
@@ -78,12 +78,12 @@ class Tally {
   Frame frame_;
   std::vector<std::uint64_t> counts_;
   std::optional<double> log_unit_;  // The log-weight that counts as 1, so that none overflows.
-  KernelSums sums_;
+  BlockSums sums_;
   DiagonalSample diagonals_;
   ChainSpread spread_;
-  std::vector<Totals> blocks_;
-  std::vector<Totals> chains_;
-  Totals totals_;
+  std::vector<DrawSums> blocks_;
+  std::vector<DrawSums> chains_;
+  DrawSums totals_;
 };
 
 }  // namespace ksdmon::core

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "core/checks/chain_sample.h"
+#include "core/epoch/epoch_sums.h"
 #include "core/monitor.h"
-#include "core/tally/tally.h"
 
 namespace ksdmon::core {
 
@@ -16,10 +16,10 @@ std::uint64_t memory_bound(const RunSpec& spec, std::uint64_t draws) {
           .blocks();
 
   const bool sketched = is_sketched(spec, draws);
-  std::uint64_t bytes = KernelSums::memory_bound(kernel, false, blocks, spec.chains,
-                                                 sketched ? spec.settings.exact_draws : draws);
+  std::uint64_t bytes = BlockSums::memory_bound(kernel, false, blocks, spec.chains,
+                                                sketched ? spec.settings.exact_draws : draws);
   if (sketched) {
-    bytes += KernelSums::memory_bound(kernel, true, blocks, spec.chains, draws);
+    bytes += BlockSums::memory_bound(kernel, true, blocks, spec.chains, draws);
   }
 
   // The largest window of raw draws that is read at once, with the copies made of it.
@@ -28,7 +28,7 @@ std::uint64_t memory_bound(const RunSpec& spec, std::uint64_t draws) {
       std::max(Frame::window_limit(d), spec.chains * sampled_draws_per_chain(d, spec.chains)));
   std::uint64_t numbers = (2 * window * ((2 * d) + diffusion_width(spec) + 4)) + (32 * spec.chains);
   if (scaled) {
-    numbers += std::min<std::uint64_t>(blocks, draws) * Totals::moment_count * d;
+    numbers += std::min<std::uint64_t>(blocks, draws) * DrawSums::moment_count * d;
     numbers += spec.chains * ChainSpread::stretches * 2 * d;
     numbers += d <= max_dense_dimension && draws > 2 * d ? 14 * d * d : 0;
   }

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <vector>
 
-#include "core/kernels/records.h"
 #include "core/parallel/thread_pool.h"
-#include "core/sums/compensated_sum.h"
-#include "core/sums/grouping.h"
+#include "core/stein/backend.h"
+#include "core/stein/compensated_sum.h"
+#include "core/stein/grouping.h"
 
 namespace ksdmon::core {
 
@@ -14,12 +15,11 @@ namespace ksdmon::core {
 // summation does not depend on the threads. Not thread-safe.
 class PairSums {
  public:
-  PairSums(const SteinKernel& kernel, bool with_linear_term, std::size_t blocks,
-           std::size_t chains);
+  PairSums(std::unique_ptr<Backend> backend, std::size_t blocks, std::size_t chains);
 
   void add(const Points& points, ThreadPool& pool);
   // For points that restored sums already cover.
-  void remember(const Points& points);
+  void remember(const Points& points) { backend_->append(points); }
   void scale_weights(double factor);
 
   [[nodiscard]] double total() const { return total_.value(); }
@@ -35,23 +35,8 @@ class PairSums {
   }
 
  private:
-  struct Page {
-    std::vector<double> records;
-    std::vector<Bin> bins;
-  };
-  struct Tile;
-
-  void sum_tile(Tile& tile) const;
-  void absorb(const Tile& tile);
-  void append(RecordSpan span);
-
-  SteinKernel kernel_;
-  RecordFormat format_;
+  std::unique_ptr<Backend> backend_;
   std::size_t blocks_;
-  double nanoseconds_per_pair_;
-  std::size_t page_size_;
-  std::size_t points_ = 0;
-  std::vector<Page> pages_;
   // The lower triangle of H, where G = H + H'.
   std::vector<CompensatedSum> block_gram_;
   std::vector<CompensatedSum> chain_sums_;

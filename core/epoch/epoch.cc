@@ -1,4 +1,4 @@
-#include "core/tally/epoch.h"
+#include "core/epoch/epoch.h"
 
 #include <algorithm>
 #include <bit>

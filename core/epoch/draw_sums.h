@@ -7,7 +7,7 @@
 namespace ksdmon::core {
 
 // Sums over single draws, for a block, a chain, or any union of them.
-struct Totals {
+struct DrawSums {
   // Weighted sums of these, for each coordinate; frame.h defines u and t.
   enum Moment : std::uint8_t { t, ut_minus_1, u, u_squared, u_fourth, moment_count };
 
@@ -28,7 +28,7 @@ struct Totals {
     return moments.empty() ? 0 : moments[(j * moment_count) + which];
   }
 
-  void add(const Totals& other) {
+  void add(const DrawSums& other) {
     draws += other.draws;
     divergent += other.divergent;
     weight += other.weight;

@@ -7,8 +7,8 @@
 
 #include "core/kernels/feature_map.h"
 #include "core/parallel/thread_pool.h"
-#include "core/sums/grouping.h"
-#include "core/sums/shared_array.h"
+#include "core/stein/grouping.h"
+#include "core/stein/shared_array.h"
 
 namespace ksdmon::core {
 

@@ -8,8 +8,8 @@
 namespace ksdmon::core {
 
 // parallel_for, unless the whole loop takes less time than waking a thread.
-inline void spread_work(ThreadPool& pool, std::size_t count, double total_nanoseconds,
-                        const std::function<void(std::size_t)>& body) {
+inline void parallel_if_long(ThreadPool& pool, std::size_t count, double total_nanoseconds,
+                             const std::function<void(std::size_t)>& body) {
   if (total_nanoseconds > 100'000) {
     pool.parallel_for(count, body);
     return;

@@ -1,6 +1,8 @@
-#include "core/sums/kernel_sums.h"
+#include "core/stein/block_sums.h"
 
 #include <algorithm>
+
+#include "core/kernels/records.h"
 
 namespace ksdmon::core {
 namespace {
@@ -33,53 +35,53 @@ struct SumPlan {
 
 }  // namespace
 
-KernelSums::KernelSums(const SteinKernel& kernel, bool sketch, std::size_t blocks,
-                       std::size_t chains) {
+BlockSums::BlockSums(const SteinKernel& kernel, bool sketch, std::size_t blocks,
+                     std::size_t chains) {
   const SumPlan plan(kernel, sketch, blocks + chains);
   if (sketch) {
     features_.emplace_back(fourier_features(kernel, plan.frequencies), blocks, chains);
   } else {
-    pairs_.emplace(kernel, plan.linear_by_pairs, blocks, chains);
+    pairs_.emplace(double_backend(kernel, plan.linear_by_pairs), blocks, chains);
   }
   if (plan.linear_width > 0) {
     features_.emplace_back(linear_features(kernel, plan.linear_width), blocks, chains);
   }
 }
 
-void KernelSums::add(const Points& points, ThreadPool& pool) {
+void BlockSums::add(const Points& points, ThreadPool& pool) {
   for_each_term(*this, [&](auto& term) { term.add(points, pool); });
 }
 
-void KernelSums::scale_weights(double factor) {
+void BlockSums::scale_weights(double factor) {
   for_each_term(*this, [&](auto& term) { term.scale_weights(factor); });
 }
 
-double KernelSums::total() const {
+double BlockSums::total() const {
   double sum = 0;
   for_each_term(*this, [&](const auto& term) { sum += term.total(); });
   return sum;
 }
 
-double KernelSums::of_chain(std::size_t chain) const {
+double BlockSums::of_chain(std::size_t chain) const {
   double sum = 0;
   for_each_term(*this, [&](const auto& term) { sum += term.of_chain(chain); });
   return sum;
 }
 
-GroupGram KernelSums::gram(const Grouping& grouping) const {
+GroupGram BlockSums::gram(const Grouping& grouping) const {
   GroupGram sum(grouping.groups);
   for_each_term(*this, [&](const auto& term) { term.add_gram(grouping, sum); });
   return sum;
 }
 
-double KernelSums::nanoseconds_per_point() const {
+double BlockSums::nanoseconds_per_point() const {
   double sum = 0;
   for_each_term(*this, [&](const auto& term) { sum += term.nanoseconds_per_point(); });
   return sum;
 }
 
-std::uint64_t KernelSums::memory_bound(const SteinKernel& kernel, bool sketch, std::size_t blocks,
-                                       std::size_t chains, std::uint64_t draws) {
+std::uint64_t BlockSums::memory_bound(const SteinKernel& kernel, bool sketch, std::size_t blocks,
+                                      std::size_t chains, std::uint64_t draws) {
   const SumPlan plan(kernel, sketch, blocks + chains);
   const std::uint64_t features =
       kernel.dimension * ((2 * plan.frequencies) + plan.linear_width + 1);

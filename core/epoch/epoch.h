@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/draws/draw_source.h"
+#include "core/epoch/block_layout.h"
 #include "core/frame/frame.h"
-#include "core/sums/block_layout.h"
 
 namespace ksdmon::core {
 

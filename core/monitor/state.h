@@ -1,4 +1,4 @@
-// The inside of a Monitor, shared by monitor.cc and checkpoint.cc.
+// The inside of a Monitor, for monitor.cc and for checkpoint/save_and_restore.cc.
 #pragma once
 
 #include <cstdint>
@@ -9,14 +9,14 @@
 #include <vector>
 
 #include "core/checks/live_warnings.h"
+#include "core/epoch/epoch_sums.h"
 #include "core/monitor.h"
-#include "core/tally/tally.h"
 
 namespace ksdmon::core {
 
 class Monitor::State {
  public:
-  State(RunSpec spec, const DrawSource& source, ThreadPool& pool);
+  State(RunSpec spec, const DrawSource& source, ThreadPool& pool, Judging judging);
 
   bool advance();
   void adopt(const Outcome& outcome);
@@ -32,8 +32,8 @@ class Monitor::State {
   // Everything that changes.
   struct Progress {
     // Both exist while early looks, which are exact, trail chains that are far ahead.
-    std::unique_ptr<Tally> exact;
-    std::unique_ptr<Tally> sketch;
+    std::unique_ptr<EpochSums> exact;
+    std::unique_ptr<EpochSums> sketch;
     std::uint64_t next_look = 0;
     std::optional<double> typical_diagonal;
     std::vector<Notice> look_warnings;
@@ -46,13 +46,13 @@ class Monitor::State {
   [[nodiscard]] bool is_judging() const;
   [[nodiscard]] bool is_looking() const;
   [[nodiscard]] bool look_is_due(const Lengths& lengths) const;
-  Tally& tally_for(const Lengths& lengths);
-  void extend(Tally& tally, const Lengths& lengths);
-  void look(const Tally& tally);
+  EpochSums& sums_for(const Lengths& lengths);
+  void extend(EpochSums& sums, const Lengths& lengths);
+  void look(const EpochSums& sums);
   void enforce_max_draws(const Lengths& lengths);
-  [[nodiscard]] std::optional<double> independent_ksd(const Tally& tally) const;
-  void record_history(const Tally& tally);
-  void publish(const Tally& tally);
+  [[nodiscard]] std::optional<double> independent_ksd(const EpochSums& sums) const;
+  void record_history(const EpochSums& sums);
+  void publish(const EpochSums& sums);
   void publish_warnings();
 
   RunSpec spec_;

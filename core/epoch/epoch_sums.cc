@@ -1,4 +1,4 @@
-#include "core/tally/tally.h"
+#include "core/epoch/epoch_sums.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +9,7 @@
 namespace ksdmon::core {
 namespace {
 
-std::optional<double> ksd_from(double double_sum, const Totals& totals) {
+std::optional<double> ksd_from(double double_sum, const DrawSums& totals) {
   if (!totals.has_weight()) {
     return std::nullopt;
   }
@@ -23,7 +23,7 @@ std::size_t most_draws_at_once(const RunSpec& spec) {
 
 }  // namespace
 
-Tally::Tally(const RunSpec& spec, const Epoch& epoch, Frame frame)
+EpochSums::EpochSums(const RunSpec& spec, const Epoch& epoch, Frame frame)
     : spec_(spec),
       kernel_(spec),
       epoch_(epoch),
@@ -37,11 +37,11 @@ Tally::Tally(const RunSpec& spec, const Epoch& epoch, Frame frame)
       blocks_(layout_.blocks()),
       chains_(spec.chains) {}
 
-bool Tally::covers(const std::vector<std::uint64_t>& lengths) const {
+bool EpochSums::covers(const std::vector<std::uint64_t>& lengths) const {
   return std::equal(counts_.begin(), counts_.end(), lengths.begin(), std::greater_equal<>());
 }
 
-std::size_t Tally::slice_draws() const {
+std::size_t EpochSums::slice_draws() const {
   constexpr double slice_nanoseconds = 40e6;
   const double draws = std::clamp(slice_nanoseconds / sums_.nanoseconds_per_point(), 16.0,
                                   static_cast<double>(most_draws_at_once(spec_)));
@@ -49,8 +49,8 @@ std::size_t Tally::slice_draws() const {
   return static_cast<std::size_t>(sums_.keeps_points() ? std::min(draws, 1536.0) : draws);
 }
 
-void Tally::extend(const DrawSource& source, const std::vector<std::uint64_t>& lengths,
-                   std::uint64_t most, ThreadPool& pool) {
+void EpochSums::extend(const DrawSource& source, const std::vector<std::uint64_t>& lengths,
+                       std::uint64_t most, ThreadPool& pool) {
   std::vector<std::size_t> behind;
   for (std::size_t chain = 0; chain < counts_.size(); ++chain) {
     if (counts_[chain] < lengths[chain]) {
@@ -79,7 +79,7 @@ void Tally::extend(const DrawSource& source, const std::vector<std::uint64_t>& l
   add(step, pool);
 }
 
-void Tally::reread(const DrawSource& source) {
+void EpochSums::reread(const DrawSource& source) {
   std::vector<double> diagonal;
   const std::uint64_t at_once = most_draws_at_once(spec_);
   for (std::size_t chain = 0; chain < counts_.size() && sums_.keeps_points(); ++chain) {
@@ -92,8 +92,8 @@ void Tally::reread(const DrawSource& source) {
   }
 }
 
-void Tally::read_into(Step& step, const DrawSource& source, std::size_t chain, std::uint64_t first,
-                      std::size_t count) const {
+void EpochSums::read_into(Step& step, const DrawSource& source, std::size_t chain,
+                          std::uint64_t first, std::size_t count) const {
   append_draws(step.draws, source.read(chain, first, count), 0, count);
   for (std::uint64_t draw = first; draw < first + count; ++draw) {
     const std::size_t block = layout_.block_at(layout_.slot_of(draw), chain);
@@ -102,13 +102,13 @@ void Tally::read_into(Step& step, const DrawSource& source, std::size_t chain, s
   }
 }
 
-void Tally::to_frame(Step& step) const {
+void EpochSums::to_frame(Step& step) const {
   if (epoch_.kind != Epoch::Kind::unscaled) {
     step.standard = frame_.apply(step.draws);
   }
 }
 
-void Tally::fit_weight_unit(const DrawBatch& draws) {
+void EpochSums::fit_weight_unit(const DrawBatch& draws) {
   constexpr double largest_log_weight = 30;
   const std::vector<double> logs = log_weights_of(draws);
   const double largest = *std::max_element(logs.begin(), logs.end());
@@ -121,7 +121,7 @@ void Tally::fit_weight_unit(const DrawBatch& draws) {
     diagonals_.scale_weights(factor);
     totals_.scale_weights(factor);
     for (auto* list : {&blocks_, &chains_}) {
-      for (Totals& totals : *list) {
+      for (DrawSums& totals : *list) {
         totals.scale_weights(factor);
       }
     }
@@ -129,7 +129,7 @@ void Tally::fit_weight_unit(const DrawBatch& draws) {
   log_unit_ = largest;
 }
 
-std::vector<double> Tally::weights_of(const DrawBatch& draws) const {
+std::vector<double> EpochSums::weights_of(const DrawBatch& draws) const {
   std::vector<double> weights = log_weights_of(draws);
   for (double& weight : weights) {
     weight = std::exp(weight - log_unit_.value_or(0));
@@ -137,7 +137,7 @@ std::vector<double> Tally::weights_of(const DrawBatch& draws) const {
   return weights;
 }
 
-void Tally::add(const Step& step, ThreadPool& pool) {
+void EpochSums::add(const Step& step, ThreadPool& pool) {
   const std::size_t d = spec_.dimension;
   const std::vector<double> weights = weights_of(step.draws);
   std::vector<double> diagonal;
@@ -145,12 +145,12 @@ void Tally::add(const Step& step, ThreadPool& pool) {
   for (std::size_t i = 0; i < step.draws.count; ++i) {
     const double weight = weights[i];
     const bool divergent = !step.draws.divergent.empty() && step.draws.divergent[i] != 0;
-    const Totals one{.draws = 1,
-                     .divergent = divergent ? 1U : 0U,
-                     .weight = weight,
-                     .square_weight = weight * weight,
-                     .diagonal = weight * diagonal[i]};
-    Totals& block = blocks_[step.bins[i].block];
+    const DrawSums one{.draws = 1,
+                       .divergent = divergent ? 1U : 0U,
+                       .weight = weight,
+                       .square_weight = weight * weight,
+                       .diagonal = weight * diagonal[i]};
+    DrawSums& block = blocks_[step.bins[i].block];
     block.add(one);
     chains_[step.bins[i].chain].add(one);
     totals_.add(one);
@@ -162,24 +162,24 @@ void Tally::add(const Step& step, ThreadPool& pool) {
   }
 }
 
-std::optional<double> Tally::ksd() const { return ksd_from(sums_.total(), totals_); }
+std::optional<double> EpochSums::ksd() const { return ksd_from(sums_.total(), totals_); }
 
-std::optional<double> Tally::chain_ksd(std::size_t chain) const {
+std::optional<double> EpochSums::chain_ksd(std::size_t chain) const {
   return ksd_from(sums_.of_chain(chain), chains_[chain]);
 }
 
-std::optional<double> Tally::ksd_of_blocks(std::size_t first, std::size_t end) const {
+std::optional<double> EpochSums::ksd_of_blocks(std::size_t first, std::size_t end) const {
   Grouping range(1, layout_.blocks());
   std::fill(range.group_of.data() + first, range.group_of.data() + end, 0);
   return ksd_from(gram(range)(0, 0), totals(range).front());
 }
 
-std::optional<double> Tally::ksd_of_first(std::uint64_t n) const {
+std::optional<double> EpochSums::ksd_of_first(std::uint64_t n) const {
   return ksd_of_blocks(0, layout_.block_at(layout_.slot_of(n), 0));
 }
 
-std::vector<Totals> Tally::totals(const Grouping& grouping) const {
-  std::vector<Totals> groups(grouping.groups);
+std::vector<DrawSums> EpochSums::totals(const Grouping& grouping) const {
+  std::vector<DrawSums> groups(grouping.groups);
   for (std::size_t block = 0; block < blocks_.size(); ++block) {
     if (grouping.group_of[block] != Grouping::left_out) {
       groups[grouping.group_of[block]].add(blocks_[block]);

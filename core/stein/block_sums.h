@@ -7,16 +7,16 @@
 #include <optional>
 #include <vector>
 
-#include "core/sums/feature_sums.h"
-#include "core/sums/pair_sums.h"
+#include "core/stein/feature_sums.h"
+#include "core/stein/pair_sums.h"
 
 namespace ksdmon::core {
 
-// The double sums of the whole Stein kernel, each of its terms by pairs or by features, whichever
-// is cheaper. A sketch has features only. Not thread-safe.
-class KernelSums {
+// The Stein operator's sums by blocks, for draws that keep coming: each of its terms by pairs or by
+// features, whichever is cheaper. A sketch has features only. Not thread-safe.
+class BlockSums {
  public:
-  KernelSums(const SteinKernel& kernel, bool sketch, std::size_t blocks, std::size_t chains);
+  BlockSums(const SteinKernel& kernel, bool sketch, std::size_t blocks, std::size_t chains);
 
   void add(const Points& points, ThreadPool& pool);
   // Restored pair sums need their points again; a sketch does not.

@@ -1,10 +1,10 @@
-#include "core/sums/feature_sums.h"
+#include "core/stein/feature_sums.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "core/kernels/simd/loops.h"
-#include "core/parallel/spread_work.h"
+#include "core/parallel/parallel_if_long.h"
 
 namespace ksdmon::core {
 namespace {
@@ -44,7 +44,7 @@ void FeatureSums::add(const Points& points, ThreadPool& pool) {
       cuts.push_back(end);
     }
     const double cost = nanoseconds_per_point() * static_cast<double>(end - cuts.front());
-    spread_work(pool, cuts.size() - 1, cost, [&](std::size_t k) {
+    parallel_if_long(pool, cuts.size() - 1, cost, [&](std::size_t k) {
       sums[k].assign(map_->size(), 0.0);
       map_->add_features(points, cuts[k], cuts[k + 1] - cuts[k], sums[k].data());
     });

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <utility>
 
-#include "core/monitor_state.h"
+#include "core/monitor/state.h"
 #include "core/verdict/later_draws.h"
 #include "core/verdict/stop_policy.h"
 #include "core/verdict/stopping_rule.h"
@@ -23,14 +23,19 @@ std::uint64_t next_history_point(const std::vector<HistoryPoint>& history) {
 
 }  // namespace
 
-Monitor::State::State(RunSpec spec, const DrawSource& source, ThreadPool& pool)
+Monitor::State::State(RunSpec spec, const DrawSource& source, ThreadPool& pool, Judging judging)
     : spec_(std::move(spec)),
       source_(source),
       pool_(pool),
       live_warnings_(spec_, source),
       progress_{.next_look = spec_.settings.scale == Scale::none ? look_after(0) : first_look,
                 .reported = Lengths(spec_.chains),
-                .report = empty_report(spec_)} {}
+                .report = empty_report(spec_)} {
+  if (judging == Judging::whole) {
+    progress_.next_look =
+        std::max(progress_.next_look, look_at_or_before(shortest_of(source.lengths())));
+  }
+}
 
 bool Monitor::State::is_judging() const {
   return spec_.settings.scale != Scale::none && report().verdict == Verdict::running;
@@ -55,13 +60,13 @@ bool Monitor::State::advance() {
   const auto decision = [this] { return std::pair(report().verdict, report().stop_cause); };
   const auto before = decision();
 
-  const Tally* tally = nullptr;
+  const EpochSums* sums = nullptr;
   bool pending = total_of(lengths) > 0;
   while (pending) {
     const bool looking = look_is_due(lengths);
     const Lengths goal = looking ? Lengths(spec_.chains, progress_.next_look) : lengths;
-    Tally& current = tally_for(goal);
-    tally = &current;
+    EpochSums& current = sums_for(goal);
+    sums = &current;
     if (!current.covers(goal)) {
       extend(current, goal);
     } else if (looking) {
@@ -78,8 +83,8 @@ bool Monitor::State::advance() {
       break;
     }
   }
-  if (tally != nullptr && tally->covers(progress_.reported)) {
-    publish(*tally);
+  if (sums != nullptr && sums->covers(progress_.reported)) {
+    publish(*sums);
   }
   // A stop does not wait for the warnings: the next slice brings them.
   if (!pending || decision() == before) {
@@ -93,27 +98,27 @@ bool Monitor::State::advance() {
   return pending;
 }
 
-Tally& Monitor::State::tally_for(const Lengths& lengths) {
+EpochSums& Monitor::State::sums_for(const Lengths& lengths) {
   const Epoch epoch = Epoch::of(spec_, lengths);
-  std::unique_ptr<Tally>& tally = epoch.sketch ? progress_.sketch : progress_.exact;
-  if (!tally || tally->epoch() != epoch) {
-    tally.reset();  // First, so that the two never take memory together.
-    tally = std::make_unique<Tally>(spec_, epoch, epoch.estimate_frame(spec_, source_));
+  std::unique_ptr<EpochSums>& sums = epoch.sketch ? progress_.sketch : progress_.exact;
+  if (!sums || sums->epoch() != epoch) {
+    sums.reset();  // First, so that the two never take memory together.
+    sums = std::make_unique<EpochSums>(spec_, epoch, epoch.estimate_frame(spec_, source_));
   }
-  return *tally;
+  return *sums;
 }
 
-void Monitor::State::extend(Tally& tally, const Lengths& lengths) {
-  const std::uint64_t have = tally.totals().draws;
-  tally.extend(source_, lengths, std::max(next_history_point(history()), have + 1) - have, pool_);
+void Monitor::State::extend(EpochSums& sums, const Lengths& lengths) {
+  const std::uint64_t have = sums.totals().draws;
+  sums.extend(source_, lengths, std::max(next_history_point(history()), have + 1) - have, pool_);
 }
 
-void Monitor::State::look(const Tally& tally) {
+void Monitor::State::look(const EpochSums& sums) {
   const Settings& settings = spec_.settings;
   const std::uint64_t n = progress_.next_look;
   Outcome& outcome = progress_.report;
   if (is_judging()) {
-    const std::optional<Look> seen = take_look(tally, spec_.dimension, n);
+    const std::optional<Look> seen = take_look(sums, spec_.dimension, n);
     Judgement judgement = judge(spec_, source_, n, seen);
     outcome = std::move(judgement.outcome);
     progress_.look_warnings = std::move(judgement.warnings);
@@ -123,7 +128,7 @@ void Monitor::State::look(const Tally& tally) {
     stop_on_verdict(settings, outcome);
   }
   if (settings.max_ksd && limits_apply(settings, outcome) && n >= settings.min_draws) {
-    if (const std::optional<double> ksd = tally.ksd_of_first(n); ksd && *ksd <= *settings.max_ksd) {
+    if (const std::optional<double> ksd = sums.ksd_of_first(n); ksd && *ksd <= *settings.max_ksd) {
       stop_at(outcome, n, StopCause::max_ksd,
               fmt::format("the KSD fell to {:.4g}, within max_ksd = {}", *ksd, *settings.max_ksd));
     }
@@ -140,8 +145,8 @@ void Monitor::State::enforce_max_draws(const Lengths& lengths) {
   }
 }
 
-std::optional<double> Monitor::State::independent_ksd(const Tally& tally) const {
-  const Totals& totals = tally.totals();
+std::optional<double> Monitor::State::independent_ksd(const EpochSums& sums) const {
+  const DrawSums& totals = sums.totals();
   if (!totals.has_weight()) {
     return std::nullopt;
   }
@@ -149,34 +154,34 @@ std::optional<double> Monitor::State::independent_ksd(const Tally& tally) const 
                    totals.effective_draws());
 }
 
-void Monitor::State::record_history(const Tally& tally) {
+void Monitor::State::record_history(const EpochSums& sums) {
   // Steps are cut to whole tiles, so they may end a little short of the mark.
-  const std::uint64_t draws = tally.totals().draws;
+  const std::uint64_t draws = sums.totals().draws;
   const std::uint64_t last = history().empty() ? 0 : history().back().draws;
   if (2 * draws <= last + next_history_point(history())) {
     return;
   }
-  if (const std::optional<double> ksd = tally.ksd()) {
+  if (const std::optional<double> ksd = sums.ksd()) {
     progress_.history.push_back(
-        {draws, *ksd, *independent_ksd(tally), report().stein_ess, report().mixing_ess});
+        {draws, *ksd, *independent_ksd(sums), report().stein_ess, report().mixing_ess});
   }
 }
 
-void Monitor::State::publish(const Tally& tally) {
+void Monitor::State::publish(const EpochSums& sums) {
   Report& report = progress_.report;
-  progress_.reported = tally.counts();
-  report.draws = tally.totals().draws;
-  report.ksd = tally.ksd();
-  report.independent_ksd = independent_ksd(tally);
-  report.exact = !tally.epoch().sketch;
+  progress_.reported = sums.counts();
+  report.draws = sums.totals().draws;
+  report.ksd = sums.ksd();
+  report.independent_ksd = independent_ksd(sums);
+  report.exact = !sums.epoch().sketch;
   for (std::size_t chain = 0; chain < spec_.chains; ++chain) {
-    const Totals& totals = tally.chain_totals(chain);
-    report.chains[chain] = {totals.draws, totals.divergent, tally.chain_ksd(chain)};
+    const DrawSums& totals = sums.chain_totals(chain);
+    report.chains[chain] = {totals.draws, totals.divergent, sums.chain_ksd(chain)};
   }
   if (report.verdict == Verdict::running && !report.last_look) {
-    static_cast<Outcome&>(report) = unjudged_outcome(spec_, tally.counts());
+    static_cast<Outcome&>(report) = unjudged_outcome(spec_, sums.counts());
   }
-  progress_.later_misfit = find_later_misfit(tally, report);
+  progress_.later_misfit = find_later_misfit(sums, report);
 }
 
 void Monitor::State::publish_warnings() {
@@ -201,8 +206,8 @@ void Monitor::State::adopt(const Outcome& outcome) {
   static_cast<Outcome&>(progress_.report) = outcome;
 }
 
-Monitor::Monitor(RunSpec spec, const DrawSource& draws, ThreadPool& pool)
-    : state_(std::make_unique<State>(std::move(spec), draws, pool)) {}
+Monitor::Monitor(RunSpec spec, const DrawSource& draws, ThreadPool& pool, Judging judging)
+    : state_(std::make_unique<State>(std::move(spec), draws, pool, judging)) {}
 
 Monitor::~Monitor() = default;
 

@@ -1,0 +1,127 @@
+// The core's users other than the server.
+#include <gmock/gmock.h>
+#include <ksdmon/core.h>
+#include <ksdmon/local_monitor.h>
+
+#include <limits>
+#include <thread>
+
+#include "core/stein/stein_operator.h"
+#include "tests/core/definition.h"
+#include "tests/core/support.h"
+
+namespace ksdmon::core {
+namespace {
+
+std::vector<DrawsView> views_of(const Chains& chains) {
+  std::vector<DrawsView> views(chains.size());
+  std::ranges::transform(chains, views.begin(), view_of);
+  return views;
+}
+
+TEST(Library, FunctionsAgreeWithTheMonitor) {
+  const Chains chains = normal_chains(3, 300, 4);
+  for (const Settings& settings :
+       {Settings{}, Settings{.scale = Scale::none}, Settings{.exact_draws = 100}}) {
+    const RunSpec spec = spec_for(chains, settings);
+    const Report expected = evaluate(chains, settings);
+    EXPECT_EQ(ksdmon::evaluate(spec, views_of(chains)).report, expected);
+    EXPECT_CLOSE(ksd(spec, views_of(chains)), *expected.ksd, 1e-11);
+  }
+}
+
+TEST(Library, BadInputNamesItsPlace) {
+  Chains chains = normal_chains(2, 10, 3);
+  chains[1].scores[14] = std::numeric_limits<double>::quiet_NaN();
+  const auto refusal = [](const char* words) {
+    return testing::ThrowsMessage<std::invalid_argument>(testing::HasSubstr(words));
+  };
+  EXPECT_THAT([&] { ksd(spec_for(chains, {}), views_of(chains)); },
+              refusal("chain 1, draw 4: the score of x3 is NaN"));
+  EXPECT_THAT([&] { ksd({.dimension = 3}, views_of(chains)); }, refusal("declares 1 chains"));
+  chains.pop_back();
+  chains[0].weights.assign(10, 0);
+  EXPECT_THAT([&] { ksd({.dimension = 3}, views_of(chains)); }, refusal("weight 0"));
+}
+
+TEST(Library, ProgressCanCancel) {
+  const Chains chains = normal_chains(1, 3000, 2);
+  const Work work{.progress = [](std::uint64_t done, std::uint64_t total) {
+    EXPECT_LT(done, total);
+    throw std::range_error("cancelled");
+  }};
+  EXPECT_THROW(ksd(spec_for(chains, {}), views_of(chains), work), std::range_error);
+}
+
+TEST(LocalMonitor, ChainsOnTheirOwnThreadsGetTheVerdictOfTheirDraws) {
+  const Chains chains = normal_chains(3, 400, 2, 1, 1.4);
+  LocalMonitor monitor(spec_for(chains, {}));
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(chains.size());
+    for (std::size_t chain = 0; chain < chains.size(); ++chain) {
+      threads.emplace_back([&, chain] {
+        for (std::size_t i = 0; i < chains[chain].count && !monitor.should_stop(); ++i) {
+          const DrawBatch draw = slice(chains[chain], i, 1);
+          monitor.push(chain, draw.positions, draw.scores);
+        }
+      });
+    }
+  }
+  EXPECT_TRUE(monitor.should_stop());
+  EXPECT_EQ(monitor.report().verdict, Verdict::biased);
+  EXPECT_EQ(monitor.report().decided_at, evaluate(chains).decided_at);
+}
+
+TEST(LocalMonitor, ARefusedDrawChangesNothingAndMaxDrawsIsExact) {
+  const DrawBatch draws = normal_draws(100, 2, 1);
+  LocalMonitor monitor({.dimension = 2, .settings = {.max_draws = 70}});
+  EXPECT_THROW(monitor.push(0, draws.positions, draws.scores), std::invalid_argument);
+  EXPECT_THROW(monitor.push(1, view_of(draws)), std::invalid_argument);
+  for (std::size_t i = 0; !monitor.should_stop(); ++i) {
+    monitor.push(0, view_of(slice(draws, i, 1)));
+  }
+  EXPECT_EQ(monitor.report().draws, 70);
+}
+
+TEST(SteinOperator, RowsAndProductsMatchTheDefinition) {
+  ThreadPool pool(2);
+  for (const std::size_t d : {3, 40}) {
+    const Settings settings{.lengthscale = 1.7, .tau = 1.3, .scale = Scale::none};
+    DrawBatch draws = normal_draws(d == 3 ? 130 : 12, d, 1);
+    for (const std::size_t again : {4, 4, 4, 7}) {
+      append_draws(draws, slice(draws, again, 1), 0, 1);
+    }
+    SteinOperator matrix(SteinKernel({.dimension = d, .settings = settings}));
+    matrix.append(slice(draws, 0, 5));
+    matrix.append(slice(draws, 5, draws.count - 5));
+
+    for (std::size_t i = 0; i < draws.count; ++i) {
+      draws.weights.push_back(static_cast<double>(i % 3));
+    }
+    const std::vector<double>& w = draws.weights;
+    const std::vector<double> product = matrix.apply(w, pool);
+    EXPECT_CLOSE(std::sqrt(dot(w.data(), product.data(), w.size())) /
+                     std::accumulate(w.begin(), w.end(), 0.0),
+                 definition::ksd(settings, draws), 1e-11);
+    for (std::size_t i = 0; i < draws.count; ++i) {
+      const std::vector<double> row = matrix.row(i, pool);
+      EXPECT_CLOSE(row[i], matrix.diagonal()[i], 1e-11);
+      EXPECT_CLOSE(dot(row.data(), w.data(), w.size()), product[i], 1e-9);
+    }
+  }
+}
+
+TEST(SteinOperator, AProductSpansPages) {
+  const Settings settings{.scale = Scale::none};
+  const DrawBatch draws = normal_draws(4200, 1, 1);
+  SteinOperator matrix(SteinKernel({.dimension = 1, .settings = settings}));
+  matrix.append(draws);
+  ThreadPool pool(2);
+  const std::vector<double> product = matrix.apply(std::vector<double>(draws.count, 1), pool);
+  EXPECT_CLOSE(std::sqrt(std::accumulate(product.begin(), product.end(), 0.0)) / 4200,
+               *evaluate({draws}, settings).ksd, 1e-9);
+}
+
+}  // namespace
+}  // namespace ksdmon::core

@@ -59,6 +59,12 @@ bool is_fraction(std::string_view cell) {
   return number && number->value != std::trunc(number->value);
 }
 
+bool is_no_flag(std::string_view cell) { return !parse_flag(cell); }
+
+bool is_among(const std::string& name, std::string_view names) {
+  return !name.empty() && names.find(" " + name + " ") != std::string_view::npos;
+}
+
 bool hints_at_divergences(const TableHead& head, std::size_t column) {
   const std::string name = head.names.empty() ? "" : canonical_name(head.names[column]);
   return name.find("diverg") != std::string::npos ||
@@ -78,14 +84,12 @@ Role role_of(const TableHead& head, std::size_t column, bool has_diffusion) {
     return row_names || (!numeric && column == 0) ? Role::counter : Role::numbers;
   }
   const std::string name = canonical_name(head.names[column]);
-  const std::string word = " " + name + " ";
   for (const auto& [role, names] : known_names) {
-    if (!name.empty() && names.find(word) != std::string_view::npos) {
+    if (is_among(name, names)) {
       return role == Role::counter && any_cell(head, column, is_fraction) ? Role::numbers : role;
     }
   }
-  if (!name.empty() && other_divergence_names.find(word) != std::string_view::npos &&
-      !any_cell(head, column, [](const auto& cell) { return !parse_flag(cell); })) {
+  if (is_among(name, other_divergence_names) && !any_cell(head, column, is_no_flag)) {
     return Role::divergent;
   }
   if (has_diffusion && diffusion_entry(name)) {

@@ -19,7 +19,6 @@ namespace ksdmon::readers {
 namespace {
 
 // RapidJSON's stream concepts, whose names it fixes.
-// NOLINTBEGIN(readability-identifier-naming)
 struct EncodedInput {
   using Ch = char;
   std::unique_ptr<ByteSource> bytes;
@@ -39,7 +38,6 @@ struct DecodedOutput {
 
   void Put(char byte) { *end++ = byte; }
 };
-// NOLINTEND(readability-identifier-naming)
 
 class WideText final : public ByteSource {
  public:

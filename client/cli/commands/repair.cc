@@ -6,6 +6,7 @@
 #include "client/cli/commands/commands.h"
 #include "client/cli/options/flags.h"
 #include "client/cli/output/terminal.h"
+#include "text/text.h"
 
 namespace ksdmon::cli {
 namespace {

@@ -1,6 +1,7 @@
 #include "client/cli/readers/columns/diffusion_columns.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 // An array saved by numpy: (draw), (draw, column) or (chain, draw, column). The fields of a
 // structured array, (draw) or (chain, draw), are its columns.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

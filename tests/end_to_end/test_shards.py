@@ -13,6 +13,7 @@ import pytest
 from support import BIN_DIR, ROOT, clean_environment, poll_until
 from support.prometheus import running_prometheus
 from support.sampler import Sampler
+from support.tools import require_debian_tools
 from support.wire import Wire, batch, normal_draws, refused
 
 SHIPPED = ROOT / "deploy" / "haproxy"
@@ -65,6 +66,7 @@ class Cluster:
 
 @pytest.fixture
 def cluster(start_server, tmp_path):
+    require_debian_tools("haproxy")
     cluster = Cluster(tmp_path, [start_server("--threads", "1") for _ in range(3)])
     with cluster.listener:
         yield cluster

@@ -8,6 +8,7 @@ from typing import Any
 from selenium import webdriver
 
 from support.polling import poll_until
+from support.tools import require_debian_tools
 
 
 class Browser:
@@ -54,6 +55,7 @@ class Browser:
 
 @contextlib.contextmanager
 def headless_browser() -> Iterator[Browser]:
+    require_debian_tools("chromium", "chromedriver")
     # Given both paths, Selenium downloads nothing.
     chromium, driver_path = shutil.which("chromium"), shutil.which("chromedriver")
     assert chromium and driver_path, "install chromium and chromium-driver, as scripts/test does"

@@ -14,7 +14,7 @@ add_library(ksdmon_engine STATIC
   engine/sums.cc
   engine/telemetry.cc
   engine/text.cc)
-target_link_libraries(ksdmon_engine PUBLIC ksdmon_core ksdmon_platform PRIVATE ksdmon_json)
+target_link_libraries(ksdmon_engine PUBLIC ksdmon_core ksdmon_platform ksdmon_text PRIVATE ksdmon_json)
 
 add_library(ksdmon_store STATIC
   store/chunks.cc

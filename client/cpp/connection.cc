@@ -190,7 +190,7 @@ Error Connection::to_error(const grpc::Status& status) const {
 }
 
 void check_run_name(const std::string& name) {
-  if (const std::string valid = wire::as_utf8(name); valid != name) {
+  if (const std::string valid = as_utf8(name); valid != name) {
     throw Error(Error::Kind::invalid, "the run's name '" + valid + "' is not UTF-8");
   }
 }

@@ -112,7 +112,7 @@ void RunState::begin_finish() {
 }
 
 void RunState::warn(const std::string& message) const {
-  const std::string text = wire::printable("run '" + spec_.name + "' " + message);
+  const std::string text = printable("run '" + spec_.name + "' " + message);
   if (options_.on_warning) {
     try {
       options_.on_warning(text);

@@ -22,7 +22,7 @@ void check_names(const RunSpec& spec, const Limits& limits) {
   const std::string place = run_place(spec.name) + ": ";
   check_limit(place + "the name's length in bytes", spec.name.size(), "--max-name-length",
               limits.name_length);
-  if (printable(spec.name, spec.name.size()) != spec.name) {
+  if (has_control_character(spec.name)) {
     throw Refusal(Cause::invalid_input, place + "the name holds a control character");
   }
   for (const std::string& name : spec.parameter_names) {

@@ -133,7 +133,7 @@ void expect_clear_refusal() {
   const std::string message = refusal.what();
   insist(cause == Cause::invalid_input || cause == Cause::limit || cause == Cause::gap, message);
   insist(message.starts_with("run '") || message == "a run needs a name", "no place: " + message);
-  insist(wire::as_utf8(message) == message, "not UTF-8: " + message);
+  insist(as_utf8(message) == message, "not UTF-8: " + message);
 }
 
 // Returns whether the batch was taken.

@@ -10,6 +10,7 @@ std::optional<std::uint64_t> resident_memory() { return std::nullopt; }
 std::optional<std::uint64_t> container_memory_limit() { return std::nullopt; }
 void tune_allocator() {}
 void return_free_memory() {}
+void lower_thread_priority() {}
 std::filesystem::path own_program() { return {}; }
 std::vector<std::filesystem::path> open_files(pid_t /*id*/) { return {}; }
 

@@ -82,6 +82,9 @@ void return_free_memory() {
 #endif
 }
 
+// On Linux, nice() affects only the calling thread.
+void lower_thread_priority() { [[maybe_unused]] thread_local const int niceness = nice(5); }
+
 fs::path own_program() {
   std::error_code unknown;
   return fs::read_symlink("/proc/self/exe", unknown);

@@ -19,6 +19,9 @@ std::optional<std::uint64_t> container_memory_limit();
 void tune_allocator();
 void return_free_memory();
 
+// Lets other threads go first on busy cores. Only a thread's first call counts.
+void lower_thread_priority();
+
 // The file of the running program.
 std::filesystem::path own_program();
 

@@ -4,10 +4,13 @@ add_library(ksdmon_engine STATIC
   engine/committer.cc
   engine/engine.cc
   engine/limits.cc
+  engine/quiet_chains.cc
   engine/refusal.cc
   engine/report_gate.cc
   engine/run.cc
+  engine/run_budget.cc
   engine/run_commits.cc
+  engine/run_log.cc
   engine/run_streams.cc
   engine/run_turns.cc
   engine/spec_difference.cc
@@ -43,6 +46,7 @@ add_library(ksdmon_rpc STATIC
   rpc/chain_stream.cc
   rpc/draws_stream.cc
   rpc/library_logs.cc
+  rpc/listener.cc
   rpc/requests.cc
   rpc/rpc_server.cc
   rpc/service.cc

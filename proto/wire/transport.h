@@ -11,6 +11,9 @@ namespace ksdmon::wire {
 // Carries the run's percent-encoded name, for a proxy to hash.
 inline constexpr const char* run_header = "ksdmon-run";
 
+// Comes with every refusal, and names its cause as the server's log does.
+inline constexpr const char* cause_trailer = "ksdmon-cause";
+
 // Its value is the prefix, then the token.
 inline constexpr const char* authorization_header = "authorization";
 inline constexpr std::string_view bearer_prefix = "Bearer ";

@@ -4,13 +4,40 @@
 #include <netinet/in.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <charconv>
 #include <cstring>
+#include <exception>
 #include <stdexcept>
 #include <system_error>
 
 namespace ksdmon::server {
+namespace {
+
+socklen_t size_of(const sockaddr& address) {
+  return address.sa_family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6);
+}
+
+bool is_wildcard(const sockaddr_storage& address) {
+  const std::string host = host_of(reinterpret_cast<const sockaddr&>(address));
+  return host == "0.0.0.0" || host == "::";
+}
+
+}  // namespace
+
+int port_of(const platform::Descriptor& socket) {
+  sockaddr_in6 bound{};  // The port is in the same place for IPv4.
+  socklen_t size = sizeof bound;
+  getsockname(socket.get(), reinterpret_cast<sockaddr*>(&bound), &size);
+  return ntohs(bound.sin6_port);
+}
+
+std::string host_of(const sockaddr& peer) {
+  std::array<char, NI_MAXHOST> host{};
+  getnameinfo(&peer, size_of(peer), host.data(), host.size(), nullptr, 0, NI_NUMERICHOST);
+  return host.data();
+}
 
 Address::Address(const std::string& text) {
   const std::size_t colon = text.rfind(':');
@@ -20,13 +47,18 @@ Address::Address(const std::string& text) {
   const bool bracketed = host_.starts_with('[') && host_.ends_with(']');
   if (error != std::errc() || end != port.data() + port.size() || port_ < 0 || port_ > 65535 ||
       host_.empty() || (!bracketed && host_.find(':') != std::string::npos)) {
-    throw std::runtime_error("'" + text + "' is not HOST:PORT, as 127.0.0.1:50051 or [::1]:0 are");
+    throw std::invalid_argument("'" + text +
+                                "' is not HOST:PORT, as 127.0.0.1:50051 or [::1]:0 are");
   }
   const std::string name = bracketed ? host_.substr(1, host_.size() - 2) : host_;
   const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   if (const int code = getaddrinfo(name.c_str(), port.c_str(), &hints, &found); code != 0) {
-    throw std::runtime_error("cannot resolve '" + name + "': " + gai_strerror(code));
+    const std::string message = "cannot resolve '" + name + "': " + gai_strerror(code);
+    if (code == EAI_NONAME) {
+      throw std::invalid_argument(message);
+    }
+    throw std::runtime_error(message);
   }
   for (const addrinfo* entry = found; entry != nullptr; entry = entry->ai_next) {
     std::memcpy(&resolved_.emplace_back(), entry->ai_addr, entry->ai_addrlen);
@@ -46,13 +78,48 @@ bool Address::is_loopback() const {
   });
 }
 
-platform::Descriptor Address::listen() const {
-  const sockaddr_storage& address = resolved_.front();
-  const socklen_t size = address.ss_family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6);
+platform::Descriptor Address::listen() const { return listen_on(resolved_.front(), port_); }
+
+std::vector<platform::Descriptor> Address::listen_on_all() const {
+  const bool wildcard = is_wildcard(resolved_.front());
+  std::vector<sockaddr_storage> addresses = resolved_;
+  if (wildcard) {
+    addresses.assign(2, {});
+    addresses[0].ss_family = AF_INET6;
+    addresses[1].ss_family = AF_INET;
+  }
+  std::vector<platform::Descriptor> sockets;
+  std::exception_ptr failure;
+  for (const sockaddr_storage& address : addresses) {
+    try {
+      sockets.push_back(listen_on(address, sockets.empty() ? port_ : port_of(sockets.front())));
+      if (wildcard) {
+        break;
+      }
+    } catch (const std::system_error& error) {
+      if (sockets.empty() && error.code() == std::errc::address_in_use) {
+        throw;
+      }
+      failure = std::current_exception();  // Such as IPv6 on a machine without it.
+    }
+  }
+  if (sockets.empty()) {
+    std::rethrow_exception(failure);
+  }
+  return sockets;
+}
+
+platform::Descriptor Address::listen_on(sockaddr_storage address, int port) const {
+  reinterpret_cast<sockaddr_in6&>(address).sin6_port = htons(port);
+  const auto& place = reinterpret_cast<const sockaddr&>(address);
   platform::Descriptor listener(::socket(address.ss_family, SOCK_STREAM, 0));
+  if (listener && address.ss_family == AF_INET6) {
+    const int no = 0;
+    ::setsockopt(listener.get(), IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof no);
+  }
   const int yes = 1;  // A restart must not wait for the old connections to time out.
   if (!listener || ::setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) != 0 ||
-      ::bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), size) != 0 ||
+      ::bind(listener.get(), &place, size_of(place)) != 0 ||
       ::listen(listener.get(), SOMAXCONN) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot listen on " + text());
   }

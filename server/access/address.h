@@ -12,7 +12,8 @@ namespace ksdmon::server {
 // An address to listen on, resolved. A plain value.
 class Address {
  public:
-  // HOST:PORT, with an IPv6 host in brackets. Throws std::runtime_error with the reason.
+  // HOST:PORT, with an IPv6 host in brackets. Throws std::invalid_argument with the reason,
+  // or std::runtime_error if the name server may answer later.
   explicit Address(const std::string& text);
 
   // As it was given, but with this port.
@@ -25,11 +26,18 @@ class Address {
 
   // A listening socket that does not block. Throws std::system_error.
   [[nodiscard]] platform::Descriptor listen() const;
+  // Likewise, on one port of every address that the host has here. A wildcard is of both families.
+  [[nodiscard]] std::vector<platform::Descriptor> listen_on_all() const;
 
  private:
+  [[nodiscard]] platform::Descriptor listen_on(sockaddr_storage address, int port) const;
+
   std::string host_;
   int port_ = 0;
   std::vector<sockaddr_storage> resolved_;  // IPv4 first.
 };
+
+int port_of(const platform::Descriptor& socket);
+std::string host_of(const sockaddr& peer);  // In numbers.
 
 }  // namespace ksdmon::server

@@ -1,7 +1,10 @@
 #include "server/engine/committer.h"
 
-#include <algorithm>
+#include <chrono>
+#include <exception>
 #include <utility>
+
+#include "server/engine/telemetry.h"
 
 namespace ksdmon::server {
 
@@ -18,7 +21,7 @@ void Committer::start() {
 
 void Committer::stop() {
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     stopping_ = true;
   }
   wake_.notify_one();
@@ -29,7 +32,7 @@ void Committer::stop() {
 
 void Committer::enqueue(std::shared_ptr<ChangeSource> source) {
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     queue_.push_back(std::move(source));
   }
   wake_.notify_one();
@@ -40,10 +43,11 @@ void Committer::work() {
     const bool more_to_sweep = storage_.sweep();
     std::size_t waiting = 0;
     {
-      std::unique_lock lock(mutex_);
+      Lock lock(mutex_);
       // A sweep that failed, as on a full disk, gets another try after a while.
-      wake_.wait_for(lock, std::chrono::seconds(more_to_sweep ? 0 : 5),
-                     [this] { return stopping_ || !queue_.empty(); });
+      const auto next_sweep = Clock::now() + std::chrono::seconds(more_to_sweep ? 0 : 1);
+      while (!stopping_ && queue_.empty() && lock.wait_until(wake_, next_sweep)) {
+      }
       if (queue_.empty() && stopping_) {
         return;
       }
@@ -54,7 +58,7 @@ void Committer::work() {
 }
 
 std::shared_ptr<ChangeSource> Committer::next_source() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   std::shared_ptr<ChangeSource> source = std::move(queue_.front());
   queue_.pop_front();
   return source;

@@ -1,13 +1,16 @@
 #pragma once
 
 #include <condition_variable>
+#include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <memory>
-#include <mutex>
 #include <optional>
+#include <span>
 #include <thread>
 #include <vector>
 
+#include "core/parallel/mutex.h"
 #include "server/engine/refusal.h"
 #include "server/engine/storage.h"
 
@@ -46,10 +49,10 @@ class Committer {
   std::optional<Refusal> commit_alone(RunChanges& changes);
 
   Storage& storage_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable wake_;
-  std::deque<std::shared_ptr<ChangeSource>> queue_;  // Guarded by mutex_.
-  bool stopping_ = false;                            // Guarded by mutex_.
+  std::deque<std::shared_ptr<ChangeSource>> queue_ KSDMON_GUARDED_BY(mutex_);
+  bool stopping_ KSDMON_GUARDED_BY(mutex_) = false;
   std::thread thread_;
 };
 

@@ -1,10 +1,11 @@
 #include "server/engine/engine.h"
 
-#include <condition_variable>
+#include <algorithm>
 #include <random>
 #include <utility>
 
 #include "platform/system.h"
+#include "server/engine/periodic.h"
 #include "server/engine/spec_difference.h"
 #include "server/engine/text.h"
 
@@ -20,17 +21,25 @@ std::string new_incarnation() {
   return text;
 }
 
+Refusal store_full(const Limits& limits) {
+  return {Cause::limit, "the store has reached the server's --max-disk of " +
+                            size_text(limits.disk) + "; delete old runs"};
+}
+
 }  // namespace
 
 Engine::Engine(const EngineOptions& options, Storage& storage, Telemetry& telemetry)
     : retention_(options.retention),
+      quiet_after_(options.quiet_after),
       services_(options.limits, options.threads, storage, telemetry) {
   for (StoredRun& stored : storage.load()) {
     const std::string name = stored.identity->spec.name;
-    runs_[name] = std::make_shared<Run>(std::move(stored), /*on_disk=*/true, services_);
+    runs_[name] =
+        std::make_shared<Run>(std::move(stored), /*on_disk=*/true, quiet_after_, services_);
   }
   services_.committer.start();
-  housekeeper_ = std::jthread([this](const std::stop_token& stop) { keep_house(stop); });
+  housekeeper_ = repeat_every(std::chrono::milliseconds(500),
+                              [this, round = std::uint64_t{0}]() mutable { keep_house(round++); });
 }
 
 Engine::~Engine() {
@@ -44,7 +53,7 @@ Engine::~Engine() {
 
 void Engine::close() {
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     closed_ = true;
   }
   for (const auto& run : all_runs()) {
@@ -72,7 +81,7 @@ Engine::Created Engine::create(RunSpec spec) {
 }
 
 Engine::Created Engine::find_or_add(RunSpec spec) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (closed_) {
     throw shutting_down();
   }
@@ -92,8 +101,7 @@ Engine::Created Engine::find_or_add(RunSpec spec) {
                                     std::to_string(limits.runs) + "; delete old ones");
   }
   if (services_.storage.disk_usage().used >= limits.disk) {
-    throw Refusal(Cause::limit, place + ": the store has reached the server's --max-disk of " +
-                                    size_text(limits.disk) + "; delete old runs");
+    throw store_full(limits).at(place);
   }
   const std::int64_t now = unix_ms_now();
   const auto identity = std::make_shared<RunIdentity>(
@@ -101,7 +109,8 @@ Engine::Created Engine::find_or_add(RunSpec spec) {
   const auto summary = std::make_shared<Summary>(
       Summary{core::empty_report(identity->spec), std::make_shared<std::vector<HistoryPoint>>()});
   StoredRun empty{identity, summary, std::vector<std::uint64_t>(identity->spec.chains), now};
-  const auto run = std::make_shared<Run>(std::move(empty), /*on_disk=*/false, services_);
+  const auto run =
+      std::make_shared<Run>(std::move(empty), /*on_disk=*/false, quiet_after_, services_);
   runs_[identity->spec.name] = run;
   return {run, true};
 }
@@ -114,7 +123,7 @@ void Engine::remove(std::string_view name) {
 }
 
 void Engine::forget(const std::shared_ptr<Run>& run) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   const auto found = runs_.find(run->identity().spec.name);
   if (found != runs_.end() && found->second == run && run->gone()) {
     runs_.erase(found);
@@ -122,7 +131,7 @@ void Engine::forget(const std::shared_ptr<Run>& run) {
 }
 
 std::shared_ptr<Run> Engine::find(std::string_view name) const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   const auto found = runs_.find(name);
   if (found == runs_.end() || !found->second->exists()) {
     throw unknown_run(name);
@@ -132,7 +141,7 @@ std::shared_ptr<Run> Engine::find(std::string_view name) const {
 
 std::vector<RunSnapshot> Engine::list(std::string_view after, std::size_t most) const {
   std::vector<RunSnapshot> snapshots;
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   for (auto next = runs_.upper_bound(after); next != runs_.end() && snapshots.size() < most;
        ++next) {
     if (next->second->exists()) {
@@ -144,7 +153,7 @@ std::vector<RunSnapshot> Engine::list(std::string_view after, std::size_t most) 
 
 std::vector<std::shared_ptr<Run>> Engine::all_runs() const {
   std::vector<std::shared_ptr<Run>> runs;
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   runs.reserve(runs_.size());
   for (const auto& [name, run] : runs_) {
     runs.push_back(run);
@@ -152,20 +161,28 @@ std::vector<std::shared_ptr<Run>> Engine::all_runs() const {
   return runs;
 }
 
-void Engine::keep_house(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::condition_variable_any never;
-  std::unique_lock lock(mutex);
-  for (std::uint64_t round = 0; !stop.stop_requested(); ++round) {
-    for (const auto& run : all_runs()) {
-      run->tick();
-      expire(run);
-    }
-    // The allocator keeps what is freed. Now and then anyway, for the buffers of connections.
-    if (services_.memory_freed.exchange(false) || round % 20 == 0) {
-      platform::return_free_memory();
-    }
-    never.wait_for(lock, stop, std::chrono::milliseconds(500), [] { return false; });
+std::optional<Refusal> Engine::fault() const {
+  if (std::optional<Refusal> fault = services_.storage.fault()) {
+    return fault;
+  }
+  // Room for the largest batch that the clients send.
+  const std::uint64_t most = services_.limits.disk;
+  const std::uint64_t batch = std::min<std::uint64_t>(1 << 20, most / 16);
+  const DiskUsage disk = services_.storage.disk_usage();
+  if (disk.used + batch > most) {
+    return store_full(services_.limits);
+  }
+  return disk.room < batch ? std::optional(disk_full()) : std::nullopt;
+}
+
+void Engine::keep_house(std::uint64_t round) {
+  for (const auto& run : all_runs()) {
+    run->tick();
+    expire(run);
+  }
+  // The allocator keeps what is freed. Now and then anyway, for the buffers of connections.
+  if (services_.memory_freed.exchange(false) || round % 20 == 0) {
+    platform::return_free_memory();
   }
 }
 

@@ -29,4 +29,8 @@ Refusal unknown_run(std::string_view name) {
 
 Refusal shutting_down() { return {Cause::shutting_down, "the server is shutting down"}; }
 
+Refusal disk_full() {
+  return {Cause::disk, "the server's disk is full; delete old runs or free some space"};
+}
+
 }  // namespace ksdmon::server

@@ -58,5 +58,6 @@ std::string run_place(std::string_view name);
 
 Refusal unknown_run(std::string_view name);
 Refusal shutting_down();
+Refusal disk_full();
 
 }  // namespace ksdmon::server

@@ -18,7 +18,7 @@ class ReportGate {
   [[nodiscard]] const SummaryPtr& visible() const { return visible_; }
 
   // What a restart would show; or, if the disk refuses it, what is shown now.
-  [[nodiscard]] const SummaryPtr& lasting() const { return disk_refuses_ ? visible_ : stored_; }
+  [[nodiscard]] const SummaryPtr& durable() const { return disk_refuses_ ? visible_ : stored_; }
 
   void offer(SummaryPtr summary);
 

@@ -1,33 +1,10 @@
-// A run's life, what readers see of it, and its share of memory and disk.
+// A run's life, and what readers see of it.
 #include "server/engine/run.h"
 
-#include <ksdmon/names.h>
-
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
-#include "server/engine/text.h"
-
 namespace ksdmon::server {
-namespace {
-
-// An upper estimate of a run's spec, chains, report and history.
-std::uint64_t resident_bytes(const RunSpec& spec) {
-  std::uint64_t bytes = (std::uint64_t{32} << 10) + (spec.chains * 320);
-  for (const std::string& name : spec.parameter_names) {
-    bytes += sizeof(std::string) + name.size();
-  }
-  return bytes;
-}
-
-Refusal memory_refusal(std::uint64_t more, const Budget& memory) {
-  return {Cause::limit, "it needs " + size_text(more) + " more memory, and " +
-                            size_text(memory.left()) + " is left of the server's --max-memory of " +
-                            size_text(memory.limit())};
-}
-
-}  // namespace
 
 Run::Guard::~Guard() {
   const std::vector<Wake> wakes = std::exchange(run_.wakes_, {});
@@ -37,25 +14,15 @@ Run::Guard::~Guard() {
   }
 }
 
-Run::Run(StoredRun run, bool on_disk, Services& services)
+Run::Run(StoredRun run, bool on_disk, Clock::duration quiet_after, Services& services)
     : identity_(std::move(run.identity)),
       services_(services),
       state_(on_disk ? State::live : State::creating),
       updated_unix_ms_(run.updated_unix_ms),
       gate_(run.summary),
-      announced_(run.summary),
-      resident_memory_(services.memory),
-      working_memory_(services.memory),
-      unstored_bytes_(services.unstored_bytes) {
-  const std::uint64_t resident = resident_bytes(identity_->spec);
-  if (!on_disk) {
-    // A run that could not even start is refused now, before its sampler does.
-    const std::uint64_t needed = resident + memory_needed(0);
-    if (!resident_memory_.try_set(needed)) {
-      throw memory_refusal(needed, services_.memory).at(run_place(identity_->spec.name));
-    }
-  }
-  resident_memory_.set(resident);
+      log_(services.telemetry, identity_->spec.name, run.summary),
+      quiet_(identity_->spec, quiet_after),
+      budget_(identity_->spec, !on_disk, services) {
   chains_.reserve(run.lengths.size());
   for (const std::uint64_t length : run.lengths) {
     chains_.push_back({.stored = length, .accepted = length});
@@ -66,12 +33,12 @@ Run::Run(StoredRun run, bool on_disk, Services& services)
 }
 
 bool Run::exists() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return state_ == State::live;
 }
 
 bool Run::gone() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return state_ == State::gone;
 }
 
@@ -85,16 +52,17 @@ void Run::check_live() const {
 }
 
 RunSnapshot Run::snapshot() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return snapshot_locked();
 }
 
 RunSnapshot Run::snapshot_locked() const {
-  return {identity_, gate_.visible(), stored_draws_, updated_unix_ms_, open_streams_, in_memory_};
+  return {identity_,     gate_.visible(),  stored_draws_,   updated_unix_ms_,
+          open_streams_, turns_.in_memory, quiet_.warning()};
 }
 
 std::vector<std::uint64_t> Run::stored_lengths() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return lengths_locked();
 }
 
@@ -109,86 +77,57 @@ DrawBatch Run::read(std::size_t chain, std::uint64_t first, std::uint64_t end) c
   try {
     return services_.storage.read_draws(*identity_, chain, first, std::min(most, end - first));
   } catch (const Refusal&) {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     check_live();  // Draws that went with their run are no damage.
     throw;
   }
 }
 
 void Run::announce() {
-  const SummaryPtr before = std::exchange(announced_, gate_.visible());
-  if (before == announced_) {
+  const SummaryPtr& visible = gate_.visible();
+  if (const SummaryPtr before = log_.note(visible); before != visible) {
+    if (!same_decision(before->report, visible->report)) {
+      look_for_quiet_chains();  // They may hold nothing back any more.
+    }
+    wake_streams(/*only_finishing=*/visible->report.stop_cause == before->report.stop_cause);
+    wake_watchers();
+  }
+}
+
+void Run::look_for_quiet_chains() {
+  if (chains_.size() == 1) {
     return;
   }
-  const Report& report = announced_->report;
-  const Log& log = services_.telemetry.log;
-  const std::string& name = identity_->spec.name;
-  if (report.verdict != before->report.verdict) {
-    log(Level::info, "verdict",
-        {{"run", name},
-         {"verdict", std::string(name_of(report.verdict))},
-         {"draws", report.draws},
-         {"message", report.reason}});
-  }
-  const bool stopped_now = report.stop_cause != before->report.stop_cause;
-  if (stopped_now) {
-    log(Level::info, "stop",
-        {{"run", name},
-         {"cause", std::string(name_of(report.stop_cause))},
-         {"message", report.stop_message}});
-  }
-  for (const Notice& warning : report.warnings) {
-    if (std::ranges::find(logged_warnings_, warning.code) == logged_warnings_.end()) {
-      logged_warnings_.push_back(warning.code);
-      log(Level::warning, "warning",
-          {{"run", name}, {"code", warning.code}, {"message", warning.message}});
-    }
-  }
+  std::vector<QuietChains::Sighting> seen;
+  seen.reserve(chains_.size());
   for (const Chain& chain : chains_) {
-    if (chain.stream && (stopped_now || chain.stream->finishing_)) {
-      wakes_.push_back(chain.stream->wake_);
-    }
+    seen.push_back({chain.accepted, chain.stream != nullptr,
+                    chain.accepted == chain.stored && chain.accepted < chain.credit_until});
   }
-  wake_watchers();
-}
-
-std::uint64_t Run::memory_needed(std::uint64_t draws) const {
-  return core::memory_bound(identity_->spec, draws);
-}
-
-void Run::reserve_memory(std::uint64_t draws, std::uint64_t more_bytes) {
-  const std::uint64_t needed = memory_needed(draws) + unstored_bytes_.amount() + more_bytes;
-  if (!working_memory_.try_set(needed)) {
-    throw memory_refusal(needed - working_memory_.amount(), services_.memory);
+  const std::shared_ptr<const Notice> before = quiet_.warning();
+  quiet_.update(Clock::now(), seen, gate_.visible()->report);
+  if (quiet_.warning() != before) {
+    warning_for_samplers_.reset();
+    wake_watchers();
+  } else if (before != warning_for_samplers_) {
+    // Only now: a client that narrows down on a bad draw is refused several times in a row.
+    warning_for_samplers_ = before;
+    log_.warn(*before);
+    wake_streams(/*only_finishing=*/false);
   }
 }
 
 void Run::trim_memory() {
-  const bool working = in_memory_ || turn_scheduled_ || open_streams_ > 0;
-  const std::uint64_t needed =
-      (working ? memory_needed(accepted_draws_) : 0) + unstored_bytes_.amount();
-  working_memory_.set(std::min(needed, working_memory_.amount()));
-}
-
-void Run::admit(std::uint64_t draws, std::uint64_t bytes) {
-  const DiskUsage disk = services_.storage.disk_usage();
-  const std::uint64_t coming = services_.unstored_bytes.used() + bytes;
-  if (disk.used + coming > services_.limits.disk) {
-    throw Refusal(Cause::limit, "the store holds " + size_text(disk.used) +
-                                    ", and these draws would pass the server's --max-disk of " +
-                                    size_text(services_.limits.disk) + "; delete old runs");
-  }
-  if (coming > disk.room) {
-    throw Refusal(Cause::disk, "the server's disk is full; delete old runs or free some space");
-  }
-  reserve_memory(accepted_draws_ + draws, bytes);
-  unstored_bytes_.set(unstored_bytes_.amount() + bytes);
+  budget_.trim(accepted_draws_, turns_.in_memory || turns_.scheduled || open_streams_ > 0);
 }
 
 void Run::tick() {
   const Guard guard(*this);
   if (state_ == State::live && !closing_ && gate_.to_store()) {
     request_commit();
+  }
+  if (gate_.visible()->report.stop_cause == StopCause::none) {
+    look_for_quiet_chains();
   }
   schedule();
 }
@@ -202,8 +141,10 @@ void Run::close() {
 }
 
 void Run::wait_until_closed() {
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return !turn_scheduled_; });
+  Lock lock(mutex_);
+  while (turns_.scheduled) {
+    lock.wait(changed_);
+  }
 }
 
 }  // namespace ksdmon::server

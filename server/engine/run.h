@@ -3,16 +3,21 @@
 #include <ksdmon/draws.h>
 
 #include <condition_variable>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "core/parallel/mutex.h"
+#include "server/engine/quiet_chains.h"
 #include "server/engine/report_gate.h"
+#include "server/engine/run_budget.h"
+#include "server/engine/run_log.h"
 #include "server/engine/services.h"
 #include "server/engine/sums.h"
 
@@ -46,6 +51,7 @@ struct ChainProgress {
   bool has_credit = false;         // The run is ready for another batch.
   bool complete = false;           // After finish(): `run` has all of the chain's draws in it.
   RunSnapshot run;
+  std::shared_ptr<const Notice> warning;  // The run's, once it has stood for a moment.
   std::optional<Refusal> ended;
 };
 
@@ -60,7 +66,7 @@ struct WatchProgress {
 class Run final : public ChangeSource, public std::enable_shared_from_this<Run> {
  public:
   // A run that is not `on_disk` needs create().
-  Run(StoredRun run, bool on_disk, Services& services);
+  Run(StoredRun run, bool on_disk, Clock::duration quiet_after, Services& services);
 
   [[nodiscard]] const RunIdentity& identity() const { return *identity_; }
   [[nodiscard]] bool exists() const;  // Created, and not removed.
@@ -82,6 +88,8 @@ class Run final : public ChangeSource, public std::enable_shared_from_this<Run> 
                                          Wake wake);
   // Skips the draws that the run has. A refused batch changes nothing.
   void append(const Attachment& stream, std::uint64_t first_draw, DrawBatch batch);
+  // For any batch that was refused, here or before it got here: the report may have to say so.
+  void note_refusal(const Attachment& stream, const Refusal& refusal);
   void finish(Attachment& stream);  // No more batches will come.
   [[nodiscard]] ChainProgress poll_chain(const Attachment& stream) const;
 
@@ -92,7 +100,8 @@ class Run final : public ChangeSource, public std::enable_shared_from_this<Run> 
   // chain.
   void detach(Attachment& attachment);
 
-  // Call regularly: it resumes and retries work, and frees the memory of an idle run.
+  // Call regularly: it resumes and retries work, looks for quiet chains, and frees the memory
+  // of an idle run.
   void tick();
 
   // Ends every stream, and sends the sums to the committer. After it, every change is refused.
@@ -110,15 +119,35 @@ class Run final : public ChangeSource, public std::enable_shared_from_this<Run> 
     std::shared_ptr<Attachment> stream;
   };
 
+  // What waits for the committer, beside the chains' draws, and how its commits have gone.
+  struct Commits {
+    bool requested = false;
+    bool remove = false;
+    core::Checkpoint checkpoint;
+    std::int64_t received_unix_ms = 0;  // Of the newest draw.
+    std::optional<Clock::time_point> oldest_queued;
+    Clock::time_point oldest_in_commit;
+    std::uint64_t begun = 0;
+    std::uint64_t last_failed = 0;
+    std::optional<Refusal> failure;  // Of the last commit that failed.
+  };
+
+  struct Turns {
+    bool scheduled = false;
+    bool in_memory = false;
+    bool stalled = false;  // The sums failed. They get another try when a stream opens.
+  };
+
   // Holds the mutex, and afterwards calls the wakes that were queued under it.
-  class Guard {
+  class KSDMON_LOCK_NOTE(scoped_lockable) Guard {
    public:
-    explicit Guard(Run& run) : lock(run.mutex_), run_(run) {}
-    ~Guard();
+    explicit Guard(Run& run) KSDMON_LOCK_NOTE(acquire_capability(run.mutex_))
+        : lock(run.mutex_), run_(run) {}
+    ~Guard() KSDMON_LOCK_NOTE(release_capability()) KSDMON_LOCK_NOTE(no_thread_safety_analysis);
     Guard(const Guard&) = delete;
     Guard& operator=(const Guard&) = delete;
 
-    std::unique_lock<std::mutex> lock;
+    Lock lock;
 
    private:
     Run& run_;
@@ -128,6 +157,7 @@ class Run final : public ChangeSource, public std::enable_shared_from_this<Run> 
     SummaryPtr summary;
     core::Checkpoint checkpoint;
     std::optional<Refusal> failure;
+    std::string checkpoint_fault;
   };
 
   RunChanges take_changes() override;
@@ -135,72 +165,67 @@ class Run final : public ChangeSource, public std::enable_shared_from_this<Run> 
   void take_turn();
   TurnResult work_on_sums(std::vector<std::uint64_t> lengths, const Summary* known);
 
-  // All of these need the mutex.
-  void check_live() const;
+  // run.cc
+  void check_live() const KSDMON_REQUIRES(mutex_);
+  [[nodiscard]] RunSnapshot snapshot_locked() const KSDMON_REQUIRES(mutex_);
+  [[nodiscard]] std::vector<std::uint64_t> lengths_locked() const KSDMON_REQUIRES(mutex_);
+  void announce() KSDMON_REQUIRES(mutex_);
+  void look_for_quiet_chains() KSDMON_REQUIRES(mutex_);
+  void trim_memory() KSDMON_REQUIRES(mutex_);
+
+  // run_streams.cc
   [[nodiscard]] std::string chain_place(std::size_t chain) const;
-  [[nodiscard]] RunSnapshot snapshot_locked() const;
-  [[nodiscard]] std::vector<std::uint64_t> lengths_locked() const;
   std::shared_ptr<Attachment> attach(Wake wake);
-  void end_stream(Chain& chain, const Refusal& refusal);
-  void end_chain_streams(const Refusal& refusal);
-  void end_everything(const Refusal& refusal);
-  void wake_watchers();
-  void wake_finishing_streams();
-  [[nodiscard]] bool covers(const Summary& summary, std::size_t chain) const;
-  void store_final_reports();
-  void grant_credit();
-  void announce();
-  void admit(std::uint64_t draws, std::uint64_t bytes);
-  [[nodiscard]] std::uint64_t memory_needed(std::uint64_t draws) const;
-  void reserve_memory(std::uint64_t draws, std::uint64_t more_bytes);
-  void trim_memory();
-  void request_commit();
-  void wait_for_commit(Guard& guard, const std::function<bool()>& done);
-  void commit_succeeded(const RunChanges& changes);
-  void commit_failed(const RunChanges& changes, const Refusal& failure);
-  [[nodiscard]] bool sums_are_behind() const;
-  [[nodiscard]] bool wants_work() const;
-  [[nodiscard]] bool wants_release() const;
-  void schedule();
+  void chain_refused(std::size_t chain, const Refusal& refusal) KSDMON_REQUIRES(mutex_);
+  void end_stream(Chain& chain, const Refusal& refusal) KSDMON_REQUIRES(mutex_);
+  void end_chain_streams(const Refusal& refusal) KSDMON_REQUIRES(mutex_);
+  void end_everything(const Refusal& refusal) KSDMON_REQUIRES(mutex_);
+  void wake_watchers() KSDMON_REQUIRES(mutex_);
+  void wake_streams(bool only_finishing) KSDMON_REQUIRES(mutex_);
+  [[nodiscard]] bool covers(const Summary& summary, std::size_t chain) const
+      KSDMON_REQUIRES(mutex_);
+  void store_final_reports() KSDMON_REQUIRES(mutex_);
+  void grant_credit() KSDMON_REQUIRES(mutex_);
+
+  // run_commits.cc
+  void request_commit() KSDMON_REQUIRES(mutex_);
+  template <typename Done>
+  void wait_for_commit(Guard& guard, const Done& done) KSDMON_REQUIRES(mutex_);
+  void commit_succeeded(const RunChanges& changes) KSDMON_REQUIRES(mutex_);
+  void commit_failed(const RunChanges& changes, const Refusal& failure) KSDMON_REQUIRES(mutex_);
+
+  // run_turns.cc
+  [[nodiscard]] bool wants_work() const KSDMON_REQUIRES(mutex_);
+  [[nodiscard]] bool wants_release() const KSDMON_REQUIRES(mutex_);
+  void schedule() KSDMON_REQUIRES(mutex_);
 
   const std::shared_ptr<const RunIdentity> identity_;
   Services& services_;
-  std::unique_ptr<Sums> sums_;  // Only the one scheduled turn touches it.
+  // Only the one scheduled turn touches these.
+  std::unique_ptr<Sums> sums_;
+  int failures_since_checkpoint_ = 0;
 
-  mutable std::mutex mutex_;  // Guards all that follows.
+  mutable Mutex mutex_;
   std::condition_variable changed_;
-  State state_;
-  bool closing_ = false;
-  std::vector<Chain> chains_;
-  std::uint64_t stored_draws_ = 0;
-  std::uint64_t accepted_draws_ = 0;
-  std::int64_t updated_unix_ms_;
-  Clock::time_point last_activity_ = Clock::now();
+  State state_ KSDMON_GUARDED_BY(mutex_);
+  bool closing_ KSDMON_GUARDED_BY(mutex_) = false;
+  std::vector<Chain> chains_ KSDMON_GUARDED_BY(mutex_);
+  std::uint64_t stored_draws_ KSDMON_GUARDED_BY(mutex_) = 0;
+  std::uint64_t accepted_draws_ KSDMON_GUARDED_BY(mutex_) = 0;
+  std::int64_t updated_unix_ms_ KSDMON_GUARDED_BY(mutex_);
+  Clock::time_point last_activity_ KSDMON_GUARDED_BY(mutex_) = Clock::now();
 
-  std::uint32_t open_streams_ = 0;
-  std::vector<std::shared_ptr<Attachment>> watchers_;
-  std::vector<Wake> wakes_;
-  ReportGate gate_;
-  SummaryPtr announced_;
-  std::vector<std::string> logged_warnings_;
+  std::uint32_t open_streams_ KSDMON_GUARDED_BY(mutex_) = 0;
+  std::vector<std::shared_ptr<Attachment>> watchers_ KSDMON_GUARDED_BY(mutex_);
+  std::vector<Wake> wakes_ KSDMON_GUARDED_BY(mutex_);
+  std::shared_ptr<const Notice> warning_for_samplers_ KSDMON_GUARDED_BY(mutex_);
 
-  bool commit_requested_ = false;
-  bool remove_requested_ = false;
-  core::Checkpoint checkpoint_;
-  std::int64_t received_unix_ms_ = 0;
-  std::optional<Clock::time_point> oldest_queued_;
-  Clock::time_point oldest_in_commit_;
-  std::uint64_t commits_begun_ = 0;
-  std::uint64_t last_failed_commit_ = 0;
-  std::optional<Refusal> commit_failure_;  // Of the last commit that failed.
-
-  bool turn_scheduled_ = false;
-  bool in_memory_ = false;
-  bool stalled_ = false;  // The sums failed. They get another try when a stream opens.
-
-  Reservation resident_memory_;  // What stays when the sums leave.
-  Reservation working_memory_;
-  Reservation unstored_bytes_;
+  ReportGate gate_ KSDMON_GUARDED_BY(mutex_);
+  RunLog log_ KSDMON_GUARDED_BY(mutex_);
+  QuietChains quiet_ KSDMON_GUARDED_BY(mutex_);
+  RunBudget budget_ KSDMON_GUARDED_BY(mutex_);
+  Commits commits_ KSDMON_GUARDED_BY(mutex_);
+  Turns turns_ KSDMON_GUARDED_BY(mutex_);
 };
 
 }  // namespace ksdmon::server

@@ -3,13 +3,28 @@
 #include <utility>
 
 #include "server/engine/run.h"
-#include "server/engine/text.h"
+#include "text/text.h"
 
 namespace ksdmon::server {
 
+template <typename Done>
+void Run::wait_for_commit(Guard& guard, const Done& done) {
+  const std::uint64_t begun = commits_.begun;
+  while (!done()) {
+    if (commits_.last_failed > begun) {
+      throw commits_.failure->at(run_place(identity_->spec.name));
+    }
+    if (closing_ || state_ == State::gone) {
+      check_live();
+    }
+    request_commit();
+    guard.lock.wait(changed_);
+  }
+}
+
 void Run::create() {
   Guard guard(*this);
-  wait_for_commit(guard, [this] { return state_ == State::live; });
+  wait_for_commit(guard, [this]() KSDMON_REQUIRES(mutex_) { return state_ == State::live; });
 }
 
 RunSnapshot Run::stop(std::string_view note) {
@@ -25,71 +40,58 @@ RunSnapshot Run::stop(std::string_view note) {
     static_cast<Outcome&>(summary->report) = outcome;
     gate_.offer(std::move(summary));
   }
-  wait_for_commit(guard, [this] { return !gate_.holding_decision(); });
+  wait_for_commit(guard, [this]() KSDMON_REQUIRES(mutex_) { return !gate_.holding_decision(); });
   return snapshot_locked();
 }
 
 void Run::remove() {
   Guard guard(*this);
   check_live();
-  remove_requested_ = true;
-  wait_for_commit(guard, [this] { return state_ == State::gone; });
+  commits_.remove = true;
+  wait_for_commit(guard, [this]() KSDMON_REQUIRES(mutex_) { return state_ == State::gone; });
 }
 
 bool Run::remove_if_idle_since(std::int64_t unix_ms) {
   Guard guard(*this);
   if (state_ != State::live || closing_ || open_streams_ > 0 ||
-      std::max(updated_unix_ms_, received_unix_ms_) > unix_ms) {
+      std::max(updated_unix_ms_, commits_.received_unix_ms) > unix_ms) {
     return false;
   }
-  remove_requested_ = true;
-  wait_for_commit(guard, [this] { return state_ == State::gone; });
+  commits_.remove = true;
+  wait_for_commit(guard, [this]() KSDMON_REQUIRES(mutex_) { return state_ == State::gone; });
   return true;
 }
 
-void Run::wait_for_commit(Guard& guard, const std::function<bool()>& done) {
-  const std::uint64_t begun = commits_begun_;
-  while (!done()) {
-    if (last_failed_commit_ > begun) {
-      throw commit_failure_->at(run_place(identity_->spec.name));
-    }
-    if (closing_ || state_ == State::gone) {
-      check_live();
-    }
-    request_commit();
-    changed_.wait(guard.lock);
-  }
-}
-
 void Run::request_commit() {
-  if (!std::exchange(commit_requested_, true)) {
+  if (!std::exchange(commits_.requested, true)) {
     services_.committer.enqueue(shared_from_this());
   }
 }
 
 RunChanges Run::take_changes() {
   const Guard guard(*this);
-  commit_requested_ = false;
-  ++commits_begun_;
+  commits_.requested = false;
+  ++commits_.begun;
   RunChanges changes{.run = identity_};
   if (state_ == State::gone) {
     return changes;
   }
-  if (std::exchange(remove_requested_, false)) {
+  if (std::exchange(commits_.remove, false)) {
     changes.remove = true;
     return changes;
   }
   changes.create = state_ == State::creating;
   changes.summary = changes.create ? gate_.latest() : gate_.to_store();
-  changes.checkpoint = std::exchange(checkpoint_, {});
-  changes.received_unix_ms = received_unix_ms_;
+  changes.checkpoint = std::exchange(commits_.checkpoint, {});
+  changes.received_unix_ms = commits_.received_unix_ms;
   for (std::size_t index = 0; index < chains_.size(); ++index) {
     Chain& chain = chains_[index];
     if (chain.queued.count > 0) {
       changes.draws.push_back({index, chain.stored, std::exchange(chain.queued, {})});
     }
   }
-  oldest_in_commit_ = std::exchange(oldest_queued_, std::nullopt).value_or(Clock::now());
+  commits_.oldest_in_commit =
+      std::exchange(commits_.oldest_queued, std::nullopt).value_or(Clock::now());
   return changes;
 }
 
@@ -104,10 +106,10 @@ void Run::changes_done(const RunChanges& changes, const std::optional<Refusal>& 
   for (const Chain& chain : chains_) {
     queued_bytes += batch_bytes(chain.queued);
   }
-  unstored_bytes_.set(queued_bytes);
+  budget_.set_unstored(queued_bytes);
   announce();
   store_final_reports();
-  wake_finishing_streams();
+  wake_streams(/*only_finishing=*/true);
   schedule();
   changed_.notify_all();
 }
@@ -115,7 +117,7 @@ void Run::changes_done(const RunChanges& changes, const std::optional<Refusal>& 
 void Run::commit_succeeded(const RunChanges& changes) {
   if (changes.remove) {
     state_ = State::gone;
-    resident_memory_.set(0);
+    budget_.run_removed();
     services_.memory_freed = true;
     end_everything({Cause::unknown_run, "the run was deleted"});
     return;
@@ -140,18 +142,17 @@ void Run::commit_succeeded(const RunChanges& changes) {
   }
   if (!changes.draws.empty()) {
     updated_unix_ms_ = changes.received_unix_ms;
-    services_.telemetry.acknowledgement.observe(Clock::now() - oldest_in_commit_);
+    services_.telemetry.acknowledgement.observe(Clock::now() - commits_.oldest_in_commit);
     wake_watchers();
   }
 }
 
 void Run::commit_failed(const RunChanges& changes, const Refusal& failure) {
-  if (!commit_failure_ || last_failed_commit_ + 1 != commits_begun_) {
-    services_.telemetry.log(Level::error, "write_failed",
-                            {{"run", identity_->spec.name}, {"message", failure.what()}});
+  if (!commits_.failure || commits_.last_failed + 1 != commits_.begun) {
+    log_.fault(Level::error, "write_failed", failure.what());
   }
-  commit_failure_ = failure;
-  last_failed_commit_ = commits_begun_;
+  commits_.failure = failure;
+  commits_.last_failed = commits_.begun;
   if (changes.create) {
     state_ = State::gone;
     return;
@@ -165,6 +166,7 @@ void Run::commit_failed(const RunChanges& changes, const Refusal& failure) {
     Chain& chain = chains_[draws.chain];
     chain.queued = {};
     accepted_draws_ -= std::exchange(chain.accepted, chain.stored) - chain.stored;
+    chain_refused(draws.chain, failure);
     end_stream(chain, failure.at("draw " + std::to_string(chain.stored) + " was not stored"));
   }
   if (changes.summary) {

@@ -4,6 +4,7 @@
 
 #include "core/validation.h"
 #include "server/engine/run.h"
+#include "text/text.h"
 
 namespace ksdmon::server {
 namespace {
@@ -46,16 +47,19 @@ std::shared_ptr<Attachment> Run::open_chain(std::size_t chain, std::string_view 
       throw Refusal(Cause::invalid_input,
                     "the run declared chains 0 to " + std::to_string(chains_.size() - 1));
     }
-    reserve_memory(accepted_draws_, 0);
+    budget_.reserve_sums(accepted_draws_);
     end_stream(chains_[chain], {Cause::displaced, "a newer stream has taken over the chain"});
     chains_[chain].stream = attach(std::move(wake));
   } catch (const Refusal& refusal) {
     trim_memory();
+    if (refusal.cause() == Cause::limit) {
+      chain_refused(chain, refusal);
+    }
     throw refusal.at(chain_place(chain));
   }
   chains_[chain].stream->chain_ = chain;
   ++open_streams_;
-  stalled_ = false;
+  turns_.stalled = false;
   schedule();
   wake_watchers();
   return chains_[chain].stream;
@@ -81,7 +85,7 @@ void Run::append(const Attachment& stream, std::uint64_t first_draw, DrawBatch b
   }
   const std::size_t fresh = batch.count - known;
   try {
-    admit(fresh, batch_bytes(batch) / batch.count * fresh);
+    budget_.admit(accepted_draws_ + fresh, batch_bytes(batch) / batch.count * fresh);
   } catch (const Refusal& refusal) {
     throw refusal.at(place());
   }
@@ -99,10 +103,29 @@ void Run::append(const Attachment& stream, std::uint64_t first_draw, DrawBatch b
   }
   chain.accepted += fresh;
   accepted_draws_ += fresh;
-  received_unix_ms_ = unix_ms_now();
+  commits_.received_unix_ms = unix_ms_now();
   last_activity_ = Clock::now();
-  oldest_queued_ = oldest_queued_.value_or(last_activity_);
+  commits_.oldest_queued = commits_.oldest_queued.value_or(last_activity_);
   request_commit();
+}
+
+void Run::note_refusal(const Attachment& stream, const Refusal& refusal) {
+  const Guard guard(*this);
+  if (!stream.ended_) {
+    chain_refused(stream.chain_, refusal);
+  }
+}
+
+void Run::chain_refused(std::size_t chain, const Refusal& refusal) {
+  if (refusal.cause() == Cause::disk) {  // Every chain's trouble, and the clients say so.
+    quiet_.excuse(chain);
+    return;
+  }
+  std::string_view cause = refusal.what();
+  if (const std::string place = chain_place(chain) + ", "; cause.starts_with(place)) {
+    cause.remove_prefix(place.size());
+  }
+  quiet_.note_refusal(chain, chains_[chain].accepted, printable(cause, 300));
 }
 
 void Run::finish(Attachment& stream) {
@@ -119,36 +142,36 @@ bool Run::covers(const Summary& summary, std::size_t chain) const {
 
 // A chain's last report is stored before it is sent, so that a restart shows no fewer draws.
 void Run::store_final_reports() {
-  const auto waits = [this](const Chain& chain) {
-    return chain.stream && chain.stream->finishing_ &&
-           covers(*gate_.latest(), chain.stream->chain_) &&
-           !covers(*gate_.lasting(), chain.stream->chain_);
-  };
-  if (std::ranges::any_of(chains_, waits)) {
-    gate_.flush();
-    request_commit();
+  for (const Chain& chain : chains_) {
+    if (chain.stream && chain.stream->finishing_ && covers(*gate_.latest(), chain.stream->chain_) &&
+        !covers(*gate_.durable(), chain.stream->chain_)) {
+      gate_.flush();
+      request_commit();
+      return;
+    }
   }
 }
 
-void Run::wake_finishing_streams() {
+void Run::wake_streams(bool only_finishing) {
   for (const Chain& chain : chains_) {
-    if (chain.stream && chain.stream->finishing_) {
+    if (chain.stream && (chain.stream->finishing_ || !only_finishing)) {
       wakes_.push_back(chain.stream->wake_);
     }
   }
 }
 
 ChainProgress Run::poll_chain(const Attachment& stream) const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   const Chain& chain = chains_[stream.chain_];
   const bool reported =
-      covers(*gate_.visible(), stream.chain_) && covers(*gate_.lasting(), stream.chain_);
+      covers(*gate_.visible(), stream.chain_) && covers(*gate_.durable(), stream.chain_);
   return {.next_draw = chain.stored,
           .credit_until = chain.credit_until,
           .all_stored = chain.stored == chain.accepted,
           .has_credit = chain.accepted < chain.credit_until,
           .complete = stream.finishing_ && reported,
           .run = snapshot_locked(),
+          .warning = warning_for_samplers_,
           .ended = stream.ended_};
 }
 
@@ -175,7 +198,7 @@ std::shared_ptr<Attachment> Run::watch(Wake wake) {
 }
 
 WatchProgress Run::poll_watch(const Attachment& watcher) const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return {snapshot_locked(), watcher.ended_};
 }
 

@@ -1,35 +1,22 @@
 // A run's turns on the pool. Each is one slice of work, after which the run goes to the back of the
 // queue, so a huge run delays a small one by a slice at most.
-#include <unistd.h>
-
+#include <chrono>
+#include <exception>
 #include <utility>
 
+#include "platform/system.h"
 #include "server/engine/run.h"
 
 namespace ksdmon::server {
-namespace {
-
-// On busy cores, acknowledgements and /metrics come before the sums. On Linux, this affects only
-// the calling thread.
-void lower_thread_priority() {
-#ifdef __linux__
-  [[maybe_unused]] thread_local const int niceness = nice(5);
-#endif
-}
-
-}  // namespace
-
-bool Run::sums_are_behind() const {
-  const Summary& latest = *gate_.latest();
-  return !latest.settled || latest.report.draws < stored_draws_;
-}
 
 bool Run::wants_work() const {
-  return state_ == State::live && !closing_ && !stalled_ && sums_are_behind();
+  const Summary& latest = *gate_.latest();
+  const bool behind = !latest.settled || latest.report.draws < stored_draws_;
+  return state_ == State::live && !closing_ && !turns_.stalled && behind;
 }
 
 bool Run::wants_release() const {
-  if (!in_memory_) {
+  if (!turns_.in_memory) {
     return false;
   }
   if (state_ != State::live || closing_) {
@@ -42,13 +29,11 @@ bool Run::wants_release() const {
 }
 
 void Run::schedule() {
-  if (!turn_scheduled_) {
+  if (!turns_.scheduled) {
     // Without the memory, as after a restart with a lower limit, the run waits for a later tick.
-    turn_scheduled_ = wants_work()
-                          ? in_memory_ || working_memory_.try_set(memory_needed(accepted_draws_) +
-                                                                  unstored_bytes_.amount())
-                          : wants_release();
-    if (turn_scheduled_) {
+    turns_.scheduled = wants_work() ? turns_.in_memory || budget_.try_reserve_sums(accepted_draws_)
+                                    : wants_release();
+    if (turns_.scheduled) {
       services_.pool.submit([self = shared_from_this()] { self->take_turn(); });
     }
   }
@@ -67,34 +52,44 @@ Run::TurnResult Run::work_on_sums(std::vector<std::uint64_t> lengths, const Summ
     const auto start = Clock::now();
     if (!sums_) {
       sums_ = std::make_unique<Sums>(identity_, lengths, services_.storage, services_.pool);
+      // Sums that fail twice from the same checkpoint may be failing because of it.
+      result.checkpoint_fault =
+          failures_since_checkpoint_ < 2 ? sums_->restore() : "the sums have failed from it twice";
     }
     result.summary = sums_->advance(std::move(lengths), *known);
     result.checkpoint = sums_->periodic_checkpoint();
+    if (!result.checkpoint.empty()) {
+      failures_since_checkpoint_ = 0;
+    }
     services_.telemetry.compute.observe(Clock::now() - start);
   } catch (const std::exception&) {
     sums_.reset();
+    ++failures_since_checkpoint_;
     result = {.failure = current_refusal()};
   }
   return result;
 }
 
 void Run::take_turn() {
-  lower_thread_priority();
+  platform::lower_thread_priority();  // Acknowledgements and /metrics come before the sums.
   SummaryPtr known;
   std::vector<std::uint64_t> lengths;
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     if (wants_work()) {
       known = gate_.latest();
       lengths = lengths_locked();
-      in_memory_ = true;
+      turns_.in_memory = true;
     }
   }
   TurnResult result = work_on_sums(std::move(lengths), known.get());
 
   const Guard guard(*this);
-  turn_scheduled_ = false;
-  in_memory_ = sums_ != nullptr;
+  turns_.scheduled = false;
+  turns_.in_memory = sums_ != nullptr;
+  if (!result.checkpoint_fault.empty()) {
+    log_.fault(Level::warning, "checkpoint_ignored", result.checkpoint_fault);
+  }
   if (result.summary) {
     if (!same_decision(gate_.latest()->report, known->report)) {
       // A person's stop came during the slice, and stands. The sums adopt it in their next turn.
@@ -108,22 +103,21 @@ void Run::take_turn() {
     store_final_reports();
   }
   if (result.failure && state_ == State::live) {
-    stalled_ = true;
-    services_.telemetry.log(Level::error, "sums_failed",
-                            {{"run", identity_->spec.name}, {"message", result.failure->what()}});
+    turns_.stalled = true;
+    log_.fault(Level::error, "sums_failed", result.failure->what());
     end_chain_streams(*result.failure);
   }
-  if (!in_memory_) {
+  if (!turns_.in_memory) {
     services_.memory_freed = true;
   }
-  if (!in_memory_ || !result.checkpoint.empty()) {
+  if (!turns_.in_memory || !result.checkpoint.empty()) {
     gate_.flush();
   }
   if (!result.checkpoint.empty() &&
       result.checkpoint.size() < services_.storage.disk_usage().room) {
-    checkpoint_ = std::move(result.checkpoint);
+    commits_.checkpoint = std::move(result.checkpoint);
   }
-  if (state_ == State::live && (gate_.to_store() || !checkpoint_.empty())) {
+  if (state_ == State::live && (gate_.to_store() || !commits_.checkpoint.empty())) {
     request_commit();
   }
   schedule();

@@ -4,12 +4,18 @@
 #include <ksdmon/report.h>
 #include <ksdmon/settings.h>
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace ksdmon::server {
+
+inline constexpr std::string_view quiet_chain_code = "quiet_chain";
+// The codes that RunSnapshot::report() can hold beside the core's.
+inline constexpr std::array warning_codes = {quiet_chain_code};
 
 // What never changes about a run.
 struct RunIdentity {
@@ -35,6 +41,7 @@ struct RunSnapshot {
   std::int64_t updated_unix_ms = 0;  // When the last draw arrived; until then, when it was created.
   std::uint32_t open_streams = 0;
   bool in_memory = false;
+  std::shared_ptr<const Notice> warning;  // The server's own; null if there is none.
 
   [[nodiscard]] const RunSpec& spec() const { return identity->spec; }
   [[nodiscard]] const std::vector<HistoryPoint>& history() const { return *summary->history; }
@@ -43,6 +50,9 @@ struct RunSnapshot {
   [[nodiscard]] Report report() const {
     Report report = summary->report;
     report.backlog = backlog();
+    if (warning) {
+      report.warnings.push_back(*warning);
+    }
     return report;
   }
 };

@@ -5,11 +5,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "core/checkpoint/checkpoint.h"
+#include "server/engine/refusal.h"
 #include "server/engine/snapshot.h"
 
 namespace ksdmon::server {
@@ -52,7 +54,8 @@ class Storage {
   virtual std::vector<StoredRun> load() = 0;
   // All or nothing, and durable on return.
   virtual void commit(std::span<const RunChanges> changes) = 0;
-  // Frees a little of the space of removed runs. True while there is more. Never throws.
+  // Frees a little of the space of removed runs, and finds out whether a fault has passed. True
+  // while there is more to free. Never throws.
   virtual bool sweep() = 0;
 
   // Any thread may call these at any time.
@@ -62,6 +65,8 @@ class Storage {
   // Empty if there is none.
   [[nodiscard]] virtual std::string read_checkpoint(const RunIdentity& run) const = 0;
   [[nodiscard]] virtual DiskUsage disk_usage() const = 0;
+  // Why a commit would fail now, if that is known.
+  [[nodiscard]] virtual std::optional<Refusal> fault() const = 0;
 };
 
 }  // namespace ksdmon::server

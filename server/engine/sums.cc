@@ -1,6 +1,7 @@
 #include "server/engine/sums.h"
 
 #include <algorithm>
+#include <exception>
 #include <iterator>
 #include <utility>
 
@@ -36,10 +37,20 @@ Sums::Sums(std::shared_ptr<const RunIdentity> run, std::vector<std::uint64_t> le
     : run_(std::move(run)),
       storage_(storage),
       lengths_(std::move(lengths)),
-      monitor_(run_->spec, *this, pool) {
-  const std::string checkpoint = storage_.read_checkpoint(*run_);
-  if (!checkpoint.empty() && monitor_.restore(checkpoint)) {
+      pool_(pool),
+      monitor_(std::in_place, run_->spec, static_cast<const DrawSource&>(*this), pool) {}
+
+std::string Sums::restore() {
+  try {
+    const std::string checkpoint = storage_.read_checkpoint(*run_);
+    if (!checkpoint.empty() && !monitor_->restore(checkpoint)) {
+      return "it is damaged, or of another release";
+    }
     checkpoint_bytes_ = checkpoint.size();
+    return "";
+  } catch (const std::exception& error) {
+    monitor_.emplace(run_->spec, static_cast<const DrawSource&>(*this), pool_);
+    return std::string("it cannot be read: ") + error.what();
   }
 }
 
@@ -47,17 +58,17 @@ SummaryPtr Sums::advance(std::vector<std::uint64_t> lengths, const Summary& know
   const auto start = Clock::now();
   lengths_ = std::move(lengths);
   const bool decided = !same_decision(known.report, Outcome{});
-  if (decided && (!started_ || !same_decision(known.report, monitor_.report()))) {
-    monitor_.adopt(known.report);
+  if (decided && (!started_ || !same_decision(known.report, monitor_->report()))) {
+    monitor_->adopt(known.report);
   }
   started_ = true;
-  const bool settled = !monitor_.advance();
+  const bool settled = !monitor_->advance();
   unsaved_work_ += Clock::now() - start;
 
-  const Report& report = monitor_.report();
+  const Report& report = monitor_->report();
   if (has_caught_up(report, known.report)) {
     return std::make_shared<Summary>(
-        Summary{report, extended(known.history, monitor_.history()), settled});
+        Summary{report, extended(known.history, monitor_->history()), settled});
   }
   auto summary = std::make_shared<Summary>(known);
   summary->settled = false;
@@ -82,7 +93,7 @@ core::Checkpoint Sums::checkpoint_after(Clock::duration work) {
   if (unsaved_work_ < work) {
     return {};
   }
-  core::Checkpoint checkpoint = monitor_.checkpoint();
+  core::Checkpoint checkpoint = monitor_->checkpoint();
   checkpoint_bytes_ = checkpoint.size();
   unsaved_work_ = {};
   return checkpoint;

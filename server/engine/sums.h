@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,9 +17,12 @@ namespace ksdmon::server {
 // One thread at a time may use it. If a call throws, discard it.
 class Sums final : private core::DrawSource {
  public:
-  // Starts from the stored checkpoint, or from nothing if that is of no use.
   Sums(std::shared_ptr<const RunIdentity> run, std::vector<std::uint64_t> lengths,
        const Storage& storage, core::ThreadPool& pool);
+
+  // Before the first advance(): goes on from the stored checkpoint, if there is one. That is only a
+  // cache, so whatever is wrong with it, the sums start from nothing and this returns why.
+  std::string restore();
 
   // Does a slice of work on chains of these stored lengths. The result continues `known`: it keeps
   // that decision and that history, and stands still until the sums have caught up with it.
@@ -40,7 +44,8 @@ class Sums final : private core::DrawSource {
   std::shared_ptr<const RunIdentity> run_;
   const Storage& storage_;
   std::vector<std::uint64_t> lengths_;
-  core::Monitor monitor_;
+  core::ThreadPool& pool_;
+  std::optional<core::Monitor> monitor_;  // Never empty.
   bool started_ = false;
   Clock::duration unsaved_work_{};
   std::size_t checkpoint_bytes_ = 0;

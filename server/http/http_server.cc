@@ -4,11 +4,13 @@
 #include <gnutls/gnutls.h>
 #include <gnutls/x509.h>
 #include <microhttpd.h>
-#include <netdb.h>
 
-#include <array>
+#include <exception>
+#include <stdexcept>
 #include <utility>
 #include <vector>
+
+#include "server/access/open_files.h"
 
 namespace ksdmon::server {
 namespace {
@@ -34,13 +36,7 @@ Query query_of(MHD_Connection* connection) {
 
 std::string peer_of(MHD_Connection* connection) {
   const auto* info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS);
-  std::array<char, NI_MAXHOST> host{};
-  if (info != nullptr) {
-    const bool v4 = info->client_addr->sa_family == AF_INET;
-    getnameinfo(info->client_addr, v4 ? sizeof(sockaddr_in) : sizeof(sockaddr_in6), host.data(),
-                host.size(), nullptr, 0, NI_NUMERICHOST);
-  }
-  return host.data();
+  return info == nullptr ? "" : host_of(*info->client_addr);
 }
 
 // A browser cannot send a bearer token, so the password of Basic authentication counts as one.
@@ -134,24 +130,23 @@ struct HttpServer::Callbacks {
 
 void HttpServer::Stop::operator()(MHD_Daemon* daemon) const { MHD_stop_daemon(daemon); }
 
-HttpServer::HttpServer(const Address& address, Routes routes, const Access& access, bool any_host,
-                       Telemetry& telemetry)
+HttpServer::HttpServer(const Address& address, Routes routes, Health health, const Access& access,
+                       bool any_host, Telemetry& telemetry)
     : routes_(std::move(routes)),
+      health_(std::move(health)),
       access_(access),
       any_host_(any_host),
       host_(address.host()),
       telemetry_(telemetry) {
-  const int listener = address.listen().release();
-  sockaddr_in6 bound{};  // The port is in the same place for IPv4.
-  socklen_t size = sizeof bound;
-  getsockname(listener, reinterpret_cast<sockaddr*>(&bound), &size);
-  address_ = address.with_port(ntohs(bound.sin6_port));
+  platform::Descriptor listener = address.listen();
+  address_ = address.with_port(port_of(listener));
 
   unsigned flags = MHD_USE_AUTO_INTERNAL_THREAD;
-  std::vector<MHD_OptionItem> options = {{MHD_OPTION_LISTEN_SOCKET, listener, nullptr},
-                                         {MHD_OPTION_THREAD_POOL_SIZE, 2, nullptr},
-                                         {MHD_OPTION_CONNECTION_LIMIT, 4096, nullptr},
-                                         {MHD_OPTION_CONNECTION_TIMEOUT, 10, nullptr}};
+  std::vector<MHD_OptionItem> options = {
+      {MHD_OPTION_LISTEN_SOCKET, listener.release(), nullptr},
+      {MHD_OPTION_THREAD_POOL_SIZE, 2, nullptr},
+      {MHD_OPTION_CONNECTION_LIMIT, OpenFiles().http_connections(), nullptr},
+      {MHD_OPTION_CONNECTION_TIMEOUT, 10, nullptr}};
   const auto add_text = [&](MHD_OPTION option, const char* text) {
     options.push_back({option, 0, const_cast<char*>(text)});
   };
@@ -189,7 +184,10 @@ void HttpServer::check_access(MHD_Connection* connection) const {
 
 HttpResponse HttpServer::respond(MHD_Connection* connection, std::string_view path) const {
   if (path == "/healthz") {
-    return {plain_text, "ok\n"};
+    const std::optional<Refusal> fault = health_();
+    return fault ? HttpResponse{plain_text, std::string(fault->what()) + "\n",
+                                MHD_HTTP_SERVICE_UNAVAILABLE}
+                 : HttpResponse{plain_text, "ok\n"};
   }
   try {
     check_access(connection);

@@ -2,9 +2,11 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "server/access/access.h"
 #include "server/access/address.h"
+#include "server/engine/health.h"
 #include "server/engine/telemetry.h"
 #include "server/http/routes.h"
 
@@ -20,8 +22,8 @@ class HttpServer {
   // With `any_host` false, a request must name this machine in its Host header. That keeps a web
   // page from reading an open server on loopback by pointing its own name there.
   // `access` and `telemetry` must outlive this.
-  HttpServer(const Address& address, Routes routes, const Access& access, bool any_host,
-             Telemetry& telemetry);
+  HttpServer(const Address& address, Routes routes, Health health, const Access& access,
+             bool any_host, Telemetry& telemetry);
 
   // HOST:PORT, with the port that was really bound.
   [[nodiscard]] const std::string& address() const { return address_; }
@@ -36,6 +38,7 @@ class HttpServer {
   void check_access(MHD_Connection* connection) const;
 
   const Routes routes_;
+  const Health health_;
   const Access& access_;
   const bool any_host_;
   const std::string host_;

@@ -5,14 +5,13 @@
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <deque>
-#include <fstream>
 #include <limits>
 
 #include "core/kernels/simd_targets.h"
+#include "platform/system.h"
 
 namespace ksdmon::server {
 namespace {
@@ -138,7 +137,7 @@ void add_run_details(Metrics& metrics, const std::vector<RunSnapshot>& runs) {
   Metric& warnings = metrics.gauge("ksdmon_warning", "1 while the run has this warning, else 0.");
   for (const RunSnapshot& run : runs) {
     const std::string& name = run.spec().name;
-    const Report& report = run.summary->report;
+    const Report report = run.report();
     for (std::size_t i = 0; i < std::min(report.chains.size(), most_exported_chains); ++i) {
       chain_ksd.add({{"run", name}, {"chain", std::to_string(i)}}, report.chains[i].ksd);
     }
@@ -146,10 +145,12 @@ void add_run_details(Metrics& metrics, const std::vector<RunSnapshot>& runs) {
       verdicts.add({{"run", name}, {"verdict", std::string(verdict)}},
                    verdict == name_of(report.verdict));
     }
-    for (const std::string_view code : core::warning_codes) {
+    const auto add_warning = [&](std::string_view code) {
       warnings.add({{"run", name}, {"code", std::string(code)}},
                    std::ranges::count(report.warnings, code, &Notice::code) > 0);
-    }
+    };
+    std::ranges::for_each(core::warning_codes, add_warning);
+    std::ranges::for_each(server::warning_codes, add_warning);
   }
 }
 
@@ -193,12 +194,8 @@ void add_server_metrics(Metrics& metrics, const Services& services,
 }
 
 void add_process_metrics(Metrics& metrics, const Telemetry& telemetry) {
-  std::uint64_t all_pages = 0;
-  std::uint64_t resident_pages = 0;
-  if (std::ifstream("/proc/self/statm") >> all_pages >> resident_pages) {
-    metrics.gauge("process_resident_memory_bytes", "Resident memory size in bytes.")
-        .add({}, resident_pages * sysconf(_SC_PAGESIZE));
-  }
+  metrics.gauge("process_resident_memory_bytes", "Resident memory size in bytes.")
+      .add({}, platform::resident_memory());
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   const auto milliseconds = [](timeval time) {

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <chrono>
 #include <cmath>
 #include <map>
 
@@ -128,6 +129,13 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
       ->type_name("TIME")
       ->transform(as_seconds())
       ->check(CLI::Range(1, 2'000'000'000).description(""));
+  std::int64_t quiet_seconds = options.engine.quiet_after / std::chrono::seconds(1);
+  app.add_option("--quiet-after", quiet_seconds,
+                 "Warn of a lagging chain that sends nothing for this long")
+      ->type_name("TIME")
+      ->transform(as_seconds())
+      ->check(CLI::Range(1, 2'000'000'000).description(""))
+      ->default_str(std::to_string(quiet_seconds) + "s");
   app.add_flag("--no-fsync", options.no_fsync,
                "Do not wait for the disk: draws then survive a crash, but not power loss");
   app.add_flag("--exit-with-stdin", options.exit_with_stdin, "Exit when standard input closes");
@@ -139,6 +147,7 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
+  options.engine.quiet_after = std::chrono::seconds(quiet_seconds);
   if (retention_seconds > 0) {
     options.engine.retention = std::chrono::seconds(retention_seconds);
   }

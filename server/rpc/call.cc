@@ -1,7 +1,7 @@
 #include "server/rpc/call.h"
 
 #include "proto/wire/transport.h"
-#include "server/engine/text.h"
+#include "text/text.h"
 
 namespace ksdmon::server {
 namespace {
@@ -58,6 +58,7 @@ grpc::Status Call::refuse(const Refusal& refusal) const {
   // Clients drop a status whose percent-encoded message passes 8 KB.
   const Refusal brief(refusal.cause(), printable(refusal.what(), 2000));
   engine_->telemetry().refused(brief, name_, context_->peer());
+  context_->AddTrailingMetadata(wire::cause_trailer, std::string(brief.cause_name()));
   return {status_code(brief.cause()), brief.what()};
 }
 

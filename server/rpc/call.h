@@ -14,7 +14,7 @@ namespace ksdmon::server {
 // that is safe to use from any thread, until the RPC is finished.
 class Call {
  public:
-  Call(std::string_view name, const grpc::CallbackServerContext& context, Engine& engine)
+  Call(std::string_view name, grpc::CallbackServerContext& context, Engine& engine)
       : name_(name), context_(&context), engine_(&engine) {}
 
   [[nodiscard]] Engine& engine() const { return *engine_; }
@@ -22,7 +22,7 @@ class Call {
   // Throws a Refusal unless the call's token gives this right.
   void authorize(const Access& access, Right needed) const;
 
-  // Also counts and logs it.
+  // Also counts and logs it, and names its cause in a trailer.
   [[nodiscard]] grpc::Status refuse(const Refusal& refusal) const;
 
   template <typename Body>
@@ -37,7 +37,7 @@ class Call {
 
  private:
   std::string_view name_;
-  const grpc::CallbackServerContext* context_;
+  grpc::CallbackServerContext* context_;
   Engine* engine_;
 };
 

@@ -29,13 +29,16 @@ class ChainStream final : public WokenReactor<ChainReactor, v1::StreamChainRespo
       }
     } catch (const std::exception&) {
       refusal = current_refusal();
+      if (attachment_) {
+        run_->note_refusal(*attachment_, *refusal);
+      }
     }
     v1::StreamChainRequest().Swap(&request_);  // Clear() would keep a large batch's memory.
-    react([&] {
-      reading_ = false;
-      input_ended_ = !ok;
-      refusal_ = std::move(refusal);
-    });
+    const Lock lock(mutex_);
+    reading_ = false;
+    input_ended_ = !ok;
+    refusal_ = std::move(refusal);
+    react();
   }
 
  private:
@@ -50,13 +53,13 @@ class ChainStream final : public WokenReactor<ChainReactor, v1::StreamChainRespo
     std::shared_ptr<Run> run = call_.engine().find(request.run());
     std::shared_ptr<Attachment> attachment =
         run->open_chain(chain_, request.incarnation(), waker());
-    react([&] {
-      run_ = std::move(run);
-      attachment_ = std::move(attachment);
-    });
+    const Lock lock(mutex_);
+    run_ = std::move(run);
+    attachment_ = std::move(attachment);
+    react();
   }
 
-  void step() override {
+  void step() override KSDMON_REQUIRES(mutex_) {
     if (!attachment_) {
       if (refusal_) {
         finish(call_.refuse(*refusal_));
@@ -77,7 +80,7 @@ class ChainStream final : public WokenReactor<ChainReactor, v1::StreamChainRespo
     }
   }
 
-  void go_on(const ChainProgress& progress) {
+  void go_on(const ChainProgress& progress) KSDMON_REQUIRES(mutex_) {
     // A client that ignores its credit is not read from until the sums have caught up.
     if (!reading_ && !input_ended_ && !refusal_ && progress.has_credit) {
       reading_ = true;
@@ -97,17 +100,23 @@ class ChainStream final : public WokenReactor<ChainReactor, v1::StreamChainRespo
   }
 
   // False if the client knows all there is to know.
-  bool write_news(const ChainProgress& progress) {
+  bool write_news(const ChainProgress& progress) KSDMON_REQUIRES(mutex_) {
     const Outcome& outcome = progress.run.summary->report;
     const std::pair position(progress.next_draw, progress.credit_until);
+    const bool warns = progress.warning && progress.warning != warning_sent_;
     v1::StreamChainResponse response;
     if (greeted_ && !stop_sent_ && outcome.stop_cause != StopCause::none) {
       stop_sent_ = true;
       *response.mutable_stop() = wire::to_wire(outcome);
-    } else if (!greeted_ || position != position_sent_) {
+    } else if (!greeted_ || position != position_sent_ || warns) {
       position_sent_ = position;
       response.mutable_progress()->set_next_draw(progress.next_draw);
       response.mutable_progress()->set_credit_until(progress.credit_until);
+      if (warns) {
+        warning_sent_ = progress.warning;
+        response.mutable_progress()->mutable_warning()->set_code(warning_sent_->code);
+        response.mutable_progress()->mutable_warning()->set_message(warning_sent_->message);
+      }
       if (!std::exchange(greeted_, true)) {
         response.mutable_progress()->set_incarnation(progress.run.identity->incarnation);
       }
@@ -122,14 +131,14 @@ class ChainStream final : public WokenReactor<ChainReactor, v1::StreamChainRespo
   v1::StreamChainRequest request_;  // The read's own, while reading_.
   std::size_t chain_ = 0;           // Likewise.
 
-  // Guarded by the reactor's lock.
-  bool reading_ = true;
-  bool input_ended_ = false;
-  bool greeted_ = false;
-  bool stop_sent_ = false;
-  bool reported_ = false;
-  std::pair<std::uint64_t, std::uint64_t> position_sent_;
-  std::optional<Refusal> refusal_;
+  bool reading_ KSDMON_GUARDED_BY(mutex_) = true;
+  bool input_ended_ KSDMON_GUARDED_BY(mutex_) = false;
+  bool greeted_ KSDMON_GUARDED_BY(mutex_) = false;
+  bool stop_sent_ KSDMON_GUARDED_BY(mutex_) = false;
+  bool reported_ KSDMON_GUARDED_BY(mutex_) = false;
+  std::pair<std::uint64_t, std::uint64_t> position_sent_ KSDMON_GUARDED_BY(mutex_);
+  std::shared_ptr<const Notice> warning_sent_ KSDMON_GUARDED_BY(mutex_);
+  std::optional<Refusal> refusal_ KSDMON_GUARDED_BY(mutex_);
 };
 
 }  // namespace

@@ -6,8 +6,11 @@
 
 #include <algorithm>
 #include <chrono>
+#include <stdexcept>
+#include <utility>
 
 #include "proto/wire/transport.h"
+#include "server/engine/periodic.h"
 #include "server/rpc/service.h"
 
 namespace ksdmon::server {
@@ -41,7 +44,6 @@ void bound_resources(grpc::ServerBuilder& builder, const Limits& limits) {
 }
 
 void configure_connections(grpc::ServerBuilder& builder) {
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // Or a second server shares the port.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, wire::keepalive_interval_ms);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, wire::keepalive_timeout_ms);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
@@ -52,30 +54,56 @@ void configure_connections(grpc::ServerBuilder& builder) {
 
 }  // namespace
 
-RpcServer::RpcServer(const Address& address, Engine& engine, const Access& access,
+RpcServer::RpcServer(const Listener& listener, Engine& engine, const Access& access, Health health,
                      const std::string& http_address)
-    : engine_(engine), service_(std::make_unique<MonitorService>(engine, access, http_address)) {
+    : engine_(engine),
+      health_(std::move(health)),
+      service_(std::make_unique<MonitorService>(engine, access, http_address)) {
   // Debian builds Abseil with a deadlock detector that is slow, and aborts on false alarms.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-  static_cast<void>(address.listen());  // gRPC would not say why it cannot listen.
 
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
-  int port = 0;
-  builder.AddListeningPort(address.text(), credentials_of(access), &port);
+  std::shared_ptr acceptor = builder.experimental().AddExternalConnectionAcceptor(
+      grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+      credentials_of(access));
   builder.RegisterService(service_.get());
   bound_resources(builder, engine.services().limits);
   configure_connections(builder);
   server_ = builder.BuildAndStart();
-  if (!server_ || port == 0) {
-    throw std::runtime_error("cannot listen on " + address.text());
+  if (!server_) {
+    throw std::runtime_error("cannot serve gRPC on " + listener.address());
   }
   server_->GetHealthCheckService()->SetServingStatus(v1::Monitor::service_full_name(), true);
-  address_ = address.with_port(port);
+  health_thread_ = repeat_every(std::chrono::milliseconds(250), [this] { publish_health(); });
+  const auto hand_over = [acceptor](int socket, platform::Descriptor connection) {
+    grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters parameters;
+    parameters.listener_fd = socket;
+    parameters.fd = connection.release();
+    acceptor->HandleNewConnection(&parameters);
+  };
+  acceptor_ = std::jthread([&listener, &engine, hand_over](const std::stop_token& stop) {
+    listener.accept_until(stop, hand_over, engine.telemetry());
+  });
+}
+
+void RpcServer::publish_health() {
+  const std::optional<Refusal> fault = health_();
+  if (std::exchange(healthy_, !fault) == !fault) {
+    return;
+  }
+  server_->GetHealthCheckService()->SetServingStatus(healthy_);
+  if (fault) {
+    engine_.telemetry().log(Level::error, "unhealthy", {{"message", fault->what()}});
+  } else {
+    engine_.telemetry().log(Level::info, "healthy", {});
+  }
 }
 
 RpcServer::~RpcServer() {
+  acceptor_ = {};
+  health_thread_ = {};
   server_->GetHealthCheckService()->Shutdown();
   engine_.close();
   // Without a deadline, a client that never reads would hold it up for ever.

@@ -2,10 +2,12 @@
 
 #include <memory>
 #include <string>
+#include <thread>
 
 #include "server/access/access.h"
-#include "server/access/address.h"
 #include "server/engine/engine.h"
+#include "server/engine/health.h"
+#include "server/rpc/listener.h"
 
 namespace grpc {
 class Server;
@@ -18,22 +20,24 @@ class MonitorService;
 // Serves the monitor, health and reflection over gRPC, from its construction to its destruction.
 class RpcServer {
  public:
-  // `engine` and `access` must outlive this. Throws if it cannot listen.
-  RpcServer(const Address& address, Engine& engine, const Access& access,
+  // `listener`, `engine` and `access` must outlive this.
+  RpcServer(const Listener& listener, Engine& engine, const Access& access, Health health,
             const std::string& http_address);
   // Closes the engine, which tells the clients to come back later.
   ~RpcServer();
   RpcServer(const RpcServer&) = delete;
   RpcServer& operator=(const RpcServer&) = delete;
 
-  // HOST:PORT, with the port that was really bound.
-  [[nodiscard]] const std::string& address() const { return address_; }
-
  private:
+  void publish_health();
+
   Engine& engine_;
-  std::string address_;
+  const Health health_;
+  bool healthy_ = true;  // The health thread's own.
   std::unique_ptr<MonitorService> service_;
   std::unique_ptr<grpc::Server> server_;
+  std::jthread acceptor_;
+  std::jthread health_thread_;
 };
 
 }  // namespace ksdmon::server

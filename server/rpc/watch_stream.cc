@@ -17,21 +17,21 @@ class WatchStream final : public WokenReactor<WatchReactor, v1::WatchRunResponse
  private:
   void begin() override {
     // Under the lock, which is safe because watching wakes no one.
-    react([this] {
-      failure_ = call_.attempt([this] {
-        run_ = call_.engine().find(name_);
-        attachment_ = run_->watch(waker());
-      });
+    const Lock lock(mutex_);
+    failure_ = call_.attempt([this] {
+      run_ = call_.engine().find(name_);
+      attachment_ = run_->watch(waker());
     });
+    react();
   }
 
-  void step() override {
+  void step() override KSDMON_REQUIRES(mutex_) {
     if (!attachment_) {
       finish(failure_);
       return;
     }
     const auto [run, ended] = run_->poll_watch(*attachment_);
-    const State state(run.summary, run.stored_draws, run.open_streams);
+    const State state(run.summary, run.stored_draws, run.open_streams, run.warning);
     if (ended) {
       finish(call_.refuse(*ended));
     } else if (std::exchange(sent_, state) != state) {
@@ -42,12 +42,12 @@ class WatchStream final : public WokenReactor<WatchReactor, v1::WatchRunResponse
     }
   }
 
-  using State = std::tuple<SummaryPtr, std::uint64_t, std::uint32_t>;
+  using State = std::tuple<SummaryPtr, std::uint64_t, std::uint32_t, std::shared_ptr<const Notice>>;
 
   const Call call_;
   const std::string name_;
-  grpc::Status failure_;  // Guarded by the reactor's lock.
-  State sent_;            // Likewise.
+  grpc::Status failure_ KSDMON_GUARDED_BY(mutex_);
+  State sent_ KSDMON_GUARDED_BY(mutex_);
 };
 
 }  // namespace

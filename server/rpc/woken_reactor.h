@@ -2,10 +2,11 @@
 
 #include <grpcpp/support/status.h>
 
+#include <exception>
 #include <memory>
-#include <mutex>
 #include <utility>
 
+#include "core/parallel/mutex.h"
 #include "server/engine/run.h"
 
 namespace ksdmon::server {
@@ -24,28 +25,27 @@ class WokenReactor : public Reactor {
   }
 
   void OnWriteDone(bool ok) final {
-    react([&] {
-      writing_ = false;
-      broken_ = broken_ || !ok;
-    });
+    const Lock lock(mutex_);
+    writing_ = false;
+    broken_ = broken_ || !ok;
+    react();
   }
 
   void OnCancel() final {
-    react([this] { broken_ = true; });
+    const Lock lock(mutex_);
+    broken_ = true;
+    react();
   }
 
   void OnDone() final { const auto last_owner = std::move(self_); }
 
  protected:
   virtual void begin() = 0;
-  // Called with the lock held, and only while the stream is open and no write is under way.
-  virtual void step() = 0;
+  // Called only while the stream is open and no write is under way.
+  virtual void step() KSDMON_REQUIRES(mutex_) = 0;
 
-  // Makes a change under the lock, then takes the step that follows from it.
-  template <typename Change>
-  void react(const Change& change) {
-    const std::lock_guard lock(mutex_);
-    change();
+  // Takes the step that follows from a change.
+  void react() KSDMON_REQUIRES(mutex_) {
     if (finished_) {
       detach();  // The call may have been cancelled while it was attaching.
     } else if (!writing_ && broken_) {
@@ -63,24 +63,26 @@ class WokenReactor : public Reactor {
   Wake waker() {
     return [weak = weak_self_] {
       if (const auto self = weak.lock()) {
-        self->react([] {});
+        WokenReactor& reactor = *self;
+        const Lock lock(reactor.mutex_);
+        reactor.react();
       }
     };
   }
 
-  // The rest needs the lock.
-  void write(Response response) {
+  void write(Response response) KSDMON_REQUIRES(mutex_) {
     response_ = std::move(response);
     writing_ = true;
     this->StartWrite(&response_);
   }
 
-  void finish(const grpc::Status& status) {
+  void finish(const grpc::Status& status) KSDMON_REQUIRES(mutex_) {
     finished_ = true;
     detach();  // First, so that a client that has its status finds the stream closed.
     this->Finish(status);
   }
 
+  Mutex mutex_;
   // Set once, by the thread that attaches, which may read them without the lock.
   std::shared_ptr<Run> run_;
   std::shared_ptr<Attachment> attachment_;
@@ -94,11 +96,10 @@ class WokenReactor : public Reactor {
 
   std::shared_ptr<WokenReactor> self_;
   std::weak_ptr<WokenReactor> weak_self_;
-  std::mutex mutex_;  // Guards what follows.
-  Response response_;
-  bool writing_ = false;
-  bool broken_ = false;
-  bool finished_ = false;
+  Response response_ KSDMON_GUARDED_BY(mutex_);
+  bool writing_ KSDMON_GUARDED_BY(mutex_) = false;
+  bool broken_ KSDMON_GUARDED_BY(mutex_) = false;
+  bool finished_ KSDMON_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace ksdmon::server

@@ -2,19 +2,20 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
-#include <condition_variable>
 #include <limits>
-#include <mutex>
 #include <ranges>
+#include <stdexcept>
 #include <system_error>
 #include <thread>
 
+#include "server/engine/periodic.h"
 #include "server/store/chunks.h"
 #include "server/store/format.h"
 #include "server/store/run_rows.h"
@@ -28,14 +29,35 @@ namespace fs = std::filesystem;
 // do not reach is checked when it is read.
 constexpr auto time_for_a_check = std::chrono::seconds(2);
 
-int open_folder(const fs::path& folder) {
-  if (fs::create_directories(folder)) {
+[[noreturn]] void refuse_path(int reason, const std::string& what) {
+  const std::string message = what + ": " + std::generic_category().message(reason);
+  if (reason == EACCES || reason == EPERM || reason == EROFS || reason == ENOTDIR ||
+      reason == EEXIST) {
+    throw std::invalid_argument(message);
+  }
+  throw std::runtime_error(message);
+}
+
+// SQLite would give no path, and the reason of its second attempt, which only reads.
+void check_writable(const fs::path& path, const std::string& what) {
+  if (::access(path.c_str(), R_OK | W_OK) != 0 && errno != ENOENT) {
+    refuse_path(errno, "cannot write to " + what + " " + fs::absolute(path).string());
+  }
+}
+
+platform::Descriptor open_folder(const fs::path& folder) {
+  const std::string name = "the data folder " + fs::absolute(folder).string();
+  std::error_code error;
+  if (fs::create_directories(folder, error)) {
     fs::permissions(folder, fs::perms::owner_all);  // Draws are as private as the data they fit.
+  } else if (error) {
+    refuse_path(error.value(), "cannot create " + name);
   }
-  const int descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor < 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot open " + folder.string());
+  platform::Descriptor descriptor(::open(folder.c_str(), O_RDONLY | O_DIRECTORY));
+  if (!descriptor) {
+    refuse_path(errno, "cannot open " + name);
   }
+  check_writable(folder, "the data folder");
   return descriptor;
 }
 
@@ -44,10 +66,7 @@ bool has_content(const std::string& path) { return fs::exists(path) && fs::file_
 void check_pages(Database& database) {
   Rows problems = database.query("PRAGMA quick_check(1)");
   const std::jthread timer([&](const std::stop_token& done) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, done, time_for_a_check, [] { return false; });
-    if (!done.stop_requested()) {
+    if (sleep_unless_stopped(done, time_for_a_check)) {
       database.interrupt();
     }
   });
@@ -73,16 +92,16 @@ void check_draws(Database& database, const std::vector<StoredRun>& runs) {
 
 }  // namespace
 
-DataDir::Descriptor::Descriptor(const fs::path& folder) : number(open_folder(folder)) {}
-DataDir::Descriptor::~Descriptor() { ::close(number); }
-
 DataDir::DataDir(const fs::path& path)
-    : folder_(path), database_path_(fs::absolute(path) / "ksdmon.db") {
-  if (::flock(folder_.number, LOCK_EX | LOCK_NB) != 0) {
+    : folder_(open_folder(path)), database_path_(fs::absolute(path) / "ksdmon.db") {
+  if (::flock(folder_.get(), LOCK_EX | LOCK_NB) != 0) {
     if (errno == EWOULDBLOCK) {
       throw std::runtime_error("another ksdmon-server is using the data folder " + path.string());
     }
     throw std::system_error(errno, std::generic_category(), "cannot lock " + path.string());
+  }
+  for (const char* suffix : {"", "-wal", "-shm"}) {
+    check_writable(database_path_ + suffix, "the store's file");
   }
   if (!fs::exists(database_path_) && !has_content(database_path_ + "-wal")) {
     create_store();
@@ -101,7 +120,7 @@ void DataDir::create_store() const {
     throw refusal.at("cannot create " + database_path_);
   }
   fs::rename(unfinished, database_path_);
-  ::fsync(folder_.number);
+  ::fsync(folder_.get());
 }
 
 std::vector<StoredRun> DataDir::inspect() const {
@@ -118,14 +137,28 @@ std::vector<StoredRun> DataDir::inspect() const {
     check_draws(database, runs);
     return runs;
   } catch (const std::exception& error) {
-    throw Refusal(Cause::damaged_store,
+    const Cause cause = current_refusal().cause();
+    throw Refusal(cause == Cause::internal ? Cause::damaged_store : cause,
                   "cannot open " + database_path_ + ", which was left untouched: " + error.what());
   }
 }
 
+void DataDir::note_files() { open_files_ = file_ids(); }
+
+DataDir::FileIds DataDir::file_ids() const {
+  FileIds ids;
+  for (const char* suffix : {"", "-wal"}) {
+    struct stat status = {};
+    if (::stat((database_path_ + suffix).c_str(), &status) == 0) {
+      ids.emplace_back(status.st_dev, status.st_ino);
+    }
+  }
+  return ids;
+}
+
 std::uint64_t DataDir::room() const {
   struct statvfs status = {};
-  if (::fstatvfs(folder_.number, &status) != 0 || status.f_blocks == 0) {
+  if (::fstatvfs(folder_.get(), &status) != 0 || status.f_blocks == 0) {
     return std::numeric_limits<std::uint64_t>::max();  // Unknown: let the writes tell.
   }
   const std::uint64_t free = std::uint64_t{status.f_bavail} * status.f_frsize;

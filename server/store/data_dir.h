@@ -1,10 +1,14 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "platform/descriptor.h"
 #include "server/engine/storage.h"
 
 namespace ksdmon::server {
@@ -12,7 +16,8 @@ namespace ksdmon::server {
 // A server's data folder, locked against other servers while this lives. Thread-safe.
 class DataDir {
  public:
-  // Makes the folder, and an empty store, if there is none.
+  // Makes the folder, and an empty store, if there is none. Throws std::invalid_argument for a
+  // folder that it may not use.
   explicit DataDir(const std::filesystem::path& path);
 
   [[nodiscard]] const std::string& database_path() const { return database_path_; }
@@ -23,20 +28,20 @@ class DataDir {
   // The file system's free bytes, less a reserve that lets decisions and deletions be written.
   [[nodiscard]] std::uint64_t room() const;
 
+  // Call once, when the store's files are open, and before any other thread uses this.
+  void note_files();
+  // Whether a restart would find those files. Writes to files that were removed go on succeeding.
+  [[nodiscard]] bool files_in_place() const { return file_ids() == open_files_; }
+
  private:
-  struct Descriptor {
-    explicit Descriptor(const std::filesystem::path& folder);
-    ~Descriptor();
-    Descriptor(const Descriptor&) = delete;
-    Descriptor& operator=(const Descriptor&) = delete;
+  using FileIds = std::vector<std::pair<dev_t, ino_t>>;
 
-    int number;
-  };
-
+  [[nodiscard]] FileIds file_ids() const;
   void create_store() const;
 
-  Descriptor folder_;
+  platform::Descriptor folder_;
   std::string database_path_;
+  FileIds open_files_;
 };
 
 }  // namespace ksdmon::server

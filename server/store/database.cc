@@ -17,8 +17,7 @@ namespace {
     case SQLITE_NOTADB:
       throw DatabaseError(Cause::damaged_store, "the server's store is damaged: " + message);
     case SQLITE_FULL:
-      throw DatabaseError(Cause::disk,
-                          "the server's disk is full; delete old runs or free some space");
+      throw DatabaseError(Cause::disk, disk_full().what());
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN:
     case SQLITE_READONLY:
@@ -156,7 +155,7 @@ void Database::roll_back() noexcept {
   }
 }
 
-void Database::try_fold_log() noexcept {
+void Database::try_checkpoint_wal() noexcept {
   sqlite3_wal_checkpoint_v2(connection_.get(), nullptr, SQLITE_CHECKPOINT_RESTART, nullptr,
                             nullptr);
 }

@@ -94,7 +94,7 @@ class Database {
 
   void run_script(const std::string& sql);
   void roll_back() noexcept;
-  void try_fold_log() noexcept;
+  void try_checkpoint_wal() noexcept;
 
   // Makes a running statement end as if it had no more rows. Safe to call from any thread.
   void interrupt();

@@ -1,12 +1,30 @@
 #include "server/store/sqlite_store.h"
 
 #include <algorithm>
+#include <chrono>
+#include <exception>
+#include <string>
+#include <thread>
 #include <utility>
 
 #include "core/draws/draw_source.h"
+#include "server/store/format.h"
 #include "server/store/run_rows.h"
 
 namespace ksdmon::server {
+namespace {
+
+// A small write may succeed where the next large one fails, so a failure counts for this long.
+constexpr auto failure_lasts = std::chrono::seconds(2);
+
+Refusal store_removed() {
+  return {Cause::disk,
+          "the server's data folder, or the store in it, was removed or replaced, so a restart "
+          "would find nothing that is written now; put it back, or export the runs and restart "
+          "the server"};
+}
+
+}  // namespace
 
 SqliteStore::SqliteStore(const std::filesystem::path& data_dir, bool fsync)
     : data_dir_(data_dir),
@@ -19,6 +37,20 @@ SqliteStore::SqliteStore(const std::filesystem::path& data_dir, bool fsync)
   writer_.run_script(fsync ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
   find_removed_runs();
   measure();
+  open_readers();
+  data_dir_.note_files();
+}
+
+// All now: later there may be no descriptor left, or no file to open.
+void SqliteStore::open_readers() {
+  const Lock lock(mutex_);
+  while (idle_readers_.size() < std::clamp(std::thread::hardware_concurrency(), 4U, 16U)) {
+    auto reader =
+        std::make_unique<Reader>(Reader{Database(data_dir_.database_path(), Database::Mode::read)});
+    // Every commit empties the cache anyway. The first read opens the write-ahead log.
+    reader->database.run_script("PRAGMA cache_size = 64; PRAGMA user_version");
+    idle_readers_.push_back(std::move(reader));
+  }
 }
 
 SqliteStore::~SqliteStore() {
@@ -43,15 +75,38 @@ void SqliteStore::measure() {
       (pragma("PRAGMA page_count") - pragma("PRAGMA freelist_count")) * pragma("PRAGMA page_size");
 }
 
-void SqliteStore::note_damage(const DatabaseError& error) const {
+void SqliteStore::note_failure(const DatabaseError& error, bool writing) const {
+  const Lock lock(mutex_);
   if (error.cause() == Cause::damaged_store) {
-    const std::lock_guard lock(mutex_);
     damage_ = error;
+  } else if (writing && error.cause() == Cause::disk) {
+    write_failure_ = error;
+    write_failed_at_ = Clock::now();
   }
 }
 
+void SqliteStore::note_success() {
+  const Lock lock(mutex_);
+  if (Clock::now() - write_failed_at_ > failure_lasts) {
+    write_failure_.reset();
+  }
+}
+
+bool SqliteStore::should_try_writing() const {
+  const Lock lock(mutex_);
+  return write_failure_ && Clock::now() - write_failed_at_ > failure_lasts;
+}
+
+std::optional<Refusal> SqliteStore::fault() const {
+  if (!data_dir_.files_in_place()) {
+    return store_removed();
+  }
+  const Lock lock(mutex_);
+  return damage_ ? damage_ : write_failure_;
+}
+
 std::optional<Refusal> SqliteStore::damage() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return damage_;
 }
 
@@ -61,6 +116,9 @@ void SqliteStore::in_transaction(Body body) {
     throw Refusal(*known);
   }
   try {
+    if (!data_dir_.files_in_place()) {
+      throw store_removed();
+    }
     writer_.run("BEGIN IMMEDIATE");
     body();
     measure();  // Not afterwards, when a failure would deny a commit that was made.
@@ -68,22 +126,23 @@ void SqliteStore::in_transaction(Body body) {
   } catch (const std::exception& error) {
     writer_.roll_back();
     if (const auto* database_error = dynamic_cast<const DatabaseError*>(&error)) {
-      note_damage(*database_error);
+      note_failure(*database_error, /*writing=*/true);
     }
-    fold_log();
+    checkpoint_wal();
     throw;
   }
+  note_success();
   constexpr std::uint64_t little_room = 32 << 20;
   if (data_dir_.room() < little_room) {
-    fold_log();
+    checkpoint_wal();
   }
 }
 
 // Moves the write-ahead log into the main file, so that the next commit can reuse the log's space.
 // SQLite does that by itself only every 4 MB, which a nearly full disk does not have.
-void SqliteStore::fold_log() {
+void SqliteStore::checkpoint_wal() {
   if (!damage()) {
-    writer_.try_fold_log();
+    writer_.try_checkpoint_wal();
   }
 }
 
@@ -124,13 +183,18 @@ void SqliteStore::apply(const RunChanges& changes) {
 // In small steps, so that deleting a huge run holds up no acknowledgement for long.
 bool SqliteStore::sweep() {
   try {
+    if (should_try_writing()) {  // Or a server that is shunned as unhealthy would stay so.
+      in_transaction([this] {
+        writer_.run_script("PRAGMA user_version = " + std::to_string(store_format_version));
+      });
+    }
     if (!removed_runs_.empty()) {
       sweep_rows(removed_runs_.back());
     } else if (has_pages_to_return_) {
       in_transaction([this] { writer_.run("PRAGMA incremental_vacuum(512)"); });
       has_pages_to_return_ = writer_.integer("PRAGMA freelist_count") > 0;
       if (!has_pages_to_return_) {
-        fold_log();  // Only this shortens the main file.
+        checkpoint_wal();  // Only this shortens the main file.
       }
     }
     return !removed_runs_.empty() || has_pages_to_return_;
@@ -160,26 +224,23 @@ void SqliteStore::sweep_rows(std::int64_t run) {
 
 template <typename Body>
 auto SqliteStore::with_reader(Body body) const {
-  std::unique_ptr<Reader> reader;
-  {
-    const std::lock_guard lock(mutex_);
-    if (!idle_readers_.empty()) {
-      reader = std::move(idle_readers_.back());
-      idle_readers_.pop_back();
-    }
+  const auto give_back = [this](Reader* reader) {
+    const Lock lock(mutex_);
+    idle_readers_.emplace_back(reader);
+    reader_returned_.notify_one();
+  };
+  Lock lock(mutex_);
+  while (idle_readers_.empty()) {
+    lock.wait(reader_returned_);
   }
+  const std::unique_ptr<Reader, decltype(give_back)> reader(idle_readers_.back().release(),
+                                                            give_back);
+  idle_readers_.pop_back();
+  lock.unlock();
   try {
-    if (!reader) {
-      reader = std::make_unique<Reader>(
-          Reader{Database(data_dir_.database_path(), Database::Mode::read)});
-      reader->database.run_script("PRAGMA cache_size = 64");  // Every commit empties it anyway.
-    }
-    auto result = body(*reader);
-    const std::lock_guard lock(mutex_);
-    idle_readers_.push_back(std::move(reader));
-    return result;
+    return body(*reader);
   } catch (const DatabaseError& error) {
-    note_damage(error);
+    note_failure(error, /*writing=*/false);
     throw;
   }
 }

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <filesystem>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
+#include "core/parallel/mutex.h"
 #include "server/engine/storage.h"
+#include "server/engine/telemetry.h"
 #include "server/store/chunks.h"
 #include "server/store/data_dir.h"
 #include "server/store/database.h"
@@ -31,6 +33,7 @@ class SqliteStore final : public Storage {
                                      std::size_t count) const override;
   [[nodiscard]] std::string read_checkpoint(const RunIdentity& run) const override;
   [[nodiscard]] DiskUsage disk_usage() const override { return {used_bytes_, data_dir_.room()}; }
+  [[nodiscard]] std::optional<Refusal> fault() const override;
 
  private:
   struct Reader {
@@ -38,16 +41,19 @@ class SqliteStore final : public Storage {
     Chunk last_read;  // Short reads of neighbouring draws mostly hit it.
   };
 
+  void open_readers();
   void find_removed_runs();
   void apply(const RunChanges& changes);
   void sweep_rows(std::int64_t run);
   void measure();
-  void fold_log();
+  void checkpoint_wal();
   template <typename Body>
   void in_transaction(Body body);
   template <typename Body>
   auto with_reader(Body body) const;
-  void note_damage(const DatabaseError& error) const;
+  void note_failure(const DatabaseError& error, bool writing) const;
+  void note_success();
+  [[nodiscard]] bool should_try_writing() const;
   [[nodiscard]] std::optional<Refusal> damage() const;
 
   DataDir data_dir_;
@@ -58,9 +64,13 @@ class SqliteStore final : public Storage {
   std::atomic<std::int64_t> last_run_id_ = 0;
   std::atomic<std::uint64_t> used_bytes_ = 0;
 
-  mutable std::mutex mutex_;
-  mutable std::vector<std::unique_ptr<Reader>> idle_readers_;  // Guarded by mutex_.
-  mutable std::optional<Refusal> damage_;  // Guarded by mutex_. Once set, nothing is written.
+  mutable Mutex mutex_;
+  mutable std::condition_variable reader_returned_;
+  mutable std::vector<std::unique_ptr<Reader>> idle_readers_ KSDMON_GUARDED_BY(mutex_);
+  mutable std::optional<Refusal> damage_
+      KSDMON_GUARDED_BY(mutex_);  // Once set, nothing is written.
+  mutable std::optional<Refusal> write_failure_ KSDMON_GUARDED_BY(mutex_);
+  mutable Clock::time_point write_failed_at_ KSDMON_GUARDED_BY(mutex_);
 };
 
 }  // namespace ksdmon::server

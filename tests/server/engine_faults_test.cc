@@ -172,6 +172,31 @@ TEST(EngineFaults, ARestartGoesOnFromTheCheckpoint) {
   EXPECT_EQ(Sender(rig.engine.find("r")).finish().ksd, ksd);
 }
 
+TEST(EngineFaults, ACheckpointThatThrowsIsIgnored) {
+  EngineRig rig;
+  rig.storage.checkpoint_unreadable = true;
+  Sender sender(rig.create("r"));
+  sender.send(core::normal_draws(100, 2, 1), 100);
+  EXPECT_EQ(sender.finish().draws, 100);
+  EXPECT_FALSE(sender.poll().ended);
+}
+
+TEST(EngineFaults, SumsThatKeepFailingAreTriedWithoutTheirCheckpoint) {
+  EngineRig rig;
+  const auto run = rig.create("r");
+  rig.storage.unreadable = true;
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    Sender sender(run);
+    if (attempt == 0) {
+      sender.append(0, core::normal_draws(20, 2, 1));
+    }
+    EXPECT_TRUE(sender.wait_until([](const ChainProgress&) { return false; }).ended);
+  }
+  rig.storage.unreadable = false;
+  EXPECT_EQ(Sender(run).finish().draws, 20);
+  EXPECT_EQ(rig.storage.checkpoint_reads, 2);
+}
+
 TEST(EngineFaults, LongWorkIsCheckpointedWhileItGoesOn) {
   EngineRig rig;
   Sender sender(

@@ -8,6 +8,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <stdexcept>
 #include <utility>
 
 #include "core/draws/draw_source.h"
@@ -79,10 +80,16 @@ class FakeStorage final : public Storage {
 
   std::string read_checkpoint(const RunIdentity& run) const override {
     const std::lock_guard lock(mutex_);
+    ++checkpoint_reads;
+    if (checkpoint_unreadable) {
+      throw std::length_error("absurd size");
+    }
     return contents_.contains(run.id) ? contents_.at(run.id).checkpoint : "";
   }
 
   DiskUsage disk_usage() const override { return {0, std::numeric_limits<std::uint64_t>::max()}; }
+
+  std::optional<Refusal> fault() const override { return std::nullopt; }
 
   static bool has_draws(const RunChanges& changes) { return !changes.draws.empty(); }
   static bool has_decision(const RunChanges& changes) {
@@ -91,6 +98,8 @@ class FakeStorage final : public Storage {
 
   std::atomic<bool> holding = false;
   std::atomic<bool> unreadable = false;
+  std::atomic<bool> checkpoint_unreadable = false;
+  mutable std::atomic<int> checkpoint_reads = 0;
   std::atomic<int> failures = 0;
   std::atomic<int> commits_with_draws = 0;
 

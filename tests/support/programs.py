@@ -5,6 +5,7 @@ import os
 import select
 import signal
 import subprocess
+import urllib.error
 import urllib.request
 from collections.abc import Mapping
 from pathlib import Path
@@ -35,6 +36,7 @@ class Server:
         self.flags = [str(flag) for flag in flags]
         self.address = "127.0.0.1:0"
         self.http_address = "127.0.0.1:0"
+        self.open_files: int | None = None  # The limit that it starts under.
         self.process: subprocess.Popen[str] | None = None
 
     def start(self) -> "Server":
@@ -45,6 +47,8 @@ class Server:
             *("--listen", self.address, "--http", self.http_address),
             *("--data-dir", str(self.data_dir), *self.flags),
         ]
+        if self.open_files:
+            command = ["sh", "-c", f'ulimit -n {self.open_files} && exec "$@"', "sh", *command]
         with self.log_file.open("a") as log:
             self.process = subprocess.Popen(
                 command,
@@ -93,6 +97,14 @@ class Server:
         request = urllib.request.Request(url, headers=dict(headers or {}))
         with opener.open(request, timeout=PATIENCE) as response:
             return str(response.read().decode())
+
+    def health(self) -> tuple[int, str]:
+        """The status and the body of /healthz."""
+        try:
+            return 200, self.get("/healthz")
+        except urllib.error.HTTPError as error:
+            with error:
+                return error.code, error.read().decode()
 
     def metrics(self) -> dict[str, float]:
         """By series as it is written, such as 'ksdmon_ksd{run="a"}'."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import resource
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -35,6 +36,18 @@ def failed_start(data_dir: Path, *flags: object) -> str:
     result = subprocess.run(command, input="", capture_output=True, text=True, timeout=PATIENCE)
     assert result.returncode > 0 and not result.stdout, f"{result.returncode}: {result.stderr}"
     return result.stderr
+
+
+@contextlib.contextmanager
+def failing_disk(server: Server) -> Iterator[None]:
+    """Meanwhile the server can write nothing to its store, as on a disk without a free byte."""
+    assert server.process is not None
+    usual = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (1, usual[1]))
+    try:
+        yield
+    finally:
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, usual)
 
 
 def log_events(server: Server, event: str) -> list[dict[str, Any]]:

@@ -410,14 +410,16 @@ class StreamChainRequest(_message.Message):
 class StreamChainResponse(_message.Message):
     __slots__ = ["progress", "report", "stop"]
     class Progress(_message.Message):
-        __slots__ = ["credit_until", "incarnation", "next_draw"]
+        __slots__ = ["credit_until", "incarnation", "next_draw", "warning"]
         CREDIT_UNTIL_FIELD_NUMBER: _ClassVar[int]
         INCARNATION_FIELD_NUMBER: _ClassVar[int]
         NEXT_DRAW_FIELD_NUMBER: _ClassVar[int]
+        WARNING_FIELD_NUMBER: _ClassVar[int]
         credit_until: int
         incarnation: str
         next_draw: int
-        def __init__(self, next_draw: _Optional[int] = ..., credit_until: _Optional[int] = ..., incarnation: _Optional[str] = ...) -> None: ...
+        warning: Notice
+        def __init__(self, next_draw: _Optional[int] = ..., credit_until: _Optional[int] = ..., incarnation: _Optional[str] = ..., warning: _Optional[_Union[Notice, _Mapping]] = ...) -> None: ...
     PROGRESS_FIELD_NUMBER: _ClassVar[int]
     REPORT_FIELD_NUMBER: _ClassVar[int]
     STOP_FIELD_NUMBER: _ClassVar[int]

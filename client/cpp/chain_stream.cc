@@ -1,37 +1,12 @@
 #include "client/cpp/chain_stream.h"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 #include <utility>
 
+#include "client/cpp/status_errors.h"
 #include "proto/wire/convert.h"
 
 namespace ksdmon::client {
-namespace {
-
-// The server refuses a batch as a whole. So a message ends before a draw that looks bad, and the
-// good draws before it stand however they were batched. Returns how many rows to send.
-std::size_t rows_before_suspect(const DrawBatch& draws, std::size_t first, std::size_t count) {
-  const auto cut_at = [&](const std::vector<double>& values, const auto& is_sound) {
-    const std::size_t width = values.size() / draws.count;
-    const double* begin = values.data() + (first * width);
-    const double* end = begin + (count * width);
-    if (const double* suspect = std::find_if_not(begin, end, is_sound); suspect != end) {
-      count = std::max<std::size_t>(static_cast<std::size_t>(suspect - begin) / width, 1);
-    }
-  };
-  for (const auto* values :
-       {&draws.positions, &draws.scores, &draws.diffusion, &draws.diffusion_divergence}) {
-    cut_at(*values, [](double value) { return std::isfinite(value); });
-  }
-  cut_at(draws.weights, [](double weight) { return std::isfinite(weight) && weight >= 0; });
-  cut_at(draws.log_weights,
-         [](double value) { return value < std::numeric_limits<double>::infinity(); });
-  return count;
-}
-
-}  // namespace
 
 void RunLink::note_failure(const grpc::Status& status) {
   last_fault = connection.to_error(status);
@@ -149,9 +124,41 @@ void ChainStream::on_finished() {
     done_ = true;
     return;
   }
-  retry_.note_failure();
-  link_.note_failure(call->status.ok() ? grpc::Status(grpc::UNAVAILABLE, "the stream ended early")
-                                       : call->status);
+  call_failed(*call);
+}
+
+void ChainStream::call_failed(const Call& call) {
+  const grpc::Status status =
+      call.status.ok() ? grpc::Status(grpc::UNAVAILABLE, "the stream ended early") : call.status;
+  const Error error = link_.connection.to_error(status);
+  const std::uint64_t in_doubt =
+      std::min(most_draws_, call.next_draw - std::min(stored_, call.next_draw));
+  if (status.error_code() == grpc::INVALID_ARGUMENT && in_doubt > 1) {
+    // A message is refused as a whole. Narrow down on the bad draw, so that the good ones stand.
+    most_draws_ = in_doubt / 2;
+  } else if (status.error_code() == grpc::INVALID_ARGUMENT || error.kind() == Error::Kind::other) {
+    give_up(error);
+  } else if (error.kind() == Error::Kind::limit) {
+    waits_for_room_ = true;
+    retry_.note_failure();
+    link_.last_fault = error;
+    link_.at_limit = !is_disk_fault(call.context);
+  } else {
+    retry_.note_failure();
+    link_.note_failure(status);
+  }
+}
+
+void ChainStream::give_up(const Error& cause) {
+  link_.run.lose_chain(chain_, cause);
+  for (const HeldBatch& batch : std::exchange(held_, {})) {
+    link_.run.release(batch.draws.count);
+  }
+  while (const std::optional<DrawBatch> draws = chain_.queue.pop(true)) {
+    link_.run.release(draws->count);
+  }
+  retry_.note_success();
+  refused_ = done_ = true;
 }
 
 void ChainStream::take_progress(const v1::StreamChainResponse::Progress& progress) {
@@ -159,9 +166,17 @@ void ChainStream::take_progress(const v1::StreamChainResponse::Progress& progres
     check_resume_point(progress.next_draw());
     call_->opened = true;
     call_->next_draw = progress.next_draw();
-    retry_.note_success();
+    link_.owns_stop = true;
   }
-  link_.heard = true;
+  // A greeting says nothing of room, so only stored draws end the wait for it.
+  waits_for_room_ = waits_for_room_ && progress.next_draw() <= stored_ && stored_ < taken_;
+  if (!waits_for_room_) {
+    retry_.note_success();
+    link_.heard = true;
+  }
+  if (progress.has_warning()) {
+    link_.run.relay_warning(progress.warning().message());
+  }
   call_->credit_until = std::max(call_->credit_until, progress.credit_until());
   stored_ = std::max(stored_, progress.next_draw());
   call_->next_draw = std::max(call_->next_draw, stored_);
@@ -222,9 +237,10 @@ void ChainStream::send(bool even_partial) {
     return;
   }
   const std::uint64_t end =
-      std::min({batch->end(), call.credit_until, call.next_draw + link_.message_draws});
+      std::min({batch->end(), call.credit_until,
+                call.next_draw + std::min<std::uint64_t>(link_.message_draws, most_draws_)});
   const std::size_t first_row = call.next_draw - batch->first_draw;
-  const std::size_t count = rows_before_suspect(batch->draws, first_row, end - call.next_draw);
+  const std::size_t count = end - call.next_draw;
   v1::StreamChainRequest request;
   *request.mutable_batch() = wire::to_wire(batch->draws, first_row, count, call.next_draw);
   call.next_draw += count;

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -23,6 +26,8 @@ struct RunLink {
   std::string incarnation;
   std::size_t message_draws = 1;  // The most that fit in a message.
   bool heard = false;             // Set on each answer, and cleared by the sender.
+  bool owns_stop = false;         // A stop of the run is known to be meant for this sampler.
+  bool at_limit = false;          // last_fault is one of the server's limits.
   std::optional<Error> last_fault;
 
   // Notes a fault that is worth a retry, and throws any other.
@@ -30,8 +35,8 @@ struct RunLink {
 };
 
 // Gets one chain's draws to the server, over as many StreamChain calls as that takes. It keeps each
-// draw until it is acknowledged. Where a retry cannot help, its completions throw Error. The
-// sender's thread alone uses it.
+// draw until it is acknowledged. Where a retry cannot help it loses the chain, or, if the
+// whole run is at fault, its completions throw Error. The sender's thread alone uses it.
 class ChainStream {
  public:
   ChainStream(RunLink& link, Stub& stub, ChainState& chain);
@@ -43,9 +48,10 @@ class ChainStream {
   void tick();
   void cancel();
 
-  // The chain is closed, and all of its draws are in the server's report.
+  // The chain is closed and all of its draws are in the server's report, or it was refused.
   [[nodiscard]] bool done() const { return done_; }
   [[nodiscard]] bool failing() const { return retry_.failing(); }
+  [[nodiscard]] bool refused() const { return refused_; }
 
  private:
   struct Call;
@@ -62,6 +68,8 @@ class ChainStream {
   void on_read(bool ok);
   void on_finished();
   void end_call_if_idle();
+  void call_failed(const Call& call);
+  void give_up(const Error& cause);
 
   void take_progress(const v1::StreamChainResponse::Progress& progress);
   void check_resume_point(std::uint64_t next_draw) const;
@@ -82,6 +90,9 @@ class ChainStream {
 
   std::unique_ptr<Call> call_;
   Retry retry_;
+  std::uint64_t most_draws_ = std::numeric_limits<std::uint64_t>::max();  // In a message.
+  bool waits_for_room_ = false;  // The server answers, but has refused for want of room.
+  bool refused_ = false;
   bool done_ = false;
 
   Completion started_ = [this](bool ok) { on_started(ok); };

@@ -155,7 +155,7 @@ std::unique_ptr<Stub> Connection::new_stub() const {
 }
 
 std::shared_ptr<Stub> Connection::shared_stub() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (!shared_stub_) {
     shared_stub_ = new_stub();
   }
@@ -168,7 +168,7 @@ void Connection::check(const grpc::Status& status) {
   }
   if (status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::DEADLINE_EXCEEDED) {
     // A channel that has failed goes on failing calls until its next attempt; a new one tries now.
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     shared_stub_.reset();
   }
   throw to_error(status);

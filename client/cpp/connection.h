@@ -5,8 +5,9 @@
 #include <ksdmon/v1/monitor.grpc.pb.h>
 
 #include <memory>
-#include <mutex>
 #include <string>
+
+#include "core/parallel/mutex.h"
 
 namespace ksdmon::client {
 
@@ -43,8 +44,8 @@ class Connection {
   Seconds timeout_;
   std::shared_ptr<grpc::ChannelCredentials> credentials_;
 
-  std::mutex mutex_;
-  std::shared_ptr<Stub> shared_stub_;  // Guarded by mutex_.
+  Mutex mutex_;
+  std::shared_ptr<Stub> shared_stub_ KSDMON_GUARDED_BY(mutex_);
 };
 
 // These throw Error for what the wire cannot carry.

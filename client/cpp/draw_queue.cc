@@ -36,7 +36,7 @@ DrawQueue::DrawQueue(std::size_t draw_bytes)
     : batch_draws_(std::bit_floor(std::max<std::size_t>(batch_bytes / draw_bytes, 1))) {}
 
 bool DrawQueue::push(const DrawView& draw) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (closed_) {
     return false;
   }
@@ -60,7 +60,7 @@ bool DrawQueue::push(const DrawView& draw) {
 }
 
 std::optional<DrawBatch> DrawQueue::pop(bool even_partial) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (!full_.empty()) {
     DrawBatch batch = std::move(full_.front());
     full_.pop_front();
@@ -73,19 +73,19 @@ std::optional<DrawBatch> DrawQueue::pop(bool even_partial) {
 }
 
 void DrawQueue::close() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   closed_ = true;
 }
 
 void DrawQueue::discard() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   closed_ = true;
   full_.clear();
   filling_ = {};
 }
 
 bool DrawQueue::drained() const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return closed_ && full_.empty() && filling_.count == 0;
 }
 

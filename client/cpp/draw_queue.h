@@ -5,9 +5,10 @@
 
 #include <cstddef>
 #include <deque>
-#include <mutex>
 #include <optional>
 #include <span>
+
+#include "core/parallel/mutex.h"
 
 namespace ksdmon::client {
 
@@ -46,10 +47,10 @@ class DrawQueue {
 
  private:
   std::size_t batch_draws_;
-  mutable std::mutex mutex_;
-  std::deque<DrawBatch> full_;  // Guarded by mutex_.
-  DrawBatch filling_;           // Guarded by mutex_.
-  bool closed_ = false;         // Guarded by mutex_.
+  mutable Mutex mutex_;
+  std::deque<DrawBatch> full_ KSDMON_GUARDED_BY(mutex_);
+  DrawBatch filling_ KSDMON_GUARDED_BY(mutex_);
+  bool closed_ KSDMON_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace ksdmon::client

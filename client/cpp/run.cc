@@ -13,16 +13,16 @@ using client::ChainState;
 using client::DrawView;
 using client::RunState;
 
-void refuse_draw(RunState& run, const ChainState& chain, const std::string& cause) {
-  run.detach({Error::Kind::invalid, "chain " + std::to_string(chain.index) + ", draw " +
-                                        std::to_string(chain.next_draw) + ": " + cause});
+void refuse_draw(RunState& run, ChainState& chain, const std::string& cause) {
+  run.lose_chain(chain, {Error::Kind::invalid, "chain " + std::to_string(chain.index) + ", draw " +
+                                                   std::to_string(chain.next_draw) + ": " + cause});
 }
 
 // Lengths must be checked here, since a batch would hide a short draw behind a long one. Values
 // are for the server to judge.
 class LengthCheck {
  public:
-  LengthCheck(RunState& run, const ChainState& chain) : run_(run), chain_(chain) {}
+  LengthCheck(RunState& run, ChainState& chain) : run_(run), chain_(chain) {}
 
   [[nodiscard]] bool passes(const DrawView& draw, std::size_t count) const {
     const std::size_t dimension = run_.spec().dimension;
@@ -59,7 +59,7 @@ class LengthCheck {
   }
 
   RunState& run_;
-  const ChainState& chain_;
+  ChainState& chain_;
 };
 
 DrawView view_of(const DrawBatch& draws, std::size_t row) {
@@ -89,6 +89,7 @@ void enqueue(client::OpenRun& run, ChainState& chain, const DrawView& draw) {
       return;
     }
     if (!chain.queue.push(draw)) {
+      run.state.release(1);
       refuse_draw(run.state, chain, "it was pushed after close() or finish()");
       return;
     }
@@ -114,15 +115,15 @@ void Chain::push(const Values& position, const Values& score, const DrawExtras& 
                       .divergent = extras.divergent,
                       .diffusion = extras.diffusion.span(),
                       .diffusion_divergence = extras.diffusion_divergence.span()};
-  if (!run_->state.detached() && LengthCheck(run_->state, *state_).passes(draw, 1)) {
+  if (!state_->lost && LengthCheck(run_->state, *state_).passes(draw, 1)) {
     enqueue(*run_, *state_, draw);
   }
   should_stop();
 }
 
 void Chain::push(const DrawBatch& draws) {
-  if (LengthCheck(run_->state, *state_).passes(draws)) {
-    for (std::size_t row = 0; row < draws.count && !run_->state.detached(); ++row) {
+  if (!state_->lost && LengthCheck(run_->state, *state_).passes(draws)) {
+    for (std::size_t row = 0; row < draws.count && !state_->lost; ++row) {
       enqueue(*run_, *state_, view_of(draws, row));
     }
   }
@@ -172,10 +173,10 @@ Chain Run::chain(std::size_t index) {
 }
 
 Chain Run::resume_chain(std::size_t index, std::uint64_t next_draw) {
-  if (run_->state.chain(index, next_draw).resumed_at != next_draw) {
-    run_->state.detach(
-        {Error::Kind::invalid, "chain " + std::to_string(index) +
-                                   " is open already, and cannot be resumed at another draw"});
+  if (ChainState& state = run_->state.chain(index, next_draw); state.resumed_at != next_draw) {
+    run_->state.lose_chain(state, {Error::Kind::invalid,
+                                   "chain " + std::to_string(index) +
+                                       " is open already, and cannot be resumed at another draw"});
   }
   return chain(index);
 }

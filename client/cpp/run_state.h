@@ -5,11 +5,16 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <map>
-#include <mutex>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "client/cpp/draw_queue.h"
+#include "core/parallel/mutex.h"
 
 namespace ksdmon::client {
 
@@ -20,6 +25,7 @@ struct ChainState {
   const std::size_t index;
   const std::optional<std::uint64_t> resumed_at;
   DrawQueue queue;
+  std::atomic<bool> lost = false;  // Its pushes are ignored.
 
   // The sampler's thread alone uses these.
   std::uint64_t next_draw;
@@ -40,7 +46,7 @@ class RunState {
   // The chains made since the last call.
   std::vector<ChainState*> take_new_chains();
 
-  // Takes room for one draw. If there is none it waits or detaches, as the options say.
+  // Takes room for one draw. If there is none it waits or loses every chain, as the options say.
   bool reserve();
   void release(std::size_t draws);
   [[nodiscard]] bool has_unstored_draws() const { return buffered_ > 0; }
@@ -49,14 +55,23 @@ class RunState {
   [[nodiscard]] bool stopped() const { return stopped_.load(std::memory_order_acquire); }
   [[nodiscard]] std::optional<Outcome> stop() const;
 
-  // Ends the monitoring for good, with a warning. The first cause stands.
+  // Three degrees of failure, each with a warning. After the first two, the draws pushed before are
+  // still delivered, and a stop is still heard.
+  void lose_chain(ChainState& chain, const Error& cause);
+  void lose_all_chains(const Error& cause);
   void detach(const Error& cause);
-  [[nodiscard]] bool detached() const { return detached_.load(std::memory_order_acquire); }
-  [[nodiscard]] std::optional<Error> error() const;
 
-  // Warns of an outage once. If it ends in detaching, that needs no second warning.
+  [[nodiscard]] bool all_chains_lost() const { return all_chains_lost_; }
+  [[nodiscard]] bool overflowed() const { return overflowed_; }
+  [[nodiscard]] bool detached() const { return detached_.load(std::memory_order_acquire); }
+  [[nodiscard]] std::optional<Error> error() const;  // The first.
+
+  // Warns of an outage once. If it ends in a failure, that needs no second warning.
   void note_outage(const Error& cause);
   void note_contact();
+
+  // Passes on the server's warning, unless the user has heard enough.
+  void relay_warning(const std::string& message);
 
   // Closes every chain, those made later too.
   void begin_finish();
@@ -72,15 +87,19 @@ class RunState {
 
   std::atomic<std::size_t> buffered_ = 0;
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::condition_variable room_;
-  std::map<std::size_t, ChainState> chains_;  // Guarded by mutex_.
-  std::vector<ChainState*> new_chains_;       // Guarded by mutex_.
-  std::optional<Outcome> stop_;               // Guarded by mutex_.
-  std::optional<Error> error_;                // Guarded by mutex_.
+  std::map<std::size_t, ChainState> chains_ KSDMON_GUARDED_BY(mutex_);
+  std::vector<ChainState*> new_chains_ KSDMON_GUARDED_BY(mutex_);
+  std::optional<Outcome> stop_ KSDMON_GUARDED_BY(mutex_);
+  std::optional<Error> error_ KSDMON_GUARDED_BY(mutex_);
+  std::vector<std::string> relayed_ KSDMON_GUARDED_BY(mutex_);
+  bool closed_for_good_ KSDMON_GUARDED_BY(mutex_) = false;  // To chains that are made later, too.
 
   // Read without the lock.
   std::atomic<bool> stopped_ = false;
+  std::atomic<bool> all_chains_lost_ = false;
+  std::atomic<bool> overflowed_ = false;
   std::atomic<bool> detached_ = false;
   std::atomic<bool> finishing_ = false;
   std::atomic<bool> in_outage_ = false;

@@ -4,6 +4,7 @@
 #include <system_error>
 #include <utility>
 
+#include "client/cpp/status_errors.h"
 #include "proto/wire/convert.h"
 
 namespace ksdmon::client {
@@ -13,6 +14,9 @@ namespace {
 constexpr Seconds busy_tick{0.005};
 constexpr Seconds idle_tick{0.1};
 constexpr Seconds idle_after{0.2};
+constexpr Seconds listening_interval{0.5};
+// What a finish waits for a server that is at a limit, or has let the buffer overflow.
+constexpr Seconds last_chance{1};
 
 // Proxies commonly allow 100 streams on a connection, and leave the rest waiting for ever.
 constexpr std::size_t streams_per_connection = 64;
@@ -24,6 +28,10 @@ std::size_t draws_per_message(const RunSpec& spec, std::uint64_t most_bytes) {
   return std::max<std::uint64_t>((limit - framing_bytes) / bytes_per_draw(spec), 1);
 }
 
+bool has_stop(const v1::Run& run) {
+  return run.report().outcome().stop_cause() > v1::STOP_CAUSE_NONE;
+}
+
 }  // namespace
 
 Sender::Sender(std::shared_ptr<const Connection> connection, RunState& run)
@@ -31,7 +39,7 @@ Sender::Sender(std::shared_ptr<const Connection> connection, RunState& run)
       run_(run),
       link_{.run = run, .connection = *connection_, .completions = completions_},
       woken_([this](bool /*ok*/) {
-        const std::scoped_lock lock(alarm_mutex_);
+        const Lock lock(alarm_mutex_);
         alarm_free_ = true;
         next_tick_ = {};
       }) {
@@ -57,7 +65,7 @@ const std::optional<Report>& Sender::finish() {
 }
 
 void Sender::wake() {
-  const std::scoped_lock lock(alarm_mutex_);
+  const Lock lock(alarm_mutex_);
   if (std::exchange(alarm_free_, false)) {
     alarm_.Set(&completions_, gpr_inf_past(GPR_CLOCK_MONOTONIC), &woken_);
   }
@@ -70,6 +78,9 @@ void Sender::work() {
     run_.detach(error);
   } catch (const std::exception& fault) {
     run_.detach({Error::Kind::other, fault.what()});
+  }
+  if (run_.all_chains_lost()) {
+    report_.reset();
   }
   shut_down();
 }
@@ -91,7 +102,7 @@ void Sender::serve() {
 
 void Sender::shut_down() {
   {
-    const std::scoped_lock lock(alarm_mutex_);
+    const Lock lock(alarm_mutex_);
     alarm_free_ = false;
   }
   for (ChainStream& stream : streams_) {
@@ -132,6 +143,20 @@ void Sender::tick() {
   watch_silence();
   if (finish_began_) {
     drive_finish();
+  } else {
+    listen_for_stop();
+  }
+}
+
+bool Sender::may_query() const { return created_ && !query_ && query_retry_.due(); }
+
+// A stop comes on any stream. With none, as when the chains are closed or lost, it is asked for.
+void Sender::listen_for_stop() {
+  if (may_query() && link_.owns_stop && !run_.stopped() &&
+      Clock::now() - last_query_ > listening_interval &&
+      std::ranges::all_of(
+          streams_, [](const ChainStream& stream) { return stream.done() || stream.failing(); })) {
+    get_run(false);
   }
 }
 
@@ -150,12 +175,16 @@ void Sender::watch_silence() {
   if (std::exchange(link_.heard, false)) {
     run_.note_contact();
     link_.last_fault.reset();
+    link_.at_limit = false;
     silence_ = {};
   } else if (created_ && !finish_began_ && !run_.has_unstored_draws()) {
     silence_ = {};
   }
 
-  if (silence_ > connection_->timeout()) {
+  // One of the server's limits, unlike a full disk, seldom passes while a finish waits.
+  const bool hopeless =
+      finish_began_ && link_.at_limit && link_.last_fault && silence_ > last_chance;
+  if (hopeless || silence_ > connection_->timeout()) {
     const Error cause =
         link_.last_fault.value_or(connection_->to_error(grpc::Status(grpc::DEADLINE_EXCEEDED, "")));
     if (finish_began_) {
@@ -164,21 +193,29 @@ void Sender::watch_silence() {
     run_.note_outage(cause);
   }
   // Streams are silent while the server is busy with sums too. Only a live server answers this.
-  if (silence_ > connection_->timeout() / 4 && created_ && !query_ && query_retry_.due() &&
+  if (silence_ > connection_->timeout() / 4 && may_query() &&
       std::ranges::none_of(streams_, &ChainStream::failing)) {
     get_run(false);
   }
 }
 
 void Sender::drive_finish() {
-  const bool out_of_time = Clock::now() - *finish_began_ > run_.options().finish_timeout;
+  if (run_.all_chains_lost() && link_.last_fault) {
+    throw Error(*link_.last_fault);  // There will be no report to wait for.
+  }
+  const Seconds allowed = run_.overflowed() ? last_chance : run_.options().finish_timeout;
+  const bool out_of_time = Clock::now() - *finish_began_ > allowed;
   if (out_of_time && run_.has_unstored_draws()) {
     throw link_.last_fault.value_or(
         Error(Error::Kind::unavailable,
               "the server at " + connection_->address() +
                   " did not take all draws within the time allowed for finishing"));
   }
-  if (created_ && !query_ && query_retry_.due() &&
+  if (out_of_time) {
+    draws_to_report_ = 0;
+  }
+  const bool paused = draws_to_report_ && Clock::now() - last_query_ < idle_tick;
+  if (may_query() && !paused &&
       (out_of_time || std::ranges::all_of(streams_, &ChainStream::done))) {
     get_run(true);
   }
@@ -192,6 +229,7 @@ Stub& Sender::stub_for(std::size_t stream) {
 }
 
 Sender::Query& Sender::new_query() {
+  last_query_ = Clock::now();
   query_ = std::make_unique<Query>();
   connection_->add_headers(query_->context, run_.spec().name);
   query_->context.set_deadline(deadline_after(connection_->timeout()));
@@ -201,7 +239,12 @@ Sender::Query& Sender::new_query() {
 bool Sender::query_succeeded(const Query& query) {
   if (query.status.ok()) {
     query_retry_.note_success();
-    link_.heard = true;
+    // An answer is no comfort while draws are being turned away.
+    link_.heard = link_.heard || std::ranges::none_of(streams_, &ChainStream::failing);
+  } else if (query.status.error_code() == grpc::RESOURCE_EXHAUSTED &&
+             is_disk_fault(query.context)) {
+    query_retry_.note_failure();
+    link_.last_fault = connection_->to_error(query.status);
   } else {
     query_retry_.note_failure();
     link_.note_failure(query.status);
@@ -222,6 +265,8 @@ void Sender::on_created() {
   if (query_succeeded(*query)) {
     created_ = true;
     link_.incarnation = query->created.run().incarnation();
+    link_.owns_stop =
+        query->created.run().report().draws() + query->created.run().report().backlog() == 0;
     link_.message_draws = draws_per_message(run_.spec(), query->created.max_message_bytes());
     next_tick_ = {};
   }
@@ -245,8 +290,21 @@ void Sender::on_got() {
   if (query->got.run().incarnation() != link_.incarnation) {
     throw Error(Error::Kind::conflict, "it was deleted, and another run has its name");
   }
-  if (query->is_last) {
-    report_ = wire::from_wire(query->got.run().report());
+  const v1::Report& report = query->got.run().report();
+  if (link_.owns_stop && has_stop(query->got.run())) {
+    run_.set_stop(wire::from_wire(report.outcome()));
+  }
+  if (!query->is_last) {
+    return;
+  }
+  // No stream vouches for the draws before a refused one.
+  if (!draws_to_report_) {
+    const bool vouched =
+        std::ranges::none_of(streams_, &ChainStream::refused) || run_.all_chains_lost();
+    draws_to_report_ = vouched ? 0 : report.draws() + report.backlog();
+  }
+  if (report.draws() >= *draws_to_report_) {
+    report_ = wire::from_wire(report);
   }
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "client/cpp/chain_stream.h"
+#include "core/parallel/mutex.h"
 
 namespace ksdmon::client {
 
@@ -31,7 +32,7 @@ class Sender {
     }
   }
 
-  // Closes the chains and waits for the thread to end. No report if the run has detached.
+  // Closes the chains and waits for the thread to end. No report if every chain was lost.
   const std::optional<Report>& finish();
 
  private:
@@ -53,7 +54,9 @@ class Sender {
   void tick();
   Seconds time_to_next_tick();
   void watch_silence();
+  void listen_for_stop();
   void drive_finish();
+  [[nodiscard]] bool may_query() const;
 
   Stub& stub_for(std::size_t stream);
   Query& new_query();
@@ -68,9 +71,9 @@ class Sender {
   grpc::CompletionQueue completions_;
   std::atomic<Activity> activity_ = Activity::pushed;
 
-  std::mutex alarm_mutex_;
-  grpc::Alarm alarm_;       // Guarded by alarm_mutex_.
-  bool alarm_free_ = true;  // Guarded by alarm_mutex_: neither ringing nor shut down.
+  Mutex alarm_mutex_;
+  grpc::Alarm alarm_ KSDMON_GUARDED_BY(alarm_mutex_);
+  bool alarm_free_ KSDMON_GUARDED_BY(alarm_mutex_) = true;  // Neither ringing nor shut down.
 
   // The thread alone uses these.
   RunLink link_;
@@ -82,8 +85,10 @@ class Sender {
   Clock::time_point last_tick_ = Clock::now();
   Clock::time_point last_push_ = Clock::now();
   Clock::time_point next_tick_;
+  Clock::time_point last_query_;
   Seconds silence_{};  // For how long an answer has been due.
   std::optional<Clock::time_point> finish_began_;
+  std::optional<std::uint64_t> draws_to_report_;  // As stored when the last stream had ended.
   std::optional<Report> report_;
   Completion woken_;
   Completion run_created_ = [this](bool /*ok*/) { on_created(); };

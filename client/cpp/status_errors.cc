@@ -3,6 +3,8 @@
 #include <array>
 #include <string_view>
 
+#include "proto/wire/transport.h"
+
 namespace ksdmon::client {
 namespace {
 
@@ -81,12 +83,19 @@ std::string connection_fault(const grpc::Status& status, bool tls) {
       (message.starts_with("Socket closed") || message.find("reset by peer") != std::string::npos ||
        message.find("Broken pipe") != std::string::npos)) {
     return std::string("it closed the connection, and may want ") +
-           (tls ? "a client certificate that it trusts" : "TLS");
+           (tls ? "a client certificate that it trusts" : "TLS") +
+           ", or be at its limit of connections";
   }
   return message;
 }
 
 }  // namespace
+
+bool is_disk_fault(const grpc::ClientContext& context) {
+  const auto& trailers = context.GetServerTrailingMetadata();
+  const auto cause = trailers.find(wire::cause_trailer);
+  return cause != trailers.end() && cause->second == "disk";
+}
 
 Error error_from(const grpc::Status& status, const std::string& address, bool tls) {
   const std::string& message = status.error_message();

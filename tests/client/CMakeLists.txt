@@ -4,7 +4,7 @@ ksdmon_test(client_test
     run_test.cc
     values_test.cc
     wire_test.cc
-  LIBRARIES ksdmon_client ksdmon_wire)
+  LIBRARIES ksdmon_client ksdmon_wire Eigen3::Eigen)
 
 # For the end-to-end tests.
 add_executable(ksdmon-test-sampler test_sampler.cc)

@@ -230,7 +230,7 @@ TEST_F(RunTest, TheDrawsBeforeARefusedOneStand) {
   EXPECT_THAT(warnings(), ElementsAre(HasSubstr("a score is NaN")));
 }
 
-TEST_F(RunTest, MisuseDetachesAndNamesItsPlace) {
+TEST_F(RunTest, MisuseLosesTheChainAndNamesItsPlace) {
   const auto warning_after = [&](const auto& misuse) {
     ksdmon::Run run = open();
     push_numbered(run.chain(1), 0, 3);

@@ -90,9 +90,10 @@ Report finish_sent_run(const Client& client, Run& run, const std::string& name,
     }
   }
   const std::optional<Report> report = finished.get();
-  if (!report) {
+  if (!report || run.error()) {
     const Error error = run.error().value();
-    const bool resumable = error.kind() == Error::Kind::unavailable;
+    const bool resumable =
+        error.kind() == Error::Kind::unavailable || error.kind() == Error::Kind::limit;
     throw std::runtime_error(
         error.what() +
         std::string(resumable ? ". The same command goes on where this one ended" : ""));

@@ -24,7 +24,7 @@ struct SendOptions {
 // False if it was there already.
 bool create_sent_run(const Client& client, const SendOptions& options, RunSpec& spec);
 
-// Waits, with a progress bar, until every draw pushed is in the sums. Throws if the run detaches.
+// Waits, with a progress bar, until every draw pushed is in the sums. Throws if a chain is lost.
 // The run's options have no finish_timeout, and `draws` is how many it will then have.
 Report finish_sent_run(const Client& client, Run& run, const std::string& name,
                        std::uint64_t draws);

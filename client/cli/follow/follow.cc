@@ -68,9 +68,15 @@ class Follower {
       pass_stored_draws();
     }
     // The files keep the draws, so waiting for a slow or absent server costs the sampler nothing.
-    Run run = client_.open_run(spec_, {.when_full = WhenFull::block,
-                                       .finish_timeout = Seconds::max(),
-                                       .on_warning = [](const std::string& /*warning*/) {}});
+    // What ends the monitoring comes back as this command's error, so it is not said twice.
+    const auto warn = [this](const std::string& warning) {
+      if (warning.find("NOT MONITORED any more") == std::string::npos) {
+        display_.say(warning);
+      }
+    };
+    Run run = client_.open_run(
+        spec_,
+        {.when_full = WhenFull::block, .finish_timeout = Seconds::max(), .on_warning = warn});
     for (std::size_t file = 0; file < files_.size(); ++file) {
       const std::size_t chain = send_.first_chain + file;
       const std::uint64_t stored = files_.draws(file);

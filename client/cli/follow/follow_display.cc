@@ -1,6 +1,7 @@
 #include "client/cli/follow/follow_display.h"
 
 #include "client/cli/output/report_view.h"
+#include "text/text.h"
 
 namespace ksdmon::follow {
 namespace {
@@ -17,7 +18,7 @@ FollowDisplay::FollowDisplay(ClientOptions server, std::string run)
     : client_(impatient(std::move(server))), run_(std::move(run)) {}
 
 void FollowDisplay::say(const std::string& note) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   line_.show({});
   cli::print_note(note);
 }
@@ -30,15 +31,15 @@ void FollowDisplay::update() {
   try {
     text = cli::summary_line(client_.get_run(run_).report);
   } catch (const Error& fault) {
-    text = cli::printable(fault.what());
+    text = printable(fault.what());
   }
   next_update_ = std::chrono::steady_clock::now() + std::chrono::seconds(1);
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   line_.show({text});
 }
 
 void FollowDisplay::clear() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   line_.show({});
 }
 

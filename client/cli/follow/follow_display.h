@@ -4,10 +4,10 @@
 
 #include <chrono>
 #include <cstdint>
-#include <mutex>
 #include <string>
 
 #include "client/cli/output/terminal.h"
+#include "core/parallel/mutex.h"
 
 namespace ksdmon::follow {
 
@@ -27,8 +27,8 @@ class FollowDisplay {
   Client client_;
   std::string run_;
   std::chrono::steady_clock::time_point next_update_;
-  std::mutex mutex_;
-  cli::LiveLines line_{stderr};  // Guarded by `mutex_`.
+  Mutex mutex_;
+  cli::LiveLines line_ KSDMON_GUARDED_BY(mutex_){stderr};
 };
 
 }  // namespace ksdmon::follow

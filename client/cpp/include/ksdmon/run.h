@@ -1,5 +1,5 @@
-// What a sampler holds. Nothing here throws because of the server or of a bad draw: the run
-// detaches with one warning instead, and sampling goes on unmonitored.
+// What a sampler holds. Nothing here throws because of the server or of a bad draw: a chain or the
+// run is given up with one warning instead, and sampling goes on.
 #pragma once
 
 #include <ksdmon/draws.h>
@@ -88,14 +88,14 @@ class Run {
   // that the server has already are skipped.
   Chain resume_chain(std::size_t index, std::uint64_t next_draw);
 
-  // Closes the chains, and waits until their draws are in the report. No report if the run has
-  // detached, as it does once the server has been silent for ClientOptions::timeout.
+  // Closes the chains, and waits until their draws are in the report. No report if every chain
+  // was lost, as they are once the server has taken nothing for ClientOptions::timeout.
   std::optional<Report> finish();
 
   // Why the chains were told to stop, if they were.
   [[nodiscard]] std::optional<Outcome> stop() const;
 
-  // Why the run has detached, if it has.
+  // Why a chain, or the whole run, is no longer monitored: the first such cause.
   [[nodiscard]] std::optional<Error> error() const;
 
  private:

@@ -17,13 +17,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ksdmon._errors import MonitorError
-from ksdmon._messages import FRAME_HEADER, Failure, frame
+from ksdmon._messages import DRAIN_SECONDS, FRAME_HEADER, Ended, Failure, frame
 
 # Enough for a relay to start on a busy machine.
 START_SECONDS = 30.0
 # Every write takes the interpreter lock from the sampler, so draws gather between writes.
 _GATHER_SECONDS = 0.015
-_EXIT_SECONDS = 6.0
+_EXIT_SECONDS = DRAIN_SECONDS + 5
 _RELAY_PROGRAM = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
     "from ksdmon._relay.main import main; main(int(sys.argv[2]))"
@@ -45,19 +45,21 @@ class Link:
                 self._socket.close()
                 raise MonitorError("UNAVAILABLE", f"cannot start the relay: {error}") from error
         self.alive = True
+        self.closing = False
         self._keys = itertools.count()
         self._listeners: dict[int, Listener] = {}
         self._outbox: queue.SimpleQueue[tuple[int, object] | None] = queue.SimpleQueue()
         self._writer = threading.Thread(target=self._write, name="ksdmon-write", daemon=True)
         self._writer.start()
-        threading.Thread(target=self._read, name="ksdmon-read", daemon=True).start()
+        self._reader = threading.Thread(target=self._read, name="ksdmon-read", daemon=True)
+        self._reader.start()
 
     def listen(self, listener: Listener) -> int:
         """A new key, whose messages go to `listener` on the link's own thread."""
         key = next(self._keys)
         self._listeners[key] = listener
         if not self.alive:
-            listener(_relay_ended())
+            self._say_farewell(key)
         return key
 
     def forget(self, key: int) -> None:
@@ -68,14 +70,15 @@ class Link:
         self._outbox.put((key, message))
 
     def close(self) -> None:
-        """Gives the relay a few seconds to deliver what unfinished runs have pushed."""
-        self._listeners.clear()
+        """Lets the relay deliver what unfinished runs have pushed. Ctrl-C ends the wait."""
+        self.closing = True
         self._outbox.put(None)
         try:
             self._process.wait(_EXIT_SECONDS)
-        except subprocess.TimeoutExpired:
+        except (subprocess.TimeoutExpired, KeyboardInterrupt):
             self._process.kill()
             self._process.wait()
+        self._reader.join(1.0)  # Its listeners say what was not sent.
         self._socket.close()
 
     def disown(self) -> None:
@@ -103,8 +106,14 @@ class Link:
                         listener(message)
         finally:
             self.alive = False
-            for listener in list(self._listeners.values()):
-                listener(_relay_ended())
+            for key in list(self._listeners):
+                self._say_farewell(key)
+
+    def _say_farewell(self, key: int) -> None:
+        if listener := self._listeners.pop(key, None):
+            error = MonitorError("UNAVAILABLE", "the relay process has ended")
+            listener(Failure(error, at_exit=self.closing))
+            listener(Ended())
 
     def _receive(self, size: int) -> bytearray:
         received = bytearray()
@@ -113,10 +122,6 @@ class Link:
                 raise EOFError
             received += part
         return received
-
-
-def _relay_ended() -> Failure:
-    return Failure(MonitorError("UNAVAILABLE", "the relay process has ended"))
 
 
 def _start_relay(descriptor: int) -> subprocess.Popen[bytes]:

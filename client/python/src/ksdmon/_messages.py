@@ -14,6 +14,9 @@ from ksdmon._settings import RunSpec
 
 FRAME_HEADER = struct.Struct("<Q")
 
+# For how long after the sampler's exit the relay goes on, if the server keeps taking draws.
+DRAIN_SECONDS = 30.0
+
 Method = Literal["report", "parameters", "runs", "stop", "delete"]
 Existing = Literal["refuse", "replace", "join"]
 
@@ -73,6 +76,11 @@ class Finish:
     timeout: float | None
 
 
+@dataclass(frozen=True)
+class Abandon:
+    """No more draws, and nobody waits for a report."""
+
+
 # From the relay.
 
 
@@ -91,6 +99,7 @@ class Released:
     """So many bytes of draws are stored, or given up, and leave the buffer."""
 
     size: int
+    stored_draws: int
 
 
 @dataclass(frozen=True)
@@ -100,9 +109,15 @@ class Stop:
 
 @dataclass(frozen=True)
 class Outage:
-    """The server does not answer. The relay goes on trying."""
+    """The server does not answer, or has no room. The relay goes on trying."""
 
     cause: str
+    answers: bool
+
+
+@dataclass(frozen=True)
+class ServerWarning:
+    message: str
 
 
 @dataclass(frozen=True)
@@ -116,9 +131,15 @@ class Failure:
 
     error: MonitorError
     whole_run: bool = True
+    at_exit: bool = False  # The link's own, as the sampler's process ends.
 
 
 @dataclass(frozen=True)
 class Finished:
     report: Report | None
     complete: bool  # The wait ran its course.
+
+
+@dataclass(frozen=True)
+class Ended:
+    """The last word on a run: what has not been stored by now never will be."""

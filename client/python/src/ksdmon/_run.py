@@ -15,6 +15,7 @@ from ksdmon._client import Client
 from ksdmon._errors import MonitorError
 from ksdmon._messages import Existing, Open
 from ksdmon._report import Outcome, Report
+from ksdmon._serve import keep_alive
 from ksdmon._session import Session
 from ksdmon._settings import RunSpec, Settings
 
@@ -30,7 +31,8 @@ class Run:
 
     Creating a run raises MonitorError if the server refuses it. From then on the monitor never
     raises into the sampler, nor holds it up: while the server is absent or slow, draws are buffered
-    and sent later, and trouble gives one MonitorWarning.
+    and sent later, and trouble gives one MonitorWarning. A run that is dropped unfinished, or left
+    open at exit, sends what it has buffered, or says how many draws it could not.
 
     Threads may share a run if each has its own chains. So may processes, by fork or by pickle:
     each finishes its own share, most simply through `with run:`.
@@ -47,6 +49,8 @@ class Run:
         when_full: "detach" sends no more draws; "block" makes `push` wait for room.
         patience: Seconds without an answer before the warning, and before `finish` gives up.
     """
+
+    _session: Session | None = None
 
     def __init__(
         self,
@@ -77,9 +81,8 @@ class Run:
         self._diffusion_shape = _diffusion_shape(spec)
         self._callbacks: list[Callable[[Outcome], object]] = []
         self._final_report: Report | None = None
-        self._session: Session | None = Session(
-            self._request, buffer_bytes, self._block_when_full, strict=True
-        )
+        self._server = keep_alive(self._client.address)
+        self._session = Session(self._request, buffer_bytes, self._block_when_full, strict=True)
 
     @property
     def name(self) -> str:
@@ -171,9 +174,12 @@ class Run:
         It waits for as long as the server makes progress, or at most `timeout` seconds; the report
         is then the latest one. None if the server could not be asked. A push reopens the run.
         """
+        return self._finish(timeout)
+
+    def _finish(self, timeout: float | None, interrupted: bool = False) -> Report | None:
         session = self._session
         if session is not None and session.active:
-            self._final_report = session.finish(timeout)
+            self._final_report = session.finish(timeout, interrupted)
             self.should_stop()
         return self._final_report
 
@@ -193,14 +199,21 @@ class Run:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *exception: object) -> None:
-        self.finish(None if kind is None else _FINISH_SECONDS_AFTER_ERROR)
+        if kind is None:
+            self.finish()
+        else:
+            self._finish(_FINISH_SECONDS_AFTER_ERROR, interrupted=True)
+
+    def __del__(self) -> None:
+        if self._session is not None:
+            self._session.abandon()
 
     def __repr__(self) -> str:
         return f"Run({self.name!r}, server={self._client.address!r})"
 
     def __getstate__(self) -> dict[str, Any]:
-        fresh: dict[str, Any] = {"_session": None, "_callbacks": [], "_final_report": None}
-        return {**self.__dict__, **fresh, "_request": self._next_request()}
+        fresh = dict.fromkeys(("_session", "_final_report", "_server"))
+        return {**self.__dict__, **fresh, "_callbacks": [], "_request": self._next_request()}
 
     def _open(self) -> Session:
         with _lock:

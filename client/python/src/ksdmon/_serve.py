@@ -5,6 +5,7 @@ import selectors
 import shutil
 import subprocess
 import tempfile
+import weakref
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
@@ -21,35 +22,22 @@ _EXIT_SECONDS = 15.0
 class Server(Client):
     """A private server, as `serve` returns it, and a client of it.
 
-    It ends at `close`, at the end of a `with` block, or with the process that started it.
+    It ends at `close`, at the end of a `with` block, or with the process that started it. Once a
+    newer one is the default server, it also ends when neither a variable nor a Run refers to it.
     """
 
     def __init__(self, data_dir: FilePath | None = None, arguments: Sequence[str] = ()) -> None:
+        global _default
         program = _find_program()
         start_early()
-        self._scratch = Path(tempfile.mkdtemp(prefix="ksdmon-"))
-        command = [program, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", "--exit-with-stdin"]
-        command += ["--data-dir", os.fspath(data_dir or self._scratch / "data"), *arguments]
-        if not data_dir and "--no-fsync" not in arguments:
-            command.append("--no-fsync")  # The store would not outlive a power loss anyway.
-        with (self._scratch / "log").open("wb") as log:
-            # In a session of its own, so that Ctrl-C in a notebook stops the sampler alone.
-            _processes[self] = subprocess.Popen(
-                command,
-                bufsize=0,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                start_new_session=True,
-            )
-        self._grpc = ""
-        try:
-            self._grpc, self._http = self._await_addresses()
-        except BaseException:
-            self.close()
-            raise
-        private_servers.append(self._grpc)
-        super().__init__(self._grpc)
+        folder = Path(data_dir).resolve() if data_dir else None
+        for older in list(_processes.values()):
+            if folder is not None and older.data_dir == folder:  # As when a cell is run again.
+                older.end()
+        process = _Process(program, folder, arguments)
+        self._http = process.http
+        super().__init__(process.grpc)
+        _owned[self] = _default = process
 
     @property
     def url(self) -> str:
@@ -58,17 +46,8 @@ class Server(Client):
 
     def close(self) -> None:
         """Does nothing the second time, or in a process other than the one that started it."""
-        if (process := _processes.pop(self, None)) is None:
-            return
-        if self._grpc in private_servers:
-            private_servers.remove(self._grpc)
-        _close_pipes(process)
-        try:
-            process.wait(_EXIT_SECONDS)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            process.wait()
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        if (process := _owned.pop(self, None)) is not None:
+            process.end()
 
     def __enter__(self) -> Self:
         return self
@@ -76,42 +55,103 @@ class Server(Client):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _await_addresses(self) -> tuple[str, str]:
-        output = _processes[self].stdout
-        assert output is not None
-        with selectors.DefaultSelector() as selector:
-            selector.register(output, selectors.EVENT_READ)
-            line = output.readline() if selector.select(_START_SECONDS) else b""
+
+class _Process:
+    """A running ksdmon-server, which ends with the last reference to this."""
+
+    def __init__(self, program: str, data_dir: Path | None, arguments: Sequence[str]) -> None:
+        self.data_dir = data_dir
+        scratch = Path(tempfile.mkdtemp(prefix="ksdmon-"))
+        command = [program, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", "--exit-with-stdin"]
+        command += ["--data-dir", os.fspath(data_dir or scratch / "data"), *arguments]
+        if not data_dir and "--no-fsync" not in arguments:
+            command.append("--no-fsync")  # The store would not outlive a power loss anyway.
+        with (scratch / "log").open("wb") as log:
+            # In a session of its own, so that Ctrl-C in a notebook stops the sampler alone.
+            self._child = subprocess.Popen(
+                command,
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                start_new_session=True,
+            )
         try:
-            addresses = json.loads(line)
-            return addresses["grpc"], addresses["http"]
-        except (ValueError, LookupError, TypeError):
-            log = (self._scratch / "log").read_text(errors="replace").splitlines()
-            cause = " ".join(log[-5:]) or "it printed no addresses"
-            raise MonitorError("UNAVAILABLE", f"{_PROGRAM} did not start: {cause}") from None
+            self.grpc, self.http = _await_addresses(self._child, scratch / "log")
+        except BaseException:
+            _end(self._child, scratch, "")
+            raise
+        self.end = weakref.finalize(self, _end, self._child, scratch, self.grpc)
+        # `_close_all` knows the order. The stubs of weakref mistake this for a slot.
+        self.end.atexit = False  # type: ignore[misc]
+        private_servers.append(self.grpc)
+        _processes[self.grpc] = self
+
+    def disown(self) -> None:
+        """A forked child that held the pipe open would keep the server up after its owner."""
+        self.end.detach()
+        _close_pipes(self._child)
+        self._child.returncode = 0
+
+
+# Kept apart from Server, so that a pickled or forked copy is only a client.
+_owned: weakref.WeakKeyDictionary[Server, _Process] = weakref.WeakKeyDictionary()
+_processes: weakref.WeakValueDictionary[str, _Process] = weakref.WeakValueDictionary()
+_default: _Process | None = None  # So that a bare `serve()` lasts.
 
 
 def serve(data_dir: FilePath | None = None, *, arguments: Sequence[str] = ()) -> Server:
     """Starts a server on free loopback ports, and makes it the default server while it is up.
 
-    The program is `ksdmon-server` in $KSDMON_BIN_DIR or on the PATH, and `arguments` are further
-    flags for it. Its runs are kept in `data_dir`; without one, they go when the server does.
+    The program is the `ksdmon-server` in $KSDMON_BIN_DIR, in this package or on the PATH, and
+    `arguments` are further flags for it. Its runs are kept in `data_dir`, which it takes over from
+    an earlier server of this process; without one, they go when the server does.
     """
     return Server(data_dir, arguments)
 
 
+def keep_alive(address: str) -> object:
+    """A private server at this address stays up, unless it is closed, while the result is held."""
+    return _processes.get(address)
+
+
 def _find_program() -> str:
-    folder = os.environ.get("KSDMON_BIN_DIR")
-    program = (folder and shutil.which(_PROGRAM, path=folder)) or shutil.which(_PROGRAM)
-    if not program:
-        raise FileNotFoundError(
-            f"{_PROGRAM} is not on the PATH: install it, or set KSDMON_BIN_DIR to its folder"
-        )
-    return program
+    for folder in (os.environ.get("KSDMON_BIN_DIR"), Path(__file__).parent / "bin"):
+        if folder and (program := shutil.which(_PROGRAM, path=folder)):
+            return program
+    if program := shutil.which(_PROGRAM):
+        return program
+    raise FileNotFoundError(
+        "serve() needs the full ksdmon wheel, and this is the client alone. In ksdmon's repository "
+        "run scripts/wheel, then `pip uninstall ksdmon` and `pip install dist/ksdmon-*.whl`. Or "
+        f"put {_PROGRAM} on the PATH, or set KSDMON_BIN_DIR to its folder"
+    )
 
 
-# Kept apart from Server, so that a pickled or forked copy is only a client.
-_processes: dict[Server, subprocess.Popen[bytes]] = {}
+def _await_addresses(child: subprocess.Popen[bytes], log: Path) -> tuple[str, str]:
+    assert child.stdout is not None
+    with selectors.DefaultSelector() as selector:
+        selector.register(child.stdout, selectors.EVENT_READ)
+        line = child.stdout.readline() if selector.select(_START_SECONDS) else b""
+    try:
+        addresses = json.loads(line)
+        return addresses["grpc"], addresses["http"]
+    except (ValueError, LookupError, TypeError):
+        lines = log.read_text(errors="replace").splitlines()
+        cause = " ".join(lines[-5:]) or "it printed no addresses"
+        raise MonitorError("UNAVAILABLE", f"{_PROGRAM} did not start: {cause}") from None
+
+
+def _end(child: subprocess.Popen[bytes], scratch: Path, address: str) -> None:
+    if address in private_servers:
+        private_servers.remove(address)
+    _close_pipes(child)
+    try:
+        child.wait(_EXIT_SECONDS)
+    except subprocess.TimeoutExpired:
+        child.kill()
+        child.wait()
+    shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _close_pipes(process: subprocess.Popen[bytes]) -> None:
@@ -122,15 +162,13 @@ def _close_pipes(process: subprocess.Popen[bytes]) -> None:
 
 def _close_all() -> None:
     close_link()  # The last draws need their server.
-    for server in list(_processes):
-        server.close()
+    for process in list(_processes.values()):
+        process.end()
 
 
 def _after_fork() -> None:
-    # A child that held the pipe open would keep the server up after its owner had gone.
-    for process in _processes.values():
-        _close_pipes(process)
-        process.returncode = 0
+    for process in list(_processes.values()):
+        process.disown()
     _processes.clear()
 
 

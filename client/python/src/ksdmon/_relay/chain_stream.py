@@ -26,7 +26,9 @@ class Owner(Protocol):
     most_batch_bytes: int
 
     def pause_seconds(self) -> float: ...
-    def acknowledged(self, size: int) -> None: ...
+    def acknowledged(self, chain: int, draws: int, size: int) -> None: ...
+    def found_no_room(self, chain: int, error: MonitorError) -> None: ...
+    def warned(self, message: str) -> None: ...
     def stopped(self, outcome: pb.Outcome) -> None: ...
 
 
@@ -40,6 +42,7 @@ class ChainStream:
     def __init__(self, owner: Owner, channel: Channel, chain: int) -> None:
         self.queue = DrawQueue()
         self.report: pb.Report | None = None
+        self.connected = False  # A stop would come on this stream.
         self._owner = owner
         self._channel = channel
         self._chain = chain
@@ -72,9 +75,12 @@ class ChainStream:
                     # Narrow down on the bad draw, so that the good ones before it stand.
                     self._most_draws = self._in_flight // 2
                     continue
-                self._failures += self._in_flight > 0 and error.code != "UNAVAILABLE"
-                if not is_transient(error) or self._failures > _MOST_FAILURES_OF_A_BATCH:
-                    raise
+                if error.code == "RESOURCE_EXHAUSTED":
+                    self._owner.found_no_room(self._chain, error)
+                else:
+                    self._failures += self._in_flight > 0 and error.code != "UNAVAILABLE"
+                    if not is_transient(error) or self._failures > _MOST_FAILURES_OF_A_BATCH:
+                        raise
             if self.report is None:
                 progressed = self._next_draw != before
                 delay = _RETRY_SECONDS if progressed else min(2 * delay, _MOST_RETRY_SECONDS)
@@ -96,6 +102,7 @@ class ChainStream:
         except grpc.aio.AioRpcError as error:
             raise monitor_error(error) from None
         finally:
+            self.connected = False
             writer.cancel()
             call.cancel()
 
@@ -142,7 +149,10 @@ class ChainStream:
         self._next_draw = stored
         self._credit_until = progress.credit_until
         self._in_flight = max(0, self._in_flight - acknowledged)
-        self._owner.acknowledged(self.queue.drop(acknowledged))
+        self.connected = True
+        self._owner.acknowledged(self._chain, acknowledged, self.queue.drop(acknowledged))
+        if progress.HasField("warning"):
+            self._owner.warned(progress.warning.message)
         self._wake.set()
 
     def _conflict(self, predicate: str) -> MonitorError:

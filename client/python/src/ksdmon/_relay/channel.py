@@ -27,6 +27,13 @@ _OPTIONS = (
 _TRANSIENT = frozenset({"UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED", "INTERNAL", "UNKNOWN"})
 
 
+class DiskFault(MonitorError):
+    """The server cannot write. Only the relay sees this class."""
+
+    def __reduce__(self) -> tuple[type[MonitorError], tuple[str, str]]:
+        return MonitorError, (self.code, self.message)
+
+
 def is_transient(error: MonitorError) -> bool:
     return error.code in _TRANSIENT
 
@@ -36,7 +43,9 @@ def monitor_error(error: grpc.aio.AioRpcError) -> MonitorError:
     # gRPC's memory quota resets innocent streams too. The server's own limits never say this.
     if code == "RESOURCE_EXHAUSTED" and ("RST_STREAM" in details or "Buffers full" in details):
         code = "UNAVAILABLE"
-    return MonitorError(code, details)
+    trailers: Any = error.trailing_metadata() or ()
+    kind = DiskFault if ("ksdmon-cause", "disk") in tuple(trailers) else MonitorError
+    return kind(code, details)
 
 
 class Channel:

@@ -2,13 +2,13 @@ import asyncio
 import contextlib
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ksdmon import _messages as messages
 from ksdmon._errors import MonitorError
 from ksdmon._relay import wire
 from ksdmon._relay.chain_stream import ChainStream
-from ksdmon._relay.channel import Channel, is_transient
+from ksdmon._relay.channel import Channel, DiskFault, is_transient
 from ksdmon.v1 import monitor_pb2 as pb
 
 # Proxies let a connection have about 100 streams, and leave further ones waiting.
@@ -20,8 +20,11 @@ _FIRST_ANSWER_SECONDS = 3.0
 _LAST_CHANCE_SECONDS = 1.0
 _TICK_SECONDS = 0.1
 _PROBE_SECONDS = 1.0
+_LISTEN_SECONDS = 0.5
+_MOST_WARNINGS = 3
 # In units of patience. A server that answers may stand still for long while it rebuilds its sums.
 _STANDSTILL = 6
+_NO_ANSWER = messages.Outage("no answer", answers=False)
 
 
 class Delivery:
@@ -40,12 +43,16 @@ class Delivery:
         self._tasks: set[asyncio.Task[None]] = set()
         self._lost_chains: set[int] = set()
         self._created = asyncio.Event()
-        self._released = 0
+        self._without_room: set[int] = set()  # Chains whose draws the server turns away for now.
+        self._released_bytes = self._stored_draws = 0  # Not yet told.
+        self._owns_stop = False  # A stop of the run is known to be meant for this sampler.
         self._told_stop = False
+        self._told_warnings: set[str] = set()
         self._report: pb.Report | None = None
+        self._history: Sequence[pb.HistoryPoint] = ()
 
-        self._heard_at = self._moved_at = time.monotonic()
-        self._silence = "no answer"
+        self._heard_at = self._moved_at = self._probed_at = time.monotonic()
+        self._trouble = _NO_ANSWER
         self._in_outage = False
         self._finishing = asyncio.Event()
         self._finishing_since = self._deadline = math.inf
@@ -68,10 +75,18 @@ class Delivery:
         for stream in self._streams.values():
             stream.close()
 
-    def hurry(self) -> None:
-        """Nobody wants the report any more, and the process is waiting to exit."""
+    @property
+    def is_stopped(self) -> bool:
+        return self._told_stop
+
+    def abandon(self) -> None:
+        """Nobody wants the report any more. The draws are still delivered."""
         self.finish(None)
         self._answered = True
+
+    def hurry(self) -> None:
+        """The process is waiting to exit."""
+        self.abandon()
         self._patience = min(self._patience, _LAST_CHANCE_SECONDS)
 
     async def run(self) -> None:
@@ -83,6 +98,7 @@ class Delivery:
                 job.result()
             self._answer(complete=jobs[0] in done)
         finally:
+            self.report_released()
             for task in (*jobs, *self._tasks):
                 task.cancel()
             await asyncio.gather(*jobs, *self._tasks, return_exceptions=True)
@@ -92,11 +108,26 @@ class Delivery:
     def pause_seconds(self) -> float:
         return len(self._streams) / _BATCHES_PER_SECOND
 
-    def acknowledged(self, size: int) -> None:
+    def acknowledged(self, chain: int, draws: int, size: int) -> None:
+        self._owns_stop = True
+        # A greeting says nothing of room, so only stored draws end the wait for it.
+        if draws or not self._streams[chain].queue.count:
+            self._without_room.discard(chain)
         self._heard()
-        if size:
-            self._moved_at = self._heard_at
+        if draws:
+            self._moved_at = time.monotonic()
+            self._stored_draws += draws
             self._release(size)
+
+    def found_no_room(self, chain: int, error: MonitorError) -> None:
+        self._without_room.add(chain)
+        self._trouble = messages.Outage(error.message, answers=True)
+
+    def warned(self, message: str) -> None:
+        told = self._told_warnings
+        if not self._lost_chains and message not in told and len(told) < _MOST_WARNINGS:
+            told.add(message)
+            self._tell(messages.ServerWarning(message))
 
     def stopped(self, outcome: pb.Outcome) -> None:
         if not self._told_stop:
@@ -110,6 +141,8 @@ class Delivery:
         reports = [stream.report for stream in self._streams.values() if stream.report]
         if reports and not self._lost_chains:
             self._take_report(max(reports, key=lambda report: report.draws))
+            with contextlib.suppress(MonitorError):  # For the history.
+                await self._probe(_LAST_CHANCE_SECONDS)
             return
         # No stream vouches for the draws of other processes, or those before a refused one.
         stored = None
@@ -132,9 +165,9 @@ class Delivery:
                 response = await self._channel(0).call(request, self.name, timeout)
                 break
             except MonitorError as error:
-                if not is_transient(error):
+                if not (is_transient(error) or isinstance(error, DiskFault)):
                     raise
-                self._silence = error.message
+                self._trouble = messages.Outage(error.message, isinstance(error, DiskFault))
                 self._begin_outage()
             timeout = self._patience
             await asyncio.sleep(2 * _TICK_SECONDS)
@@ -147,6 +180,7 @@ class Delivery:
                 "it, or create the Run with existing='replace' or existing='join'",
             )
         self.incarnation = response.run.incarnation
+        self._owns_stop = self.joins or not report.draws + report.backlog
         if limit := response.max_message_bytes:
             self.most_batch_bytes = min(_MOST_BATCH_BYTES, limit - _BATCH_OVERHEAD_BYTES)
         self._heard()
@@ -177,6 +211,9 @@ class Delivery:
             await stream.deliver()
         except MonitorError as error:
             self._lost_chains.add(chain)
+            self._without_room.discard(chain)
+            if error.code in ("ABORTED", "FAILED_PRECONDITION"):  # Another sampler is at work.
+                self._owns_stop = False
             self._release(stream.queue.drop(stream.queue.count))
             self._tell(messages.Failure(error, whole_run=False))
 
@@ -197,7 +234,7 @@ class Delivery:
                     self._heard_at = now
                 silent_for = now - self._heard_at
                 is_due = silent_for > min(_PROBE_SECONDS, patience / 4)
-                if is_due and probe is None and self._created.is_set():
+                if probe is None and self._created.is_set() and (is_due or self._must_listen(now)):
                     probe = asyncio.create_task(self._probe(patience))
                 if silent_for > patience:
                     self._begin_outage()
@@ -213,36 +250,50 @@ class Delivery:
             if probe is not None:
                 probe.cancel()
 
+    def _must_listen(self, now: float) -> bool:
+        """A stop comes on any stream. With none, as before the first draw, it is asked for."""
+        return (
+            self._owns_stop
+            and not self._told_stop
+            and now - self._probed_at > _LISTEN_SECONDS
+            and not any(stream.connected for stream in self._streams.values())
+        )
+
     def _grace(self) -> float:
         """How long a finish waits in an outage. Most patience has been spent on it already."""
         return min(_LAST_CHANCE_SECONDS, self._patience)
 
     async def _probe(self, timeout: float) -> pb.Report | None:
         """Asks for the report, which tells a busy server from an absent one."""
+        self._probed_at = time.monotonic()
         try:
             request = pb.GetRunRequest(name=self.name)
             response = await self._channel(0).call(request, self.name, timeout)
         except MonitorError as error:
             if not is_transient(error):
                 raise
-            self._silence = error.message
+            self._trouble = messages.Outage(error.message, answers=False)
             return None
         if response.run.incarnation != self.incarnation:
             raise MonitorError("FAILED_PRECONDITION", "another run has taken its name")
         self._heard()
         report: pb.Report = response.run.report
         self._take_report(report)
+        self._history = response.history
         return report
 
     def _take_report(self, report: pb.Report) -> None:
         if self._report is None or report.draws != self._report.draws:
             self._moved_at = time.monotonic()
         self._report = report
-        if report.outcome.stop_cause > pb.STOP_CAUSE_NONE:
+        if self._owns_stop and report.outcome.stop_cause > pb.STOP_CAUSE_NONE:
             self.stopped(report.outcome)
 
     def _heard(self) -> None:
+        if self._without_room:  # An answer is no comfort while draws are being turned away.
+            return
         self._heard_at = time.monotonic()
+        self._trouble = _NO_ANSWER
         if self._in_outage:
             self._in_outage = False
             self._tell(messages.Recovered())
@@ -250,20 +301,24 @@ class Delivery:
     def _begin_outage(self) -> None:
         if not self._in_outage:
             self._in_outage = True
-            self._tell(messages.Outage(self._silence))
+            self._tell(self._trouble)
 
     def _release(self, size: int) -> None:
         """Reports in bulk, since each message interrupts the sampler."""
-        if size and not self._released:
-            asyncio.get_running_loop().call_later(_TICK_SECONDS / 2, self._report_released)
-        self._released += size
+        if size and not self._released_bytes:
+            asyncio.get_running_loop().call_later(_TICK_SECONDS / 2, self.report_released)
+        self._released_bytes += size
 
-    def _report_released(self) -> None:
-        self._tell(messages.Released(self._released))
-        self._released = 0
+    def report_released(self) -> None:
+        if self._released_bytes:
+            self._tell(messages.Released(self._released_bytes, self._stored_draws))
+            self._released_bytes = self._stored_draws = 0
 
     def _answer(self, complete: bool) -> None:
         if not self._answered:
             self._answered = True
-            report = None if self._report is None else wire.report(self._report)
+            self.report_released()
+            report = None
+            if self._report is not None:
+                report = wire.report(self._report, self._history, finished=complete)
             self._tell(messages.Finished(report, complete))

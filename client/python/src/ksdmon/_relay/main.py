@@ -4,6 +4,7 @@ import functools
 import os
 import pickle
 import socket
+import time
 from collections.abc import Awaitable
 
 from ksdmon import _messages as messages
@@ -11,7 +12,8 @@ from ksdmon._errors import MonitorError
 from ksdmon._relay import calls
 from ksdmon._relay.delivery import Delivery
 
-_DRAIN_SECONDS = 5.0
+# After a stop the verdict is in hand, and the last draws matter less.
+_DRAIN_SECONDS_AFTER_STOP = 5.0
 
 
 class Relay:
@@ -33,13 +35,22 @@ class Relay:
                 self._deliveries[key].add(blocks)
             case messages.Finish(timeout) if key in self._deliveries:
                 self._deliveries[key].finish(timeout)
+            case messages.Abandon() if key in self._deliveries:
+                self._deliveries[key].abandon()
 
     async def drain(self) -> None:
         """The sampler has exited, perhaps by a crash. Its last draws are still worth storing."""
         for delivery in self._deliveries.values():
             delivery.hurry()
-        if self._tasks:
-            await asyncio.wait(self._tasks, timeout=_DRAIN_SECONDS)
+        began = time.monotonic()
+        while deliveries := self._deliveries.values():
+            stopped = all(delivery.is_stopped for delivery in deliveries)
+            limit = _DRAIN_SECONDS_AFTER_STOP if stopped else messages.DRAIN_SECONDS
+            if time.monotonic() - began > limit:
+                break
+            await asyncio.wait(self._tasks, timeout=0.1)
+        for delivery in self._deliveries.values():
+            delivery.report_released()
 
     async def _answer(self, key: int, call: messages.Call) -> None:
         self._tell(key, messages.Reply(await calls.answer(call)))
@@ -57,7 +68,8 @@ class Relay:
         except Exception as error:  # The sampler must hear of anything that ends a job.
             self._tell(key, messages.Failure(MonitorError("INTERNAL", repr(error))))
         finally:
-            self._deliveries.pop(key, None)
+            if self._deliveries.pop(key, None):
+                self._tell(key, messages.Ended())
 
     def _tell(self, key: int, message: object) -> None:
         if not self._writer.is_closing():

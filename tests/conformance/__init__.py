@@ -1,0 +1,1 @@
+"""One suite for both clients, and the released clients against this server."""

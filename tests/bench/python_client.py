@@ -1,16 +1,12 @@
 """What the Python client costs a sampler, against a real server. Run it on an idle machine."""
 
 import argparse
-import multiprocessing
 import os
 import statistics
 import sys
 import time
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any
-from unittest import mock
 
 import numpy as np
 
@@ -50,55 +46,6 @@ def bench_push(server: ksdmon.Server, repeats: int) -> None:
     print(f"CPU of both and of the client's threads: {spread(with_threads, '.2f')}")
 
 
-def pymc_seconds(address: str | None) -> tuple[float, float]:
-    """The wall time of a run, and the CPU time of its NUTS steps alone."""
-    import ksdmon.pymc
-    import pymc as pm
-    from pymc_schools import eight_schools
-
-    step, in_steps = pm.NUTS.astep, 0.0
-
-    def timed_step(*arguments: Any) -> Any:
-        nonlocal in_steps
-        start = time.thread_time()
-        result = step(*arguments)
-        in_steps += time.thread_time() - start
-        return result
-
-    options = {"chains": 4, "cores": 1, "random_seed": 1, "quiet": True, "model": eight_schools()}
-    with mock.patch.object(pm.NUTS, "astep", timed_step):
-        start = time.perf_counter()
-        if address is None:
-            pm.sample(1000, **options)
-        else:
-            idata = ksdmon.pymc.sample(1000, server=address, settings=NEVER_STOPS, **options)
-            report = ksdmon.report_of(idata)
-            assert report is not None and report.draws == 4000
-        return time.perf_counter() - start, in_steps
-
-
-def in_fresh_process(address: str | None) -> tuple[float, float]:
-    """So that each monitored run pays for starting its relay."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(pymc_seconds, address).result()
-
-
-def bench_pymc(server: ksdmon.Server, repeats: int) -> None:
-    in_fresh_process(None)  # Fills PyTensor's cache.
-    plain, extra, steadied = [], [], []
-    for repeat in range(repeats):
-        order = (None, server.address) if repeat % 2 else (server.address, None)
-        seconds = {address: in_fresh_process(address) for address in order}
-        wall, steps = np.divide(seconds[server.address], seconds[None])
-        plain.append(seconds[None][0])
-        extra.append(wall - 1)
-        # Both runs make the same steps, whose time therefore measures the machine's drift.
-        steadied.append(wall / steps - 1)
-    print(f"PyMC alone, 4 x (1,000 + 1,000) draws, s: {spread(plain, '.2f')}")
-    print(f"wall time added by the monitor: {spread(extra, '+.1%')}")
-    print(f"the same, corrected for the machine's drift: {spread(steadied, '+.1%')}")
-
-
 def bench_jax(server: ksdmon.Server, repeats: int) -> None:
     import blackjax_regression
     import numpyro_schools
@@ -118,7 +65,7 @@ def bench_jax(server: ksdmon.Server, repeats: int) -> None:
 
 
 def main() -> None:
-    parts = {"push": bench_push, "pymc": bench_pymc, "jax": bench_jax}
+    parts = {"push": bench_push, "jax": bench_jax}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, help="run one part")
     parser.add_argument("--repeats", type=int, default=7)

@@ -13,6 +13,7 @@ from numpyro.infer import MCMC, NUTS
 MOST_DRAWS = 200_000
 EFFECTS = np.array([28.0, 8, -3, 7, -1, 1, 18, 12])
 ERRORS = np.array([15.0, 10, 16, 11, 9, 11, 10, 18])
+COORDS = {"school": list("ABCDEFGH")}
 
 
 def eight_schools(errors: Any, effects: Any = None) -> None:
@@ -30,7 +31,9 @@ def main() -> Any:
         kernel, num_warmup=500, num_samples=MOST_DRAWS, num_chains=4, chain_method="vectorized"
     )
     with ksdmon.serve():
-        return ksdmon.numpyro.sample(mcmc, jax.random.key(1), ERRORS, effects=EFFECTS)
+        return ksdmon.numpyro.sample(
+            mcmc, jax.random.key(1), ERRORS, effects=EFFECTS, idata_kwargs={"coords": COORDS}
+        )
 
 
 if __name__ == "__main__":

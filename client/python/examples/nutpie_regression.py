@@ -16,8 +16,8 @@ Y = 1 + 2 * X + rng.normal(scale=0.5, size=X.size)
 
 
 def compile_regression() -> Any:
-    with pm.Model() as model:
-        beta = pm.Normal("beta", 0, 10, shape=2)
+    with pm.Model(coords={"term": ["intercept", "slope"]}) as model:
+        beta = pm.Normal("beta", 0, 10, dims="term")
         sigma = pm.HalfNormal("sigma", 1)
         pm.Normal("y", beta[0] + beta[1] * X, sigma, observed=Y)
     return nutpie.compile_pymc_model(model)

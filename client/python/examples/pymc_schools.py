@@ -12,10 +12,10 @@ MOST_DRAWS = 20_000
 def eight_schools() -> Any:
     effects = [28, 8, -3, 7, -1, 1, 18, 12]
     errors = [15, 10, 16, 11, 9, 11, 10, 18]
-    with pm.Model() as model:
+    with pm.Model(coords={"school": list("ABCDEFGH")}) as model:
         mu = pm.Normal("mu", 0, 5)
         tau = pm.HalfNormal("tau", 5)
-        offset = pm.Normal("offset", shape=8)
+        offset = pm.Normal("offset", dims="school")
         pm.Normal("effect", mu + tau * offset, errors, observed=effects)
     return model
 

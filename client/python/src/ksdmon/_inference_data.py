@@ -1,5 +1,9 @@
-"""The verdict as attributes of ArviZ data, in types that survive `to_netcdf`."""
+"""The verdict as attributes of a sampler's result, in types that survive `to_netcdf`.
 
+A result is ArviZ 0's InferenceData, the DataTree of ArviZ 1, or a cmdstanpy fit.
+"""
+
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from ksdmon._report import Report
@@ -7,31 +11,67 @@ from ksdmon._report import Report
 InferenceData = TypeVar("InferenceData")
 
 
-def attach(idata: Any, report: Report | None) -> None:
-    attributes = idata.posterior.attrs
-    if report is None:
-        attributes["ksdmon_verdict"] = "unmonitored"
-        return
-    attributes["ksdmon_report"] = report.to_json()
-    for key in ("run", "verdict", "reason", "decided_at", "first_kept_draw"):
-        if (value := getattr(report, key)) is not None:
-            attributes[f"ksdmon_{key}"] = value
+def groups_of(idata: Any) -> dict[str, Any]:
+    """Its xarray Datasets by name."""
+    if hasattr(idata, "children"):
+        return {group: node.to_dataset() for group, node in idata.children.items()}
+    return {group: idata[group] for group in idata.groups()}
+
+
+def with_groups(idata: Any, groups: Mapping[str, Any]) -> Any:
+    """A result of the type and attributes of `idata`, of these Datasets."""
+    kind = type(idata)
+    result = kind.from_dict(groups) if hasattr(idata, "children") else kind(**groups)
+    result.attrs = dict(idata.attrs)
+    return result
+
+
+def from_arrays(posterior: Mapping[str, Any], sample_stats: Mapping[str, Any]) -> Any:
+    """The installed ArviZ's kind of result, of arrays with the axes (chain, draw, ...)."""
+    import arviz
+
+    groups = {"posterior": posterior, "sample_stats": sample_stats}
+    if arviz.__version__.startswith("0."):
+        return arviz.from_dict(**groups)
+    return arviz.from_dict(groups, sample_dims=["chain", "draw"])
+
+
+def select_draws(groups: Mapping[str, Any], draws: slice) -> dict[str, Any]:
+    """By draw number, in every group that has one value for each draw of the posterior."""
+    return {
+        group: data.sel(draw=draws)
+        if "draw" in data.dims and not group.startswith(("warmup_", "prior", "sample_stats_prior"))
+        else data
+        for group, data in groups.items()
+    }
+
+
+def _attributes(result: Any) -> Any:
+    if hasattr(result, "csv_files"):
+        return vars(result).setdefault("_ksdmon", {})
+    return result.posterior.attrs
+
+
+def attach(result: Any, report: Report | None) -> None:
+    values: dict[str, object] = {"ksdmon_verdict": "unmonitored"}
+    if report is not None:
+        values["ksdmon_report"] = report.to_json()
+        for key in ("run", "verdict", "reason", "decided_at", "first_kept_draw"):
+            if (value := getattr(report, key)) is not None:
+                values[f"ksdmon_{key}"] = value
+    _attributes(result).update(values)
 
 
 def report_of(idata: Any) -> Report | None:
-    """The report that an adapter attached to its draws. None if they were not monitored."""
-    text = idata.posterior.attrs.get("ksdmon_report")
+    """The report that an adapter attached to its result. None if that was not monitored."""
+    text = _attributes(idata).get("ksdmon_report")
     return None if text is None else Report.from_json(text)
 
 
 def without_burn_in(idata: InferenceData) -> InferenceData:
     """An adapter's draws from `first_kept_draw` on: those that the verdict is about."""
-    data: Any = idata
-    first = int(data.posterior.attrs.get("ksdmon_first_kept_draw", 0))
-    groups = [
-        group
-        for group in data.groups()
-        if not group.startswith(("warmup_", "prior")) and "draw" in data[group].dims
-    ]
-    kept: InferenceData = data.sel(groups=groups, draw=slice(first, None))
+    first = int(_attributes(idata).get("ksdmon_first_kept_draw", 0))
+    if hasattr(idata, "csv_files"):
+        raise TypeError(f"a cmdstanpy fit cannot be cut: use fit.draws()[{first}:]")
+    kept: InferenceData = with_groups(idata, select_draws(groups_of(idata), slice(first, None)))
     return kept

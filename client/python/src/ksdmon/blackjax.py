@@ -1,7 +1,7 @@
-"""BlackJAX's samplers, stopped at the monitor's verdict.
+"""BlackJAX's samplers, stopped at the monitor's verdict, and a verdict on finished draws.
 
-Each function takes `initial_positions`, a pytree whose leaves have one row for each chain, runs
-the chains side by side, and returns InferenceData without the `warmup` steps. `draws` is the most
+Each sampler takes `initial_positions`, a pytree whose leaves have one row for each chain, runs
+the chains side by side, and returns ArviZ data without the `warmup` steps. `draws` is the most
 that a chain makes. `name`, `settings` and `server` are as for `ksdmon.Run`.
 """
 
@@ -9,21 +9,29 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any
 
-import arviz
+import arviz  # noqa: F401 (if it is missing, that must show before sampling)
 import blackjax
 import jax
 import jax.numpy as jnp
-from blackjax.adaptation.base import get_filter_adapt_info_fn
 
-from ksdmon._adapters.jax_chunks import Chunk, named_leaves, sample_chunks, strongly_typed
-from ksdmon._adapters.monitoring import conclude, many_chains_allowed, scalar_names
+from ksdmon._adapters.blackjax_check import check
+from ksdmon._adapters.jax_chunks import (
+    CHUNK_DRAWS,
+    Chunk,
+    joined,
+    named_leaves,
+    sample_chunks,
+    strongly_typed,
+)
+from ksdmon._adapters.names import coordinate_names
+from ksdmon._adapters.refusals import require_hooks
+from ksdmon._adapters.watch import Watch
 from ksdmon._client import Client
-from ksdmon._run import Run
+from ksdmon._inference_data import from_arrays
 from ksdmon._settings import Settings
 
-__all__ = ["nuts", "sample", "sgld"]
+__all__ = ["check", "nuts", "sample", "sgld"]
 
-_CHUNK_DRAWS = 64
 _ARVIZ_STATS = {
     "is_divergent": "diverging",
     "acceptance_rate": "acceptance_rate",
@@ -43,13 +51,17 @@ def nuts(
     *,
     draws: int = 10_000,
     warmup: int = 1000,
+    progress_bar: bool = True,
     name: str | None = None,
     settings: Settings | None = None,
     server: str | Client | None = None,
     **adaptation_options: Any,
 ) -> Any:
     """NUTS, tuned for each chain by `blackjax.window_adaptation(..., **adaptation_options)`."""
-    adaptation_options.setdefault("adaptation_info_fn", get_filter_adapt_info_fn())
+    require_hooks("blackjax.adaptation.base", "get_filter_adapt_info_fn")
+    require_hooks("blackjax.mcmc.hmc", "HMCState.logdensity_grad")
+    no_history = blackjax.adaptation.base.get_filter_adapt_info_fn()
+    adaptation_options.setdefault("adaptation_info_fn", no_history)
     adaptation = blackjax.window_adaptation(blackjax.nuts, logdensity_fn, **adaptation_options)
     fixed = {key: value for key, value in adaptation_options.items() if key == "integrator"}
 
@@ -64,8 +76,8 @@ def nuts(
         state, info = blackjax.nuts(logdensity_fn, **tuned, **fixed).step(key, state)
         return (state, tuned), _gradient_draw(state, info)
 
-    with _open_run(initial_positions, name, settings, server) as run:
-        return _sample(run, rng_key, initial_positions, start, step, draws)
+    with _watch(initial_positions, name, settings, server) as watch:
+        return _sample(watch, rng_key, initial_positions, start, step, draws, progress_bar)
 
 
 def sample(
@@ -75,6 +87,7 @@ def sample(
     *,
     draws: int = 10_000,
     warmup: int = 1000,
+    progress_bar: bool = True,
     name: str | None = None,
     settings: Settings | None = None,
     server: str | Client | None = None,
@@ -98,8 +111,8 @@ def sample(
         state = algorithm.init(position, init_key)
         return _repeat(lambda key, state: step(key, state)[0], warmup_key, state, warmup)
 
-    with _open_run(initial_positions, name, settings, server) as run:
-        return _sample(run, rng_key, initial_positions, start, step, draws)
+    with _watch(initial_positions, name, settings, server) as watch:
+        return _sample(watch, rng_key, initial_positions, start, step, draws, progress_bar)
 
 
 def sgld(
@@ -113,6 +126,7 @@ def sgld(
     draws: int = 100_000,
     warmup: int = 1000,
     thinning: int = 1,
+    progress_bar: bool = True,
     name: str | None = None,
     settings: Settings | None = None,
     server: str | Client | None = None,
@@ -149,8 +163,8 @@ def sgld(
         return state, Chunk(position, score, None, (position, {}))
 
     settings = dataclasses.replace(settings or Settings(), noisy_scores=True)
-    with _open_run(initial_positions, name, settings, server) as run:
-        return _sample(run, rng_key, initial_positions, start, step, draws)
+    with _watch(initial_positions, name, settings, server) as watch:
+        return _sample(watch, rng_key, initial_positions, start, step, draws, progress_bar)
 
 
 def _gradient_draw(state: Any, info: Any) -> Chunk:
@@ -178,16 +192,22 @@ def _shapes(initial_positions: Any) -> tuple[int, dict[str, tuple[int, ...]]]:
     return first_axes.pop()[0], {variable: leaf.shape[1:] for variable, leaf in leaves.items()}
 
 
-def _open_run(
+def _watch(
     initial_positions: Any, name: str | None, settings: Settings | None, server: str | Client | None
-) -> Run:
+) -> Watch:
     chains, shapes = _shapes(initial_positions)
-    names = scalar_names(shapes)
-    return Run(name, parameter_names=names, chains=chains, settings=settings, server=server)
+    names = [name for each in shapes.items() for name in coordinate_names(*each)]
+    return Watch(name, settings, server, names=names, chains=chains)
 
 
 def _sample(
-    run: Run, rng_key: Any, initial_positions: Any, start: Start, step: Step, draws: int
+    watch: Watch,
+    rng_key: Any,
+    initial_positions: Any,
+    start: Start,
+    step: Step,
+    draws: int,
+    progress_bar: bool,
 ) -> Any:
     def start_chain(key: Any, position: Any) -> Any:
         start_key, key = jax.random.split(key)
@@ -195,12 +215,17 @@ def _sample(
 
     def chunk(key_and_state: Any) -> tuple[Any, Chunk]:
         key, state = key_and_state
-        keys = jax.random.split(key, _CHUNK_DRAWS + 1)
+        keys = jax.random.split(key, CHUNK_DRAWS + 1)
         state, chunk = jax.lax.scan(lambda state, key: step(key, state), state, keys[1:])
         return (keys[0], strongly_typed(state)), chunk
 
+    def convert(kept: Any) -> Any:
+        positions, stats = kept
+        return from_arrays(named_leaves(positions), stats)
+
+    if progress_bar:
+        watch.progress.show_bar()
     keys = jax.random.split(rng_key, _shapes(initial_positions)[0])
     states = jax.jit(jax.vmap(start_chain))(keys, initial_positions)
-    _, (positions, stats) = sample_chunks(run, jax.jit(jax.vmap(chunk)), states, draws)
-    with many_chains_allowed():
-        return conclude(run, arviz.from_dict(named_leaves(positions), sample_stats=stats or None))
+    _, chunks = sample_chunks(watch, jax.jit(jax.vmap(chunk)), states, draws)
+    return watch.conclude(chunks, joined, convert)

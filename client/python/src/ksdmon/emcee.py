@@ -7,20 +7,15 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import arviz
+import arviz  # noqa: F401 (if it is missing, that must show before sampling)
 import emcee
 import numpy as np
 from numpy.typing import NDArray
 
-from ksdmon._adapters.monitoring import (
-    GATHER_SECONDS,
-    conclude,
-    many_chains_allowed,
-    may_stop,
-    refuse_options,
-)
+from ksdmon._adapters.refusals import missing_hook, refuse_options
+from ksdmon._adapters.watch import GATHER_SECONDS, Watch
 from ksdmon._client import Client
-from ksdmon._run import Run
+from ksdmon._inference_data import from_arrays
 from ksdmon._settings import Settings
 
 __all__ = ["sample"]
@@ -41,7 +36,7 @@ def sample(
     server: str | Client | None = None,
     **options: Any,
 ) -> Any:
-    """Runs an EnsembleSampler until the verdict, and returns InferenceData with walkers as chains.
+    """Runs an EnsembleSampler until the verdict, and returns ArviZ data with walkers as chains.
 
     `score` is the gradient of the sampler's log-probability, and is called like it: with its
     `args` and `kwargs`, its pool, and its `vectorize` and `parameter_names`. Without `score`, the
@@ -52,35 +47,37 @@ def sample(
     """
     refuse_options(options, {"store": True}, "it returns the stored draws")
     refuse_options(options, {"thin": None}, "use thin_by")
+    for hook in ("_previous_state", "params_are_named", "log_prob_fn", "vectorize", "pool"):
+        if not hasattr(sampler, hook):
+            raise missing_hook("emcee", f"EnsembleSampler.{hook}")
     variables = _variables(sampler, parameter_names)
     state = emcee.State(initial_state, copy=True)
     if state.log_prob is None:
         state.log_prob, state.blobs = sampler.compute_log_prob(state.coords)
     scores = _Scores(sampler, score)
     scores.at(state)  # What cannot work fails now.
-    with Run(
-        name,
-        parameter_names=_scalar_names(variables, sampler.ndim),
-        chains=sampler.nwalkers,
-        settings=dataclasses.replace(settings or Settings(), ensemble=True),
-        server=server,
-    ) as run:
+    settings = dataclasses.replace(settings or Settings(), ensemble=True)
+    names = _scalar_names(variables, sampler.ndim)
+    with Watch(name, settings, server, names=names, chains=sampler.nwalkers) as watch:
         warmup_options = options | {"store": False, "thin_by": 1}
         if warmup:
             state = sampler.run_mcmc(state, warmup, **warmup_options)
         earlier = sampler.iteration
+        if options.pop("progress", False):
+            watch.progress.show_bar()
         steps = sampler.sample(state, iterations=draws, **options)
         with contextlib.closing(steps), contextlib.suppress(KeyboardInterrupt):
-            _follow(run, steps, scores)
+            _follow(watch, steps, scores)
         if sampler.iteration == earlier:
             raise KeyboardInterrupt
-        sampler._previous_state = sampler.get_last_sample()  # For run_mcmc(None, ...).
 
-        chains = sampler.get_chain(discard=earlier).swapaxes(0, 1)
-        posterior = {variable: chains[..., index] for variable, index in variables.items()}
-        stats = {"lp": sampler.get_log_prob(discard=earlier).T}
-        with many_chains_allowed():
-            return conclude(run, arviz.from_dict(posterior, sample_stats=stats))
+        def convert(sampler: Any) -> Any:
+            sampler._previous_state = sampler.get_last_sample()  # For run_mcmc(None, ...).
+            chains = sampler.get_chain(discard=earlier).swapaxes(0, 1)
+            posterior = {variable: chains[..., index] for variable, index in variables.items()}
+            return from_arrays(posterior, {"lp": sampler.get_log_prob(discard=earlier).T})
+
+        return watch.conclude(sampler, convert)
 
 
 class _Scores:
@@ -136,7 +133,7 @@ def _call(
     return function(position, *args, **kwargs)
 
 
-def _follow(run: Run, steps: Any, scores: _Scores) -> None:
+def _follow(watch: Watch, steps: Any, scores: _Scores) -> None:
     gathered: list[tuple[Array, Array]] = []
 
     def push() -> None:
@@ -144,17 +141,21 @@ def _follow(run: Run, steps: Any, scores: _Scores) -> None:
             by_walker = np.moveaxis(np.array(gathered), (2, 1), (0, 1))
             gathered.clear()
             for walker, (positions, walker_scores) in enumerate(by_walker):
-                run.push(positions, walker_scores, chain=walker)
+                watch.push(walker, positions, walker_scores)
 
-    pushed_at = time.monotonic()
+    pushed_at, done = time.monotonic(), 0
     for done, state in enumerate(steps, start=1):
-        gathered.append((state.coords.copy(), scores.at(state)))
-        if may_stop(run, done):
+        if not watch.failed:
+            with watch.guard():
+                gathered.append((state.coords.copy(), scores.at(state)))
+        if watch.may_stop(done):
             break
         if time.monotonic() - pushed_at > GATHER_SECONDS:
             push()
+            watch.progress.sampling(done)
             pushed_at = time.monotonic()
     push()
+    watch.progress.sampling(done)
 
 
 def _variables(sampler: Any, names: Sequence[str] | None) -> dict[str, int | list[int]]:

@@ -1,25 +1,36 @@
-"""NumPyro's `MCMC.run`, stopped at the monitor's verdict."""
+"""NumPyro's `MCMC.run`, stopped at the monitor's verdict, and a verdict on a finished fit."""
 
 import copy
-from collections.abc import Callable, Sequence
+import operator
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import arviz
 import jax
+import numpy as np
+import numpyro
 from numpyro.infer import HMC, BarkerMH
-from numpyro.util import is_prng_key, nested_attrgetter
-from tqdm.auto import tqdm
 
-from ksdmon._adapters.jax_chunks import Chunk, named_leaves, sample_chunks, strongly_typed
-from ksdmon._adapters.monitoring import conclude, many_chains_allowed, scalar_names
+from ksdmon._adapters.jax_chunks import (
+    CHUNK_DRAWS,
+    Chunk,
+    joined,
+    named_leaves,
+    sample_chunks,
+    strongly_typed,
+)
+from ksdmon._adapters.names import coordinate_names
+from ksdmon._adapters.numpyro_model import check, site_names, sites_of
+from ksdmon._adapters.refusals import require_hooks
+from ksdmon._adapters.watch import Watch
 from ksdmon._client import Client
 from ksdmon._link import start_early
-from ksdmon._run import Run
 from ksdmon._settings import Settings
 
-__all__ = ["sample"]
+__all__ = ["check", "sample"]
 
-_CHUNK_DRAWS = 64
+# From a state, and the number of steps before each draw of a chunk, to the next state and draws.
+Advance = Callable[[Any, Any], tuple[Any, Chunk]]
 
 
 def sample(
@@ -28,69 +39,110 @@ def sample(
     *args: Any,
     extra_fields: Sequence[str] = (),
     init_params: Any = None,
+    idata_kwargs: Mapping[str, Any] | None = None,
     name: str | None = None,
     settings: Settings | None = None,
     server: str | Client | None = None,
     **kwargs: Any,
 ) -> Any:
-    """Does what `mcmc.run(rng_key, *args, **kwargs)` does until the verdict; returns InferenceData.
+    """Does what `mcmc.run(rng_key, *args, **kwargs)` does until the verdict; returns ArviZ data.
 
     `mcmc.num_samples` is the most that a chain makes. Afterwards `mcmc.get_samples()` and
-    `mcmc.print_summary()` work as usual. `name`, `settings` and `server` are as for `ksdmon.Run`.
-    Raises ValueError, before sampling, unless the kernel is NUTS, HMC or BarkerMH.
+    `mcmc.print_summary()` work as usual. `idata_kwargs` go to `arviz.from_numpyro`, and their
+    `coords` and `dims` name the parameters. `name`, `settings` and `server` are as for
+    `ksdmon.Run`. Raises ValueError, before sampling, unless the kernel is NUTS, HMC or BarkerMH.
     """
     if not isinstance(mcmc.sampler, HMC | BarkerMH):
         raise ValueError(
             f"ksdmon cannot monitor {type(mcmc.sampler).__name__}: it needs the score of every "
             "variable, so none may be discrete, and the kernel must be NUTS, HMC or BarkerMH"
         )
+    require_hooks("numpyro.infer", "MCMC.run(_args, _kwargs, _last_state, _states, _states_flat)")
+    require_hooks("numpyro.infer.hmc", "HMCState.z_grad")
+    require_hooks("numpyro.util", "is_prng_key", "nested_attrgetter")
     start_early()
-    names = _names(mcmc, init_params, args, kwargs)
-    with Run(
-        name, parameter_names=names, chains=mcmc.num_chains, settings=settings, server=server
-    ) as run:
-        state = _warm_up(mcmc, rng_key, init_params, args, kwargs)
+    idata_kwargs = idata_kwargs or {}
+    state = _first_state(mcmc, rng_key, init_params, args, kwargs)
+    names = _names(mcmc, state.z, idata_kwargs, args, kwargs)
+    with Watch(name, settings, server, names=names, chains=mcmc.num_chains) as watch:
+        if mcmc.progress_bar:
+            watch.progress.show_bar()
         advance = _chunk_function(mcmc, extra_fields, args, kwargs)
+        # In the same compiled function as the draws: the kernel knows when it is adapting.
+        warmup = mcmc.num_warmup if mcmc.post_warmup_state is None else 0
+        for done in range(0, warmup, CHUNK_DRAWS):
+            steps = (np.arange(CHUNK_DRAWS) < warmup - done).astype(np.int32)
+            state, _ = jax.block_until_ready(advance(state, steps))
+            watch.progress.warming_up(min(1, (done + CHUNK_DRAWS) / warmup))
+        steps = np.full(CHUNK_DRAWS, mcmc.thinning, np.int32)
         draws = mcmc.num_samples // mcmc.thinning
-        with tqdm(total=draws, desc="sample", disable=not mcmc.progress_bar) as progress:
-            state, fields = sample_chunks(run, advance, state, draws, progress.update)
-        mcmc._last_state, mcmc._states, mcmc._states_flat = state, fields, None
+        state, chunks = sample_chunks(watch, lambda state: advance(state, steps), state, draws)
 
-        shortened = copy.copy(mcmc)  # ArviZ takes the length from num_samples.
-        shortened.num_samples = jax.tree.leaves(fields)[0].shape[1] * mcmc.thinning
-        with many_chains_allowed():
-            return conclude(run, arviz.from_numpyro(shortened))
+        def store(fields: Any) -> Any:
+            mcmc._args, mcmc._kwargs = args, kwargs
+            mcmc._last_state, mcmc._states, mcmc._states_flat = state, fields, None
+            return mcmc
 
+        def convert(mcmc: Any) -> Any:
+            shortened = copy.copy(mcmc)  # ArviZ takes the length from num_samples.
+            shortened.num_samples = jax.tree.leaves(mcmc._states)[0].shape[1] * mcmc.thinning
+            return arviz.from_numpyro(shortened, **idata_kwargs)
 
-def _names(mcmc: Any, init_params: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[str]:
-    if mcmc.post_warmup_state is not None:
-        init_params = mcmc.post_warmup_state.z
-    if init_params is not None and mcmc.num_chains > 1:
-        init_params = jax.tree.map(lambda leaf: leaf[0], init_params)
-    kernel = copy.copy(mcmc.sampler)  # Tracing would leave the original unusable.
-    position = jax.eval_shape(
-        lambda key: kernel.init(key, mcmc.num_warmup, init_params, args, kwargs).z,
-        jax.random.key(0),
-    )
-    return scalar_names({name: leaf.shape for name, leaf in named_leaves(position).items()})
+        return watch.conclude(chunks, joined, store, convert)
 
 
-def _warm_up(
+def _first_state(
     mcmc: Any, rng_key: Any, init_params: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Any:
-    if (state := mcmc.post_warmup_state) is not None:
-        mcmc._args, mcmc._kwargs = args, kwargs
-        if mcmc.num_chains > 1 and is_prng_key(rng_key):
-            rng_key = jax.random.split(rng_key, mcmc.num_chains)
-        return state._replace(rng_key=rng_key)
-    mcmc.warmup(rng_key, *args, init_params=init_params, **kwargs)
-    mcmc.post_warmup_state = None  # As after run(): the next call may bring other data.
-    return mcmc.last_state
+    """As `mcmc.run` makes it. `mcmc.warmup` would also set memory aside for all `num_samples`."""
+    chains = mcmc.num_chains
+    if chains > 1 and numpyro.util.is_prng_key(rng_key):
+        rng_key = jax.random.split(rng_key, chains)
+    init_params = jax.tree.map(jax.numpy.asarray, init_params)
+    if chains > 1 and any(leaf.shape[:1] != (chains,) for leaf in jax.tree.leaves(init_params)):
+        raise ValueError("every array of init_params needs one row for each chain")
+
+    def initialise(key: Any, parameters: Any) -> Any:
+        return mcmc.sampler.init(key, mcmc.num_warmup, parameters, args, kwargs)
+
+    state = mcmc.post_warmup_state
+    if state is None or getattr(mcmc.sampler, "_sample_fn", None) is None:
+        if chains == 1 or mcmc.chain_method == "vectorized":
+            fresh = initialise(rng_key, init_params)
+        else:
+            states = [
+                initialise(*jax.tree.map(operator.itemgetter(chain), (rng_key, init_params)))
+                for chain in range(chains)
+            ]
+            fresh = jax.jit(lambda states: jax.tree.map(lambda *x: jax.numpy.stack(x), *states))(
+                states
+            )
+    return strongly_typed(fresh if state is None else state._replace(rng_key=rng_key))
+
+
+def _names(
+    mcmc: Any,
+    position: Any,
+    idata_kwargs: Mapping[str, Any],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+) -> list[str]:
+    first_axis = int(mcmc.num_chains > 1)
+    shapes = {name: leaf.shape[first_axis:] for name, leaf in named_leaves(position).items()}
+    if mcmc.sampler.model is None:
+        return [name for each in shapes.items() for name in coordinate_names(*each)]
+    sites = sites_of(mcmc.sampler.model, args, kwargs)
+    coords, dims = idata_kwargs.get("coords") or {}, idata_kwargs.get("dims") or {}
+    labels = {
+        name: [coords.get(axis) for axis in dims.get(name, site.axes)]
+        for name, site in sites.items()
+    }
+    return site_names(sites, shapes, labels)
 
 
 def _chunk_function(
     mcmc: Any, extra_fields: Sequence[str], args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> Callable[[Any], tuple[Any, Chunk]]:
+) -> Advance:
     """Compiles once, which repeated calls of `mcmc.run` do not."""
     kernel = mcmc.sampler
     vectorized = mcmc.chain_method == "vectorized" and mcmc.num_chains > 1
@@ -99,32 +151,35 @@ def _chunk_function(
     fields = [field for field in (*kernel.default_fields, *extra_fields) if field[0] != "~"]
     left_out = [field.removeprefix("~z.") for field in extra_fields if field[0] == "~"]
 
-    def draw(state: Any, _: None) -> tuple[Any, Chunk]:
+    def draw(state: Any, steps: Any) -> tuple[Any, Chunk]:
         state = jax.lax.fori_loop(
-            0, mcmc.thinning, lambda _, state: kernel.sample(state, args, kwargs), state
+            0, steps, lambda _, state: kernel.sample(state, args, kwargs), state
         )
-        kept = {field: nested_attrgetter(field)(state) for field in fields}
+        kept = {field: numpyro.util.nested_attrgetter(field)(state) for field in fields}
         kept["z"] = constrain(state.z)
         if left_out:
             kept["z"] = {site: value for site, value in kept["z"].items() if site not in left_out}
         score = jax.tree.map(lambda leaf: -leaf, state.z_grad)  # Of the potential energy.
         return state, Chunk(state.z, score, getattr(state, "diverging", None), kept)
 
-    def chunk(state: Any) -> Any:
-        state, draws = jax.lax.scan(draw, state, length=_CHUNK_DRAWS)
+    def chunk(state: Any, steps: Any) -> Any:
+        state, draws = jax.lax.scan(draw, state, steps)
         return strongly_typed(state), draws
 
-    def with_chain_axis_first(state: Any) -> tuple[Any, Chunk]:
-        state, draws = chunk(state)
+    def with_chain_axis_first(state: Any, steps: Any) -> tuple[Any, Chunk]:
+        state, draws = chunk(state, steps)
         return state, jax.tree.map(lambda x: x.swapaxes(0, 1) if vectorized else x[None], draws)
 
-    advance: Callable[[Any], tuple[Any, Chunk]]
+    def in_turns(states: Any, steps: Any) -> Any:
+        return jax.lax.map(lambda state: chunk(state, steps), states)
+
+    advance: Advance
     if vectorized or mcmc.num_chains == 1:
         advance = jax.jit(with_chain_axis_first)
-    elif mcmc.chain_method == "sequential":  # The chains take turns, a chunk at a time.
-        advance = jax.jit(lambda states: jax.lax.map(chunk, states))
-    elif mcmc.chain_method == "parallel":
-        advance = jax.pmap(chunk)
+    elif mcmc.chain_method == "sequential":
+        advance = jax.jit(in_turns)
     else:
-        advance = mcmc.chain_method(jax.jit(chunk))
+        over_chains = jax.pmap if mcmc.chain_method == "parallel" else mcmc.chain_method
+        mapped = over_chains(jax.jit(lambda both: chunk(*both)))
+        return lambda states, steps: mapped((states, np.tile(steps, (mcmc.num_chains, 1))))
     return advance

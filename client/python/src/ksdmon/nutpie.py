@@ -1,7 +1,7 @@
 """`nutpie.sample`, stopped at the monitor's verdict."""
 
 import contextlib
-import math
+import json
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -10,23 +10,19 @@ import numpy as np
 import nutpie
 import pyarrow
 from numpy.typing import NDArray
-from nutpie.compile_pymc import CompiledPyMCModel
-from nutpie.compiled_pyfunc import PyFuncModel
 
-from ksdmon._adapters.monitoring import (
-    conclude,
-    many_chains_allowed,
-    may_stop,
-    refuse_options,
-    scalar_names,
-)
+from ksdmon._adapters.nutpie_names import names_of
+from ksdmon._adapters.refusals import refuse_options, require_hooks
+from ksdmon._adapters.watch import Watch, many_chains_allowed
 from ksdmon._client import Client
-from ksdmon._run import Run
+from ksdmon._inference_data import groups_of, select_draws, with_groups
+from ksdmon._link import start_early
 from ksdmon._settings import Settings
 
 __all__ = ["sample"]
 
 _POLL_SECONDS = 0.02
+_USUAL_TUNE = 400
 # Each look at the trace copies all of it, so looks get rarer as it grows.
 _PAUSE_PER_LOOK_SECOND = 20
 _STORED_FOR_US = {"store_unconstrained": "unconstrained_draw", "store_gradient": "gradient"}
@@ -43,42 +39,51 @@ def sample(
     server: str | Client | None = None,
     **options: Any,
 ) -> Any:
-    """Runs `nutpie.sample(compiled_model, ...)` until the verdict, and returns its InferenceData.
+    """Runs `nutpie.sample(compiled_model, ...)` until the verdict, and returns its ArviZ data.
 
     `draws` is the most that a chain makes. `cores` defaults to `chains`: with fewer, nutpie runs
     chains one after another, and only the last ones can stop early. `parameter_names` are those of
-    the unconstrained vector, by default the model's. The rest is as for `ksdmon.Run`.
+    the unconstrained vector, by default the model's. `progress_bar=True` shows nutpie's bars in
+    place of the way to a verdict. The rest is as for `ksdmon.Run`.
     """
     refuse_options(
         options,
         {"blocking": True, "return_raw_trace": False, "zarr_store": None},
-        "it follows the trace in memory, and returns InferenceData",
+        "it follows the trace in memory, and returns ArviZ data",
     )
+    require_hooks("nutpie._lib", "PySampler.inspect", "PyTrace.get_arrow_trace")
+    require_hooks("nutpie.sample", "_BackgroundSampler.abort(_sampler)", "_BackgroundSampler.wait")
+    start_early()
     unwanted = [stat for option, stat in _STORED_FOR_US.items() if not options.get(option)]
     options |= dict.fromkeys(_STORED_FOR_US, True)
     options |= {"blocking": False, "cores": options.get("cores") or chains}
-    with Run(
-        name,
-        dimension=compiled_model.n_dim,
-        parameter_names=_names(compiled_model) if parameter_names is None else parameter_names,
-        chains=chains,
-        settings=settings,
-        server=server,
-    ) as run:
+    names = names_of(compiled_model) if parameter_names is None else parameter_names
+    with Watch(
+        name, settings, server, names=names, chains=chains, dimension=compiled_model.n_dim
+    ) as watch:
+        if "progress_bar" not in options:  # Two displays would write over each other.
+            options["progress_bar"] = False
+            watch.progress.show_bar()
         sampler = nutpie.sample(compiled_model, draws=draws, chains=chains, **options)
-        feeder = _Feeder(run, chains)
+        feeder = _Feeder(watch, chains, options.get("tune") or _USUAL_TUNE)
         with many_chains_allowed():
             idata = _follow(sampler, feeder, side_by_side=options["cores"] >= chains)
-        if "sample_stats" not in idata or not idata.sample_stats.sizes["draw"]:
+        stats = getattr(idata, "sample_stats", None)
+        if stats is None or not stats.sizes.get("draw"):
             raise KeyboardInterrupt  # In warm-up, so there is nothing to return.
-        feeder.push_result(idata.sample_stats)
-        return conclude(run, _tidy(idata, feeder.lengths, unwanted))
+
+        def send_rest(idata: Any) -> Any:
+            feeder.push_result(stats)
+            return idata
+
+        return watch.conclude(idata, send_rest, lambda idata: _tidy(idata, unwanted))
 
 
 class _Feeder:
-    def __init__(self, run: Run, chains: int) -> None:
-        self.run = run
+    def __init__(self, watch: Watch, chains: int, tune: int) -> None:
+        self.watch = watch
         self.lengths = [0] * chains
+        self._tune = tune
 
     def push_live(self, sampler: Any) -> None:
         # The public inspect() would also convert every variable of every draw to xarray.
@@ -92,18 +97,23 @@ class _Feeder:
                 fresh = stats.slice(start)
                 positions, scores = (_column(fresh, stat) for stat in _STORED_FOR_US.values())
                 self._push(chain, positions, scores, _column(fresh, "diverging"))
+        if any(self.lengths):
+            self.watch.progress.sampling(min(filter(None, self.lengths)))
+        elif chains:
+            steps = min(stats.num_rows for stats in chains)
+            self.watch.progress.warming_up(min(1, steps / self._tune))
 
     def push_result(self, stats: Any) -> None:
         positions, scores = stats["unconstrained_draw"].values, stats["gradient"].values
-        for chain, start in enumerate(self.lengths[: len(positions)]):
-            length = np.count_nonzero(~np.isnan(positions[chain, :, 0]))  # NaN is padding.
-            fresh = chain, slice(start, length)
+        for chain, length in enumerate(_lengths(stats)):
+            fresh = chain, slice(self.lengths[chain], length)
             self._push(chain, positions[fresh], scores[fresh], stats["diverging"].values[fresh])
+        self.watch.progress.sampling(min(filter(None, self.lengths)))
 
     def _push(
         self, chain: int, positions: NDArray[Any], scores: NDArray[Any], divergent: NDArray[Any]
     ) -> None:
-        self.run.push(positions, scores, chain=chain, divergent=divergent)
+        self.watch.push(chain, positions, scores, divergent)
         self.lengths[chain] += len(positions)
 
 
@@ -115,49 +125,56 @@ def _column(batch: Any, name: str) -> NDArray[Any]:
 
 
 def _follow(sampler: Any, feeder: _Feeder, side_by_side: bool) -> Any:
-    run, next_look = feeder.run, 0.0
+    watch, run, next_look = feeder.watch, feeder.watch.run, 0.0
     try:
-        while not may_stop(run, min(feeder.lengths)):
+        while not watch.may_stop(min(feeder.lengths)):
             # A person's stop does not wait for whole chains to pass so that the last can start.
             requested = run.stop is not None and run.stop.stop_cause == "request"
             if requested and not side_by_side and any(feeder.lengths):
                 break
             with contextlib.suppress(TimeoutError):
                 return sampler.wait(timeout=_POLL_SECONDS)
-            if (started := time.monotonic()) >= next_look:
+            if (started := time.monotonic()) >= next_look and not watch.failed:
                 cpu_seconds = time.thread_time()
-                feeder.push_live(sampler)
+                with watch.guard():
+                    feeder.push_live(sampler)
                 next_look = started + _PAUSE_PER_LOOK_SECOND * (time.thread_time() - cpu_seconds)
     except KeyboardInterrupt:
         pass
     return sampler.abort()
 
 
-def _tidy(idata: Any, lengths: list[int], unwanted_stats: list[str]) -> Any:
+def _lengths(stats: Any) -> list[int]:
+    """nutpie pads the shorter chains with NaN."""
+    return list(np.count_nonzero(~np.isnan(stats["unconstrained_draw"].values[..., 0]), axis=1))
+
+
+def _tidy(idata: Any, unwanted_stats: list[str]) -> Any:
     """Cuts the padding off, and the chains that an interruption kept from starting."""
-    started = [chain for chain, length in enumerate(lengths) if length]
-    shortest = min(lengths[chain] for chain in started)
-    idata = idata.isel(chain=started).isel(
-        groups=["posterior", "sample_stats"], draw=slice(shortest)
-    )
-    for group in ("sample_stats", "warmup_sample_stats"):
-        if group in idata:
-            setattr(idata, group, idata[group].drop_vars(unwanted_stats, errors="ignore"))
-    return idata
+    groups = groups_of(idata)
+    lengths = _lengths(groups["sample_stats"])
+    started = np.flatnonzero(lengths)
+    tidy = {}
+    for group, data in select_draws(groups, slice(min(filter(None, lengths)) - 1)).items():
+        if group.endswith("unconstrained_posterior") and "unconstrained_draw" in unwanted_stats:
+            continue
+        data = data.isel(chain=started, missing_dims="ignore")
+        if group.endswith("sample_stats"):
+            data = data.drop_vars(unwanted_stats, errors="ignore")
+            # NetCDF takes no None among a divergence's messages.
+            data = data.assign(
+                {key: data[key].fillna("") for key in data if data[key].dtype == object}
+            )
+        data.attrs = _flat(data.attrs)
+        tidy[group] = data
+    result = with_groups(idata, tidy)
+    result.attrs = _flat(result.attrs)
+    return result
 
 
-def _names(compiled_model: Any) -> list[str]:
-    """A PyMC model's variables begin with the unconstrained ones. A Stan model's do not."""
-    if isinstance(compiled_model, PyFuncModel):  # As of PyMC's JAX backend. Its `shapes` raises.
-        variables = {each.name: tuple(each.shape) for each in compiled_model._variables}
-    elif isinstance(compiled_model, CompiledPyMCModel):
-        variables = compiled_model.shapes
-    else:
-        return []
-    shapes: dict[str, tuple[int, ...]] = {}
-    size = 0
-    for variable, shape in variables.items():
-        if size < compiled_model.n_dim:
-            shapes[variable] = shape
-            size += math.prod(shape)
-    return scalar_names(shapes) if size == compiled_model.n_dim else []
+def _flat(attributes: dict[str, Any]) -> dict[str, Any]:
+    """Nor does it take a dict."""
+    return {
+        key: json.dumps(value) if isinstance(value, dict) else value
+        for key, value in attributes.items()
+    }

@@ -1,37 +1,29 @@
-"""`pymc.sample`, stopped at the monitor's verdict."""
+"""`pymc.sample`, stopped at the monitor's verdict, and a verdict on a finished fit."""
 
 import contextlib
+import functools
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pymc as pm
 from numpy.typing import NDArray
 from pymc.blocking import DictToArrayBijection, RaveledVars
-from pymc.step_methods.arraystep import GradientSharedStep, PopulationArrayStepShared
-from pymc.step_methods.compound import flatten_steps
 
-from ksdmon._adapters import pymc_turns
-from ksdmon._adapters.monitoring import (
-    GATHER_SECONDS,
-    conclude,
-    may_stop,
-    refuse_options,
-    scalar_names,
-)
+from ksdmon._adapters.finished import refuse_discrete
+from ksdmon._adapters.pymc_model import check, value_names
+from ksdmon._adapters.refusals import missing_hook, refuse_options, require_hooks
+from ksdmon._adapters.watch import GATHER_SECONDS, Watch
 from ksdmon._client import Client
-from ksdmon._errors import warn
 from ksdmon._link import start_early
-from ksdmon._run import Run
 from ksdmon._settings import Settings
 
-__all__ = ["sample"]
+__all__ = ["check", "sample"]
 
 Point = Mapping[str, NDArray[Any]]
 Score = Callable[[NDArray[Any]], Any]
-
-pymc_turns.install()
 
 
 def sample(
@@ -42,52 +34,82 @@ def sample(
     server: str | Client | None = None,
     **options: Any,
 ) -> Any:
-    """Runs `pymc.sample(draws, **options)` until the verdict, and returns its InferenceData.
+    """Runs `pymc.sample(draws, **options)` until the verdict, and returns its ArviZ data.
 
     `draws` is the most that a chain makes. `name`, `settings` and `server` are as for `ksdmon.Run`.
     Raises ValueError, before sampling, for what cannot be monitored.
     """
     model = pm.modelcontext(options.get("model"))
-    _check(model, options)
+    _require_hooks()
+    _refuse(model, options)
+    from ksdmon._adapters import pymc_turns  # Only now that PyMC has what it builds on.
+
+    pymc_turns.install()
     start_early()
     with contextlib.ExitStack() as stack:
 
-        def open_run(names: list[str], chains: int) -> Run:
-            return stack.enter_context(
-                Run(name, parameter_names=names, chains=chains, settings=settings, server=server)
-            )
+        def open_watch(names: list[str], chains: int) -> Watch:
+            return stack.enter_context(Watch(name, settings, server, names=names, chains=chains))
 
-        feeder = _Feeder(model, open_run, options.pop("callback", None))
-        token = pymc_turns.on_start.set(feeder.start)
+        feeder = _Feeder(model, open_watch, options.pop("callback", None))
+        token = pymc_turns.listener.set(feeder)
         try:
-            idata = pm.sample(draws, callback=feeder, **options)
+            idata = pm.sample(draws, callback=feeder, **options | {"nuts_sampler": "pymc"})
+        except (Exception, KeyboardInterrupt) as error:
+            if feeder.watch is None or not feeder.has_result:
+                raise
+            return feeder.watch.conclude(feeder.raw_trace(), functools.partial(_fail, error))
         finally:
-            pymc_turns.on_start.reset(token)
-        assert feeder.run is not None
-        feeder.push(feeder.run)
-        return conclude(feeder.run, idata)
+            pymc_turns.listener.reset(token)
+        assert feeder.watch is not None
+        return feeder.watch.conclude(idata)
 
 
-def _check(model: Any, options: Mapping[str, Any]) -> None:
-    if discrete := [variable.name for variable in model.discrete_value_vars]:
-        raise ValueError(
-            f"ksdmon cannot monitor discrete variables, which have no score: {', '.join(discrete)}."
-            " Marginalise them out of the model."
+def _fail(error: BaseException, result: Any) -> NoReturn:
+    raise error
+
+
+def _require_hooks() -> None:
+    require_hooks(
+        "pymc.sampling.mcmc",
+        "sample(callback, _sample_many)",
+        "_iter_sample(draws, step, start, trace, chain, tune, rng, model, callback)",
+    )
+    require_hooks("pymc.sampling.parallel", "ProcessAdapter.start", "ProcessAdapter.write_next")
+    if "ksdmon._adapters.pymc_turns" not in sys.modules:  # Which replaces this class.
+        require_hooks(
+            "pymc.sampling.parallel",
+            "ParallelSampler._make_active",
+            "ParallelSampler.__init__(step_method, start_points, tune)",
+            "ParallelSampler.__init__(_samplers, _active, _inactive, _max_active, _progress)",
         )
+    require_hooks(
+        "pymc.progress_bar",
+        "default_progress_theme",
+        "MCMCProgressBarManager.update(chain_idx, is_last, draw, stats, tuning)",
+    )
+    require_hooks("pymc.backends.ndarray", "NDArray.__len__(draw_idx)")
+    require_hooks("pymc.step_methods.arraystep", "PopulationArrayStepShared")
+    require_hooks("pymc.step_methods.compound", "flatten_steps", "BlockedStep.sampling_state")
+
+
+def _refuse(model: Any, options: Mapping[str, Any]) -> None:
+    refuse_discrete([variable.name for variable in model.discrete_value_vars])
     refuse_options(
-        options,
+        {"nuts_sampler": options.get("nuts_sampler") or "pymc"},
         {"nuts_sampler": "pymc"},
-        "it never calls back. Use ksdmon.nutpie, ksdmon.numpyro or ksdmon.blackjax",
+        "it never calls back. Use ksdmon.nutpie, ksdmon.numpyro or ksdmon.blackjax, or "
+        "ksdmon.pymc.check afterwards",
     )
     refuse_options(
         options,
         {"trace": None, "return_inferencedata": True},
-        "it cuts the chains to one length, and attaches the verdict to InferenceData",
+        "it cuts the chains to one length, and attaches the verdict to ArviZ data",
     )
     steps = options.get("step") or []
     for step in steps if isinstance(steps, Sequence) else [steps]:
-        for method in flatten_steps(step):
-            if isinstance(method, PopulationArrayStepShared):
+        for method in pm.step_methods.compound.flatten_steps(step):
+            if isinstance(method, pm.step_methods.arraystep.PopulationArrayStepShared):
                 raise ValueError(
                     f"ksdmon cannot follow {type(method).__name__}: it never calls back"
                 )
@@ -99,31 +121,34 @@ class _Feeder:
     def __init__(
         self,
         model: Any,
-        open_run: Callable[[list[str], int], Run],
+        open_watch: Callable[[list[str], int], Watch],
         users_callback: Callable[..., object] | None,
     ) -> None:
-        self.run: Run | None = None
+        self.watch: Watch | None = None
+        self.has_result = False
         self._model = model
-        self._open_run = open_run
+        self._open_watch = open_watch
         self._users_callback = users_callback
         self._variables: Sequence[str] = ()
-        self._score: Score | None = None
+        self._score: Score
         self._traces: dict[int, Any] = {}
         self._lengths: list[int] = []
         self._gathered: dict[int, list[tuple[NDArray[Any], bool]]] = {}
         self._push_at = 0.0
 
     def start(self, step: Any, points: Sequence[Point]) -> None:
-        if self.run is None:  # PyMC starts again if it cannot pickle the model.
+        if self.watch is None:  # PyMC starts again if it cannot pickle the model.
             self._variables, self._score = _score_function(self._model, step, points[0])
             shapes = {variable: np.shape(points[0][variable]) for variable in self._variables}
             self._lengths = [0] * len(points)
-            self.run = self._open_run(scalar_names(shapes), len(points))
+            self.watch = self._open_watch(value_names(self._model, shapes), len(points))
 
     def __call__(self, trace: Any, draw: Any) -> None:
+        if (watch := self.watch) is None:
+            raise missing_hook("pymc", "scheduler of chains that ksdmon knows")
         if self._users_callback is not None:
             self._users_callback(trace=trace, draw=draw)
-        if draw.tuning or self.run is None:
+        if draw.tuning:
             return
         chain, point = draw.chain, draw.point
         self._traces[chain] = trace
@@ -132,34 +157,47 @@ class _Feeder:
         divergent = any(stats.get("diverging") for stats in draw.stats)
         self._gathered.setdefault(chain, []).append((position, divergent))
         if time.monotonic() >= self._push_at:
-            self.push(self.run)
-        if self.run.should_stop() and may_stop(self.run, min(self._lengths)):
-            # PyMC would rather drop a short chain than cut the long ones.
-            shortest = min(map(len, self._traces.values()))
-            for chain_trace in self._traces.values():
-                chain_trace.draw_idx = shortest
+            self._push(watch)
+        if watch.may_stop(min(self._lengths)):
             raise KeyboardInterrupt  # The only exception after which PyMC returns its draws.
 
-    def push(self, run: Run) -> None:
+    def end(self) -> None:
+        self.has_result = bool(self._traces)
+        if self.watch is not None:
+            self._push(self.watch)
+        if min(self._lengths):  # PyMC would rather drop a short chain than cut the long ones.
+            self._cut()
+
+    def progress_line(self) -> str:
+        return self.watch.progress.line() if self.watch else ""
+
+    def raw_trace(self) -> Any:
+        """What PyMC makes its result of, without the warm-up."""
+        self._cut()
+        traces = pm.backends.base.MultiTrace(list(self._traces.values()))
+        return traces[len(traces) - min(filter(None, self._lengths)) :]
+
+    def _cut(self) -> None:
+        shortest = min(map(len, self._traces.values()))
+        for trace in self._traces.values():
+            trace.draw_idx = shortest
+
+    def _push(self, watch: Watch) -> None:
         gathered, self._gathered = self._gathered, {}
-        if self._score is None:
-            return
-        try:
-            for chain, draws in gathered.items():
-                positions, divergent = zip(*draws, strict=True)
-                scores = [self._score(position) for position in positions]
-                run.push(positions, scores, chain=chain, divergent=divergent)
-        except Exception as error:  # It would lose the run.
-            self._score = None
-            warn(f"run {run.name!r} has no score at a draw ({error!r}). Sampling goes on without.")
+        if not watch.failed:
+            with watch.guard():
+                for chain, draws in gathered.items():
+                    positions, divergent = zip(*draws, strict=True)
+                    watch.push(chain, positions, list(map(self._score, positions)), divergent)
         self._push_at = time.monotonic() + GATHER_SECONDS
 
 
 def _score_function(model: Any, step: Any, point: Point) -> tuple[Sequence[str], Score]:
     """The names of the unconstrained variables, and the gradient at their joined values."""
-    if isinstance(step, GradientSharedStep) and not step.shared:
-        # NUTS has compiled it already, which takes as long as many a run.
-        log_density_and_gradient = step._logp_dlogp_func._pytensor_function
+    # NUTS has compiled it already, which takes as long as many a run.
+    compiled = getattr(step, "_logp_dlogp_func", None)
+    log_density_and_gradient: Any = getattr(compiled, "_pytensor_function", None)
+    if log_density_and_gradient is not None and not step.shared:
         return step.var_names, lambda position: log_density_and_gradient(position)[1]
     try:
         gradient = model.compile_dlogp()

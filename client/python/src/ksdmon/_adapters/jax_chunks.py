@@ -6,10 +6,13 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from numpy.typing import NDArray
 
-from ksdmon._adapters.monitoring import may_stop
-from ksdmon._run import Run
+from ksdmon._adapters.finished import as_vectors
+from ksdmon._adapters.watch import Watch
+
+CHUNK_DRAWS = 64
+# Vectorised over this many finished draws at a time, which bounds the memory.
+_BATCH_DRAWS = 32
 
 
 class Chunk(NamedTuple):
@@ -40,35 +43,44 @@ def strongly_typed(state: Any) -> Any:
 
 
 def sample_chunks(
-    run: Run,
-    advance: Callable[[Any], tuple[Any, Chunk]],
-    state: Any,
-    draws: int,
-    on_progress: Callable[[int], object] = lambda count: None,
-) -> tuple[Any, Any]:
-    """Advances until the stop, `draws` or Ctrl-C. Returns the last state and all that was kept."""
+    watch: Watch, advance: Callable[[Any], tuple[Any, Chunk]], state: Any, draws: int
+) -> tuple[Any, list[Any]]:
+    """Advances until the stop, `draws` or Ctrl-C. Returns the last state, and the chunks' `kept`."""
     if draws < 1:
         raise ValueError(f"draws is {draws}; it must be at least 1")
     state = strongly_typed(state)
     kept = []
     done = 0
     with contextlib.suppress(KeyboardInterrupt):
-        while done < draws and not may_stop(run, done):
+        while done < draws and not watch.may_stop(done):
             state, chunk = advance(state)
             # Cut in numpy: JAX would compile a slice.
             chunk = jax.tree.map(lambda leaf, n=draws - done: np.asarray(leaf)[:, :n], chunk)
             kept.append(chunk.kept)
-            positions, scores = _as_vectors(chunk.positions), _as_vectors(chunk.scores)
-            for chain in range(len(positions)):
-                divergent = None if chunk.divergent is None else chunk.divergent[chain]
-                run.push(positions[chain], scores[chain], chain=chain, divergent=divergent)
-            done += positions.shape[1]
-            on_progress(positions.shape[1])
+            done = min(draws, done + CHUNK_DRAWS)
+            with watch.guard():
+                positions, scores = (as_vectors(jax.tree.leaves(tree)) for tree in chunk[:2])
+                for chain in range(len(positions)):
+                    divergent = None if chunk.divergent is None else chunk.divergent[chain]
+                    watch.push(chain, positions[chain], scores[chain], divergent)
+                watch.progress.sampling(done)
     if not kept:
         raise KeyboardInterrupt
-    return state, jax.tree.map(lambda *parts: np.concatenate(parts, axis=1), *kept)
+    return state, kept
 
 
-def _as_vectors(tree: Any) -> NDArray[Any]:
-    leaves = [leaf.reshape(*leaf.shape[:2], -1) for leaf in jax.tree.leaves(tree)]
-    return np.concatenate(leaves, axis=2)
+def joined(chunks: list[Any]) -> Any:
+    return jax.tree.map(lambda *parts: np.concatenate(parts, axis=1), *chunks)
+
+
+def for_each_draw(function: Callable[[Any], Any], draws: Any) -> Any:
+    """Maps a pytree whose leaves have the axes (chain, draw, ...) to another, of numpy arrays."""
+    chains, length = jax.tree.leaves(draws)[0].shape[:2]
+    count = chains * length
+    # Whole batches: a remainder would compile the function a second time.
+    rows = np.arange(count + -count % _BATCH_DRAWS) % count
+    flat = jax.tree.map(lambda leaf: leaf.reshape(count, *leaf.shape[2:])[rows], draws)
+    results = jax.jit(lambda flat: jax.lax.map(function, flat, batch_size=_BATCH_DRAWS))(flat)
+    return jax.tree.map(
+        lambda leaf: np.asarray(leaf)[:count].reshape(chains, length, *leaf.shape[1:]), results
+    )

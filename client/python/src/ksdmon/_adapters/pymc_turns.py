@@ -9,19 +9,37 @@ import contextlib
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, Protocol
 
 from pymc.progress_bar import MCMCProgressBarManager, default_progress_theme
 from pymc.sampling import mcmc, parallel
+from rich.text import Text
 
 _SHORTEST_TURN = 32
 # Swapping the state of a step method takes a millisecond or two.
 _SHORTEST_TURN_SECONDS = 0.25
 
-# Set inside ksdmon.pymc.sample. Gets the step method and the starting points, before any draw.
-on_start: ContextVar[Callable[[Any, Sequence[Any]], None] | None] = ContextVar(
-    "ksdmon_on_start", default=None
-)
+
+class Listener(Protocol):
+    def start(self, step: Any, points: Sequence[Any]) -> None:
+        """Before any draw."""
+
+    def end(self) -> None:
+        """After the last draw, unless sampling failed."""
+
+    def progress_line(self) -> str: ...
+
+
+# Set inside ksdmon.pymc.sample.
+listener: ContextVar[Listener | None] = ContextVar("ksdmon_listener", default=None)
+
+
+def _add_line(manager: Any, line: Callable[[], str]) -> None:
+    """Below PyMC's bars, if rich draws them."""
+    with contextlib.suppress(AttributeError):
+        display = manager._backend._progress
+        bars = display.get_renderables
+        display.get_renderables = lambda: [*bars(), Text(line())]
 
 
 def _turn_end(done: int, tune: int) -> int:
@@ -34,19 +52,26 @@ class _ParallelSampler(parallel.ParallelSampler):  # type: ignore[misc]
     """Every chain has a process already. One that is not being read from stands still."""
 
     def __init__(self, **options: Any) -> None:
-        self._takes_turns = (announce := on_start.get()) is not None
-        if announce is not None:
-            announce(options["step_method"], options["start_points"])
+        self._listener = listener.get()
+        if self._listener is not None:
+            self._listener.start(options["step_method"], options["start_points"])
         self._tune = options["tune"]
         self._started: set[int] = set()
         super().__init__(**options)
+        if self._listener is not None:
+            _add_line(self._progress, self._listener.progress_line)
+
+    def __exit__(self, kind: type[BaseException] | None, *exception: object) -> None:
+        if self._listener is not None and kind in (None, KeyboardInterrupt):
+            self._listener.end()
+        super().__exit__(kind, *exception)
 
     def __iter__(self) -> Iterator[Any]:
         turn_ends = [_turn_end(0, self._tune)] * len(self._samplers)
         for draw in super().__iter__():
             yield draw
             done = draw.draw_idx + 1
-            if self._takes_turns and done >= turn_ends[draw.chain] and not draw.is_last:
+            if self._listener and done >= turn_ends[draw.chain] and not draw.is_last:
                 turn_ends[draw.chain] = _turn_end(done, self._tune)
                 self._active.remove(self._samplers[draw.chain])
                 self._inactive.append(self._samplers[draw.chain])
@@ -67,11 +92,11 @@ _sample_one_by_one = mcmc._sample_many
 
 def _sample_many(**options: Any) -> None:
     """The chains share one step method, whose state is swapped between turns."""
-    if (announce := on_start.get()) is None:
+    if (told := listener.get()) is None:
         _sample_one_by_one(**options)
         return
     step, tune, total = options["step"], options["tune"], options["draws"]
-    announce(step, options["start"])
+    told.start(step, options["start"])
     shared = {key: options[key] for key in ("draws", "step", "tune", "model", "callback")}
     chains = [
         mcmc._iter_sample(chain=chain, start=start, trace=trace, rng=rng, **shared)
@@ -88,6 +113,7 @@ def _sample_many(**options: Any) -> None:
         progressbar=options["progressbar"],
         progressbar_theme=options["progressbar_theme"] or default_progress_theme,
     )
+    _add_line(progress, told.progress_line)
     done = 0
     with progress, contextlib.suppress(KeyboardInterrupt):
         while done < total:
@@ -109,6 +135,7 @@ def _sample_many(**options: Any) -> None:
                 end = index + 1
                 states[chain] = step.sampling_state
             done = end
+    told.end()
     for trace in options["traces"]:
         trace.close()
 

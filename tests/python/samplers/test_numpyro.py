@@ -17,6 +17,7 @@ from python.helpers import (
     stored,
     write_script,
 )
+from python.samplers.checks import assert_saves_and_loads, assert_warned_once, fail
 
 
 def normal():
@@ -29,17 +30,18 @@ def short_hmc(**options):
     return MCMC(kernel, num_warmup=20, progress_bar=False, **options)
 
 
-def test_the_example(default_server, compilations_by_push):
+def test_the_example(default_server, compilations_by_push, tmp_path):
     idata = example.main()
     report = assert_stopped_early(idata, 4, example.MOST_DRAWS)
     assert compilations_by_push[0] == compilations_by_push[-1] > 0
     draws = stored(default_server, report.run)
-    assert draws.names == ["mu", *(f"offset[{school}]" for school in range(8)), "tau"]
+    assert draws.names == ["mu", *(f"offset[{school}]" for school in "ABCDEFGH"), "log(tau)"]
     assert_scores_are_gradients(draws, lambda x: schools_log_density(x[0], x[9], x[1:9]), 1e-4)
     posterior = idata.posterior
     unconstrained = np.dstack([posterior.mu, posterior.offset, np.log(posterior.tau)])
     assert_sent_what_it_returned(draws, unconstrained, idata.sample_stats.diverging)
     assert posterior.theta.dims == ("chain", "draw", "school")
+    assert_saves_and_loads(idata, tmp_path)
 
 
 @pytest.mark.filterwarnings("ignore:Some donated buffers")
@@ -97,3 +99,17 @@ def test_ctrl_c_after_a_warm_up_of_the_users_own(default_server, ctrl_c, monitor
     assert mcmc.last_state.i == 20 + 10 * 64
     mcmc.print_summary()
     assert "x[1]" in capsys.readouterr().out
+
+
+def test_a_failure_after_sampling_keeps_the_draws(default_server, monkeypatch, monitor_warnings):
+    monkeypatch.setattr("arviz.from_numpyro", fail)
+    mcmc = short_hmc(num_samples=100)
+    assert ksdmon.numpyro.sample(mcmc, jax.random.key(1)) is mcmc
+    assert mcmc.get_samples()["x"].shape == (100, 2)
+    assert_warned_once(monitor_warnings)
+
+
+def test_a_numpyro_without_a_hook_is_refused(absent_address, monkeypatch):
+    monkeypatch.delattr("numpyro.util.nested_attrgetter")
+    with pytest.raises(ValueError, match=r"numpyro.util.nested_attrgetter"):
+        ksdmon.numpyro.sample(short_hmc(num_samples=10), jax.random.key(1), server=absent_address)

@@ -1,4 +1,5 @@
 import collections
+import io
 
 import arviz
 import ksdmon
@@ -15,8 +16,15 @@ from python.helpers import (
     schools_log_density,
     stored,
 )
+from python.samplers.checks import assert_saves_and_loads, assert_warned_once, fail
 
-QUICK = {"tune": 100, "random_seed": 1, "quiet": True, "compute_convergence_checks": False}
+QUICK = {
+    "tune": 100,
+    "random_seed": 1,
+    "quiet": True,
+    "nuts_sampler": "pymc",
+    "compute_convergence_checks": False,
+}
 
 
 @pytest.fixture(scope="module")
@@ -26,24 +34,25 @@ def model():
     return model
 
 
-def test_the_example(default_server, tmp_path):
+def test_the_example(default_server, tmp_path, monkeypatch):
+    monkeypatch.setattr("rich.console.Console.file", shown := io.StringIO())
     idata = pymc_schools.main()
     report = assert_stopped_early(idata, 4, pymc_schools.MOST_DRAWS)
     draws = stored(default_server, report.run)
-    assert draws.names == ["mu", "tau_log__", *(f"offset[{school}]" for school in range(8))]
+    assert draws.names == ["mu", "log(tau)", *(f"offset[{school}]" for school in "ABCDEFGH")]
     assert_scores_are_gradients(draws, lambda x: schools_log_density(x[0], x[1], x[2:]))
     posterior = idata.posterior
     unconstrained = np.dstack([posterior.mu, np.log(posterior.tau), posterior.offset])
     assert_sent_what_it_returned(draws, unconstrained, idata.sample_stats.diverging)
 
-    saved = arviz.from_netcdf(idata.to_netcdf(tmp_path / "schools.nc"))
-    assert ksdmon.report_of(saved) == report
-    assert 3 < arviz.summary(ksdmon.without_burn_in(saved)).loc["mu", "mean"] < 6
+    saved = assert_saves_and_loads(idata, tmp_path)
+    assert 3 < arviz.summary(ksdmon.without_burn_in(saved), round_to="none").loc["mu", "mean"] < 6
+    assert "ksdmon: " in shown.getvalue()
 
 
 @pytest.mark.parametrize("cores", [1, 2, 3])
 def test_every_chain_stops_early_with_pymcs_own_draws(default_server, model, cores, monkeypatch):
-    monkeypatch.setattr(ksdmon.pymc.pymc_turns, "_SHORTEST_TURN_SECONDS", 0.01)  # Many turns.
+    monkeypatch.setattr("ksdmon._adapters.pymc_turns._SHORTEST_TURN_SECONDS", 0.01)  # Many turns.
     made = collections.Counter()
     options = {"model": model, "chains": 3, "cores": cores, **QUICK}
     idata = ksdmon.pymc.sample(
@@ -106,3 +115,39 @@ def test_what_cannot_work_is_refused_before_sampling(absent_address, model, monk
 def test_ctrl_c_returns_the_draws_so_far(default_server, model, ctrl_c, monitor_warnings):
     idata = ksdmon.pymc.sample(50_000, model=model, chains=1, settings=NEVER_STOPS, **QUICK)
     assert 0 < idata.posterior.sizes["draw"] < 50_000
+
+
+@pytest.mark.parametrize(
+    ("cores", "broken"), [(2, "pymc.to_inference_data"), (1, "ksdmon.Report.to_json")]
+)
+def test_a_failure_after_sampling_keeps_the_draws(
+    default_server, model, cores, broken, monkeypatch, monitor_warnings
+):
+    made = collections.defaultdict(list)
+    monkeypatch.setattr(broken, fail)
+    result = ksdmon.pymc.sample(
+        30,
+        model=model,
+        chains=2,
+        cores=cores,
+        callback=lambda trace, draw: made[draw.chain].append(draw.point["x"]),
+        **QUICK,
+    )
+    draws = result.get_values("x", combine=False) if cores == 2 else result.posterior.x
+    np.testing.assert_array_equal(draws, [made[0][100:], made[1][100:]])
+    assert_warned_once(monitor_warnings)
+
+
+@pytest.mark.parametrize(
+    "hook", ["pymc.sampling.mcmc._iter_sample", "pymc.sampling.parallel.ProcessAdapter.write_next"]
+)
+def test_a_pymc_without_a_hook_is_refused(absent_address, model, monkeypatch, hook):
+    monkeypatch.delattr(hook)
+    with pytest.raises(ValueError, match=f"pymc {pm.__version__}.*{hook}"):
+        ksdmon.pymc.sample(model=model, server=absent_address)
+
+
+def test_a_hook_with_other_arguments_is_refused(absent_address, model, monkeypatch):
+    monkeypatch.setattr("pymc.sampling.mcmc._iter_sample", lambda draws, step: None)
+    with pytest.raises(ValueError, match=r"no start in pymc.sampling.mcmc._iter_sample"):
+        ksdmon.pymc.sample(model=model, server=absent_address)

@@ -13,6 +13,7 @@ from python.helpers import (
     assert_stopped_early,
     stored,
 )
+from python.samplers.checks import assert_saves_and_loads, assert_warned_once, fail
 
 QUIET = {"seed": 1, "progress_bar": False}
 
@@ -35,13 +36,15 @@ def check_draws(server, idata):
     return draws
 
 
-def test_the_example(default_server, compiled):
+def test_the_example(default_server, compiled, tmp_path):
     idata = example.main(compiled)
     assert_stopped_early(idata, 4, example.MOST_DRAWS)
     draws = check_draws(default_server, idata)
-    assert draws.names == ["beta[0]", "beta[1]", "sigma_log__"]
+    assert draws.names == ["beta[intercept]", "beta[slope]", "log(sigma)"]
     assert_scores_are_gradients(draws, log_density, tolerance=1e-4)
     assert "gradient" not in idata.sample_stats
+    assert not hasattr(idata, "unconstrained_posterior")
+    assert_saves_and_loads(idata, tmp_path)
 
 
 def test_the_last_of_chains_run_one_after_another_stops_early(default_server):
@@ -66,9 +69,10 @@ def test_the_last_of_chains_run_one_after_another_stops_early(default_server):
     assert draws.names == ["x[0]", "x[1]"]
 
 
-def test_divergences_are_sent(default_server, compiled, monitor_warnings):
+def test_divergences_are_sent(default_server, compiled, monitor_warnings, tmp_path):
     idata = ksdmon.nutpie.sample(compiled, draws=60, chains=2, max_energy_error=0.5, **QUIET)
     assert sum(flags.sum() for flags in check_draws(default_server, idata).divergent) > 0
+    assert_saves_and_loads(idata, tmp_path)
 
 
 def test_without_a_server_it_finishes_with_one_warning(absent_address, compiled, monitor_warnings):
@@ -85,6 +89,25 @@ def test_what_cannot_work_is_refused(absent_address, compiled):
 
 
 def test_ctrl_c_returns_the_draws_so_far(default_server, compiled, ctrl_c, monitor_warnings):
-    idata = ksdmon.nutpie.sample(compiled, draws=200_000, chains=2, settings=NEVER_STOPS, **QUIET)
+    idata = ksdmon.nutpie.sample(
+        compiled, draws=200_000, chains=2, settings=NEVER_STOPS, store_unconstrained=True, **QUIET
+    )
+    if hasattr(idata, "unconstrained_posterior"):
+        assert idata.unconstrained_posterior.sizes["draw"] == idata.posterior.sizes["draw"]
     assert 0 < idata.posterior.sizes["draw"] < 200_000
     check_draws(default_server, idata)
+
+
+def test_a_failure_after_sampling_keeps_the_draws(
+    default_server, compiled, monkeypatch, monitor_warnings
+):
+    monkeypatch.setattr("xarray.Dataset.drop_vars", fail)
+    idata = ksdmon.nutpie.sample(compiled, draws=30, chains=2, **QUIET)
+    assert idata.posterior.beta.shape == (2, 30, 2) and "gradient" in idata.sample_stats
+    assert_warned_once(monitor_warnings)
+
+
+def test_a_nutpie_without_a_hook_is_refused(absent_address, compiled, monkeypatch):
+    monkeypatch.delattr("nutpie._lib.PyTrace")
+    with pytest.raises(ValueError, match=r"PyTrace.get_arrow_trace"):
+        ksdmon.nutpie.sample(compiled, server=absent_address)

@@ -11,6 +11,7 @@ from python.helpers import (
     assert_stopped_early,
     stored,
 )
+from python.samplers.checks import assert_saves_and_loads, assert_warned_once, fail
 
 KEY = jax.random.key(1)
 
@@ -35,11 +36,14 @@ def check_example(server, idata, compilations):
     return draws
 
 
-def test_the_nuts_example(default_server, compilations_by_push):
+def test_the_nuts_example(default_server, compilations_by_push, tmp_path, capsys):
     idata = example.with_nuts()
     draws = check_example(default_server, idata, compilations_by_push)
     assert_scores_are_gradients(draws, log_density, tolerance=1e-3)
     assert {"diverging", "energy", "lp"} <= set(idata.sample_stats)
+    assert "converged 100%" in capsys.readouterr().err
+    saved = assert_saves_and_loads(idata, tmp_path)
+    assert ksdmon.blackjax.check(saved, example.log_density).verdict == "converged"
 
 
 def test_the_sgld_example(default_server, compilations_by_push):
@@ -49,7 +53,8 @@ def test_the_sgld_example(default_server, compilations_by_push):
 
 def test_sgld_with_too_long_a_step_is_biased(default_server, monitor_warnings):
     idata = example.with_sgld(step_size=example.TOO_LONG_A_STEP)
-    assert "too large" in assert_stopped_early(idata, 4, example.MOST_DRAWS, "biased").reason
+    worst = assert_stopped_early(idata, 4, example.MOST_DRAWS, "biased").worst_parameters[0]
+    assert worst.moment == "variance" and worst.error > 0
     (warning,) = monitor_warnings()
     assert "are biased" in warning
 
@@ -81,3 +86,11 @@ def test_what_cannot_work_is_refused(absent_address, start, message):
     walk = blackjax.normal_random_walk(standard_normal, np.ones(2))
     with pytest.raises(ValueError, match=message):
         ksdmon.blackjax.sample(KEY, walk, start, server=absent_address)
+
+
+def test_a_failure_after_sampling_keeps_the_draws(default_server, monkeypatch, monitor_warnings):
+    monkeypatch.setattr("arviz.from_dict", fail)
+    mala = blackjax.mala(standard_normal, 0.5)
+    positions, stats = ksdmon.blackjax.sample(KEY, mala, np.eye(2), draws=100)
+    assert positions.shape == (2, 100, 2) and stats["lp"].shape == (2, 100)
+    assert_warned_once(monitor_warnings)

@@ -1,3 +1,6 @@
+import dataclasses
+import time
+
 import emcee
 import emcee_line as example
 import ksdmon
@@ -12,19 +15,21 @@ from python.helpers import (
     normal_draws,
     stored,
 )
+from python.samplers.checks import assert_saves_and_loads, assert_warned_once, fail
 
 
 def log_prob(x):
     return -np.sum(x**2, axis=-1) / 2
 
 
-def test_the_example(default_server):
+def test_the_example(default_server, tmp_path):
     idata = example.main()
     report = assert_stopped_early(idata, 16, example.MOST_DRAWS)
     draws = stored(default_server, report.run)
     assert draws.names == example.NAMES and draws.spec.settings.ensemble
     assert_scores_are_gradients(draws, lambda x: example.log_prob(x, example.X, example.Y))
     assert_sent_what_it_returned(draws, np.dstack([idata.posterior[n] for n in example.NAMES]))
+    assert_saves_and_loads(idata, tmp_path)
 
 
 def short_run(server, sampler, **options):
@@ -83,3 +88,52 @@ def test_ctrl_c_returns_the_draws_so_far(default_server, ctrl_c, monitor_warning
     start = normal_draws(6, 2)
     idata = ksdmon.emcee.sample(sampler, start, 100_000, score=np.negative, settings=NEVER_STOPS)
     assert 0 < idata.posterior.sizes["draw"] == sampler.iteration < 100_000
+
+
+@pytest.mark.parametrize(
+    "broken", ["arviz.from_dict", "ksdmon.Report.to_json", "ksdmon.Run.finish", "ksdmon.Run.push"]
+)
+def test_a_failure_keeps_the_draws(default_server, broken, monkeypatch, monitor_warnings):
+    sampler = emcee.EnsembleSampler(6, 2, log_prob)
+    with monkeypatch.context() as patch:
+        patch.setattr(broken, fail)
+        result = ksdmon.emcee.sample(sampler, normal_draws(6, 2), 20, score=np.negative, warmup=0)
+    if broken == "arviz.from_dict":
+        assert result is sampler and sampler.iteration == 20
+    else:
+        assert result.posterior.x.shape == (6, 20, 2)
+    assert_warned_once(monitor_warnings)
+
+
+def test_the_bar_shows_the_way_to_a_verdict(default_server, capsys, monitor_warnings):
+    shown = []
+
+    def log_prob_until_shown(x):
+        shown.append(capsys.readouterr().err)
+        if "/1,000,000" in shown[-1]:
+            raise KeyboardInterrupt
+        time.sleep(0.001)
+        return log_prob(x)
+
+    sampler = emcee.EnsembleSampler(6, 2, log_prob_until_shown, vectorize=True)
+    settings = dataclasses.replace(NEVER_STOPS, target_ess=1e6)
+    ksdmon.emcee.sample(
+        sampler,
+        normal_draws(6, 2),
+        10_000,
+        score=np.negative,
+        warmup=0,
+        settings=settings,
+        progress=True,
+    )
+    assert "to a verdict" in shown[-1] and "ESS" in shown[-1]
+
+
+def test_the_burn_in_is_cut_once_from_every_group(default_server, monitor_warnings):
+    sampler = emcee.EnsembleSampler(6, 2, log_prob)
+    idata = ksdmon.emcee.sample(sampler, normal_draws(6, 2), 20, score=np.negative, warmup=0)
+    idata.posterior.attrs["ksdmon_first_kept_draw"] = 5
+    kept = ksdmon.without_burn_in(ksdmon.without_burn_in(idata))
+    assert type(kept) is type(idata) and ksdmon.report_of(kept) == ksdmon.report_of(idata)
+    np.testing.assert_array_equal(kept.posterior.x, idata.posterior.x[:, 5:])
+    np.testing.assert_array_equal(kept.sample_stats.lp, idata.sample_stats.lp[:, 5:])

@@ -1,0 +1,167 @@
+"""Finished draws of a Stan model."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import stanio
+
+from ksdmon import _engine
+from ksdmon._adapters import finished
+from ksdmon._adapters.finished import Array
+from ksdmon._adapters.stan_csv import StanCsv
+from ksdmon._adapters.stan_model import (
+    Points,
+    StanError,
+    has_unit_length,
+    points_at,
+    without_rounding,
+)
+from ksdmon._adapters.stan_names import variable_of
+from ksdmon._client import FilePath
+from ksdmon._report import Report
+from ksdmon._settings import Settings
+
+Data = Mapping[str, Any] | FilePath | None
+
+_APPROXIMATIONS = ("variational", "pathfinder", "laplace")
+
+
+def check(
+    fit: Any, model: Any, data: Data = None, *, settings: Settings | None = None, name: str = ""
+) -> Report:
+    """Judges all draws of `fit` against `model`, a CmdStanModel or the path of its program.
+
+    `fit` is what cmdstanpy's `sample`, `variational`, `pathfinder` or `laplace_sample` returned,
+    paths of Stan's output files, or ArviZ data. `data` are those of the fit, as a dict or a file.
+    Raises ValueError, with the variable's name, for draws that have no unconstrained values.
+    """
+    _engine.require()
+    if finished.is_arviz(fit):
+        draws, run = finished.from_arviz(fit), dict[str, str]()
+    else:
+        draws, run = _read(_paths(fit))
+    program = os.path.abspath(getattr(model, "exe_file", model))
+    with _data_arguments(data) as arguments:
+        # The fit's seed, for random numbers in transformed data.
+        command = [program, *arguments, "random", f"seed={run.get('seed', 0)}"]
+        points = _unconstrain(command, draws)
+    leading = next(iter(draws.values.values())).shape[:2]
+    return finished.judge(
+        draws,
+        points.positions.reshape(*leading, -1),
+        points.scores.reshape(*leading, -1),
+        points.log_density.reshape(leading),
+        names=points.names(),
+        settings=settings,
+        name=name,
+        independent=run.get("method") in _APPROXIMATIONS,
+    )
+
+
+def _paths(fit: Any) -> list[FilePath]:
+    if isinstance(fit, str | os.PathLike):
+        return [fit]
+    if isinstance(fit, Sequence):
+        return list(fit)
+    if hasattr(fit, "csv_files") or hasattr(fit, "csv_file"):
+        return getattr(fit, "csv_files", None) or [fit.csv_file]
+    raise TypeError(f"ksdmon needs a cmdstanpy fit, output files or ArviZ data, not {type(fit)}")
+
+
+def _read(paths: Sequence[FilePath]) -> tuple[finished.Draws, dict[str, str]]:
+    if not (files := list(map(StanCsv, paths))):
+        raise ValueError("there are no output files to check")
+    tables = [file.table() for file in files]
+    first = files[0]
+    for file in files:
+        if file.columns != first.columns:
+            raise ValueError(f"{first.path} and {file.path} have different columns")
+    method = first.settings.get("method", "sample")
+    if method not in ("sample", "sampling", *_APPROXIMATIONS):
+        raise ValueError(f"{first.path} is of Stan's method {method}, which makes no draws")
+    if {f"p_{first.columns[-1][2:]}", f"g_{first.columns[-1][2:]}"} <= set(first.columns):
+        raise ValueError(f"{first.path} is a diagnostic file; `ksdmon eval` judges it as it is")
+    if method in _APPROXIMATIONS:  # ADVI's first row is its mean.
+        table = np.concatenate([each[int(method == "variational") :] for each in tables])[None]
+    else:
+        table = np.stack([each[: min(map(len, tables))] for each in tables])
+    values = _variables(first.columns, table)
+    stats = {name: values.pop(name) for name in list(values) if name.endswith("__")}
+    divergent = stats.get("divergent__", stats.get("n_divergent__"))
+    log_density = None if method in _APPROXIMATIONS else stats.get("lp__")
+    draws = finished.Draws(values, {}, None if divergent is None else divergent > 0, log_density)
+    return draws, first.settings
+
+
+def _variables(columns: Sequence[str], table: Array) -> dict[str, Array]:
+    return dict(stanio.stan_variables(stanio.parse_header(",".join(columns)), table, object=False))
+
+
+@contextlib.contextmanager
+def _data_arguments(data: Data) -> Iterator[list[str]]:
+    if data is None or isinstance(data, str | os.PathLike):
+        yield [] if data is None else ["data", f"file={os.fspath(data)}"]
+        return
+    with tempfile.TemporaryDirectory(prefix="ksdmon-") as folder:
+        stanio.write_stan_json(path := str(Path(folder, "data.json")), data)
+        yield ["data", f"file={path}"]
+
+
+def _unconstrain(command: Sequence[str], draws: finished.Draws) -> Points:
+    if not draws.values:
+        raise ValueError("the draws have no variables")
+    chains, length = next(iter(draws.values.values())).shape[:2]
+    rows = range(chains * length)
+    values = {
+        variable: without_rounding(array.reshape(len(rows), *array.shape[2:]))
+        for variable, array in draws.values.items()
+    }
+    try:
+        # Which variables are parameters shows at the first draw. The others may be far larger.
+        parameters = dict.fromkeys(map(variable_of, points_at(command, values, rows[:1]).columns))
+        draws.require(parameters)
+        values = {variable: values[variable] for variable in parameters}
+        points = points_at(command, values, rows)
+    except StanError as error:
+        raise _explain(command, values, rows, length, error) from None
+
+    variables = np.array(list(map(variable_of, points.coordinates)))
+    positions = points.positions.reshape(chains, length, -1)
+    back = _variables(points.columns, points.values.reshape(chains, length, -1))
+    for variable, given in values.items():
+        own = positions[..., variables == variable]
+        if given.dtype.kind != "f":  # Complex numbers and tuples, which Stan has validated.
+            continue
+        finished.require_round_trip(variable, draws.values[variable], own, back[variable])
+        if given.ndim > 1 and own.size == given.size and has_unit_length(given):
+            raise finished.not_one_to_one(variable, "a unit vector")
+    return points
+
+
+def _explain(
+    command: Sequence[str], values: Mapping[str, Array], rows: range, length: int, error: StanError
+) -> ValueError:
+    """Stan names neither the draw nor the variable that it refuses, so both are searched for."""
+
+    def fails(variables: Sequence[str], rows: range) -> bool:
+        try:
+            points_at(command, {variable: values[variable] for variable in variables}, rows)
+        except StanError:
+            return True
+        return False
+
+    variables = list(values)
+    if not fails([], rows[:1]) or not fails(variables, rows[:1]):
+        while len(rows) > 1:
+            half = len(rows) // 2
+            rows = rows[:half] if fails(variables, rows[:half]) else rows[half:]
+        # From the first on, since a variable's bounds may depend on the earlier ones.
+        for count, variable in enumerate(variables, start=1):
+            if fails(variables[:count], rows):
+                return finished.no_round_trip(variable, *divmod(rows[0], length), f"Stan: {error}")
+    return ValueError(f"Stan cannot evaluate this model with these data and draws: {error}")

@@ -1,0 +1,123 @@
+import jax
+import ksdmon.blackjax
+import ksdmon.numpyro
+import numpy as np
+import numpyro
+import numpyro.distributions as dist
+import pytest
+from ksdmon._inference_data import from_arrays
+from numpyro.infer import HMC, MCMC
+from python.helpers import normal_draws
+
+
+def constrained():
+    width = numpyro.sample("width", dist.Gamma(9, 3))
+    numpyro.sample("within", dist.Uniform(0, width))
+    numpyro.sample("share", dist.Beta(5, 5))
+    numpyro.sample("w", dist.Dirichlet(np.array([5.0, 6, 7])))
+    numpyro.sample("corr", dist.LKJ(2, 6))
+    numpyro.sample("effect", dist.ZeroSumNormal(1, (3,)))
+    ordered = dist.transforms.OrderedTransform()
+    numpyro.sample("cut", dist.TransformedDistribution(dist.Normal(0, 0.3).expand([2]), ordered))
+
+
+@pytest.fixture(scope="module")
+def exact():
+    rng, size = np.random.default_rng(1), (4, 500)
+    width, effect, steps = (
+        rng.gamma(9, 1 / 3, size),
+        rng.normal(size=(*size, 3)),
+        rng.normal(0, 0.3, (2, *size)),
+    )
+    correlation = 2 * rng.beta(6, 6, (*size, 1, 1)) - 1
+    return {
+        "width": width,
+        "within": rng.uniform(0, width),
+        "share": rng.beta(5, 5, size),
+        "w": rng.dirichlet([5, 6, 7], size),
+        "corr": np.where(np.eye(2), 1, correlation),
+        "effect": effect - effect.mean(axis=2, keepdims=True),
+        "cut": np.dstack([steps[0], steps[0] + np.exp(steps[1])]),
+    }
+
+
+def test_constrained_types(exact, judged):
+    report = ksdmon.numpyro.check(from_arrays(exact, {}), constrained)
+    assert report.verdict == "converged" and len(report.chains) == 4, report
+    assert judged.names[:3] == ["log(width)", "unconstrained within", "logit(share)"]
+    assert judged.names[3:6] == [
+        f"unconstrained coordinate {each}" for each in ("0 of w", "1 of w", "0 of corr")
+    ]
+    np.testing.assert_allclose(judged.scores[..., 0], 9 - 3 * exact["width"], atol=1e-3)
+
+
+def test_a_draw_that_does_not_come_back_is_refused_by_name(exact):
+    draws = {site: each[:, :8].copy() for site, each in exact.items()}
+    draws["effect"][3, 5] += 0.1
+    with pytest.raises(ValueError, match="check effect: draw 5 of chain 3"):
+        ksdmon.numpyro.check(draws, constrained)
+
+
+def test_an_mcmc_brings_its_model_and_arguments(judged):
+    def shifted(centre):
+        numpyro.sample("x", dist.Normal(centre))
+
+    kernel = HMC(shifted, num_steps=3, trajectory_length=None, step_size=0.5, adapt_step_size=False)
+    mcmc = MCMC(kernel, num_warmup=20, num_samples=2000, progress_bar=False)
+    with pytest.raises(ValueError, match="has not run"):
+        ksdmon.numpyro.check(mcmc)
+    mcmc.run(jax.random.key(1), centre=3.0)
+    assert ksdmon.numpyro.check(mcmc).verdict == "converged"
+    np.testing.assert_allclose(judged.scores, 3 - judged.positions, atol=1e-5)
+
+
+def subsampled():
+    x = numpyro.sample("x", dist.Normal())
+    with numpyro.plate("rows", 10, subsample_size=5):
+        numpyro.sample("y", dist.Normal(x), obs=np.zeros(5))
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (subsampled, "plate rows subsamples"),
+        (lambda: numpyro.sample("x", dist.Poisson(1)), "discrete.*: x"),
+        (lambda: numpyro.sample("x", dist.VonMises(0, 1)), "x: it is an angle"),
+        (lambda: numpyro.sample("z", dist.Normal()), "lack z"),
+        (lambda: numpyro.sample("x", dist.Normal(np.zeros(2))), "x has shape"),
+    ],
+)
+def test_what_numpyro_cannot_check_is_refused(model, message):
+    with pytest.raises(ValueError, match=message):
+        ksdmon.numpyro.check({"x": np.ones(100)}, model)
+
+
+def normal(position):
+    return -sum((leaf**2).sum() for leaf in jax.tree.leaves(position)) / 2
+
+
+DRAWS = normal_draws(1200, 2)
+CHAINS = DRAWS.reshape(4, 300, 2)
+
+
+@pytest.mark.parametrize(
+    ("draws", "position", "chains", "names"),
+    [
+        (DRAWS, None, 1, ["x[0]", "x[1]"]),
+        (CHAINS, None, 4, ["x[0]", "x[1]"]),
+        ({"a": {"b": CHAINS[..., 0]}, "c": CHAINS[..., 1]}, None, 4, ["a.b", "c"]),
+        (DRAWS.reshape(40, 30, 2), np.zeros(2), 40, ["x[0]", "x[1]"]),
+        (from_arrays({"a.b": CHAINS}, {}), {"a": {"b": np.zeros(2)}}, 4, ["a.b[0]", "a.b[1]"]),
+    ],
+)
+def test_the_forms_of_blackjax_draws(judged, draws, position, chains, names):
+    report = ksdmon.blackjax.check(draws, normal, position=position)
+    assert (len(report.chains), report.draws, judged.names) == (chains, 1200, names)
+    np.testing.assert_allclose(judged.scores.reshape(-1, 2), -DRAWS, atol=1e-6)
+
+
+def test_resampled_draws_count_once(judged):
+    """Forty draws repeated are too few for a verdict, though their mean is off by chance."""
+    resampled = DRAWS[np.random.default_rng(1).integers(40, size=4000)]
+    report = ksdmon.blackjax.check(resampled, normal)
+    assert (report.verdict, report.draws, judged.weights.sum()) == ("running", 40, 4000)

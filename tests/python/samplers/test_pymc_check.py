@@ -1,0 +1,103 @@
+import ksdmon.pymc
+import numpy as np
+import pymc as pm
+import pymc_advi as example
+import pytensor
+import pytest
+from ksdmon._inference_data import from_arrays
+from python.samplers.checks import assert_saves_and_loads, assert_states_the_error, mean_error
+
+
+@pytest.fixture(autouse=True)
+def _without_a_compiler(request):
+    """It takes minutes over these models. One test uses it."""
+    flags = {} if "external" in request.node.name else {"mode": "FAST_COMPILE", "cxx": ""}
+    with pytensor.config.change_flags(**flags):
+        yield
+
+
+def test_the_errors_of_an_unfinished_advi_are_the_true_ones():
+    idata, report = example.main()
+    gold = idata.posterior.mu.values[..., 0]
+    true_error = mean_error(gold, example.MEAN[0], example.COVARIANCE[0, 0])
+    assert_states_the_error(report, "mu[gold]", "mean", true_error)
+
+
+@pytest.fixture(scope="module")
+def constrained():
+    """A model without data, and exact draws of it."""
+    with pm.Model(coords={"metal": ["gold", "tin"]}) as model:
+        width = pm.Gamma("width", 9, 3, dims="metal")
+        pm.Truncated("within", pm.Normal.dist(0, 1), lower=0, upper=width[0])
+        pm.Dirichlet("w", [5, 6, 7])
+        pm.ZeroSumNormal("effect", shape=3)
+        pm.Normal("cut", [-4, 4], transform=pm.distributions.transforms.ordered)
+        pm.LKJCholeskyCov("chol", n=3, eta=5, sd_dist=pm.Gamma.dist(9, 3), compute_corr=False)
+        pm.LKJCorr("corr", n=3, eta=6)
+    draws = pm.draw(model.free_RVs, 2000, random_seed=1, mode="FAST_COMPILE")
+    return model, {
+        rv.name: each.reshape(4, 500, *each.shape[1:])
+        for rv, each in zip(model.free_RVs, draws, strict=True)
+    }
+
+
+def test_constrained_types_from_netcdf(constrained, judged, tmp_path):
+    model, draws = constrained
+    divergent = np.arange(2000).reshape(4, 500) == 700
+    saved = assert_saves_and_loads(from_arrays(draws, {"diverging": divergent}), tmp_path)
+    report = ksdmon.pymc.check(saved, model)
+    assert report.verdict == "converged", report
+    assert [chain.divergent for chain in report.chains] == [0, 1, 0, 0]
+    assert judged.names[:5] == [
+        "log(width[gold])",
+        "log(width[tin])",
+        "unconstrained within",
+        "unconstrained coordinate 0 of w",
+        "unconstrained coordinate 1 of w",
+    ]
+    assert len(judged.names) == 2 + 1 + 2 + 2 + 2 + 6 + 3
+    np.testing.assert_allclose(judged.scores[..., 1], 9 - 3 * draws["width"][..., 1], atol=1e-5)
+
+
+@pytest.mark.parametrize(("variable", "spoil"), [("w", lambda w: 1.01 * w), ("cut", np.flip)])
+def test_a_draw_that_does_not_come_back_is_refused_by_name(constrained, variable, spoil):
+    model, draws = constrained
+    draws = {name: each[:, :10].copy() for name, each in draws.items()}
+    draws[variable][2, 7] = spoil(draws[variable][2, 7])
+    with pytest.raises(ValueError, match=f"check {variable}: draw 7 of chain 2"):
+        ksdmon.pymc.check(from_arrays(draws, {}), model)
+
+
+def test_draws_of_another_model_are_refused(constrained):
+    model, draws = constrained
+    with pytest.raises(ValueError, match="lack within, w, effect"):
+        ksdmon.pymc.check(from_arrays({"width": draws["width"]}, {}), model)
+    with pytest.raises(ValueError, match=r"width has shape \(3,\)"):
+        ksdmon.pymc.check(from_arrays(draws | {"width": draws["w"]}, {}), model)
+    with pytest.raises(TypeError, match="not a dict"):
+        ksdmon.pymc.check(draws, model)
+    with pm.Model(), pytest.raises(ValueError, match="check turn: it is an angle"):
+        pm.VonMises("turn", 0, 1)
+        ksdmon.pymc.check(from_arrays({"turn": draws["within"]}, {}))
+
+
+def test_an_external_sampler_and_data_that_change_afterwards(monitor_warnings):
+    with pm.Model():
+        pm.Normal("x", pm.Data("centre", 0.0))
+        idata = pm.sample(600, tune=200, chains=4, nuts_sampler="nutpie", random_seed=1, quiet=True)
+        assert ksdmon.pymc.check(idata).verdict == "converged"
+        assert not monitor_warnings()
+        pm.set_data({"centre": 1.0})
+        assert_states_the_error(ksdmon.pymc.check(idata), "x", "mean", -1)
+    (warning,) = monitor_warnings()
+    assert "log density" in warning
+
+
+def test_a_minibatch_gives_noisy_scores(judged):
+    data = np.random.default_rng(1).normal(size=100)
+    with pm.Model():
+        batch = pm.Minibatch(data, batch_size=50)
+        pm.Normal("y", pm.Flat("mu"), observed=batch, total_size=100)
+        exact = np.random.default_rng(2).normal(data.mean(), 0.1, size=(1, 500))
+        assert ksdmon.pymc.check(from_arrays({"mu": exact}, {})).verdict != "biased"
+    assert judged.settings.noisy_scores

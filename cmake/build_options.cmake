@@ -4,6 +4,7 @@ option(KSDMON_WERROR "Treat compiler warnings as errors" OFF)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 # The headers of gRPC, Eigen and GoogleTest cost far more to compile than our own code, so each
@@ -22,6 +23,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                    $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wthread-safety>
                     $<$<BOOL:${KSDMON_WERROR}>:-Werror>)
 if(KSDMON_SANITIZE)
   add_compile_options(-fsanitize=${KSDMON_SANITIZE} -fno-sanitize-recover=all

@@ -2,13 +2,25 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-# The client library. It is static, so what it links privately is installed with it.
 set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ksdmon)
-install(TARGETS ksdmon_client ksdmon_proto ksdmon_text ksdmon_types ksdmon_wire
-        EXPORT ksdmon-targets COMPONENT library)
-install(DIRECTORY client/cpp/include/ core/include/ DESTINATION include COMPONENT library)
-install(FILES proto/ksdmon/v1/monitor.proto DESTINATION include/ksdmon/v1 COMPONENT library)
-install(EXPORT ksdmon-targets NAMESPACE ksdmon:: DESTINATION ${config_dir} COMPONENT library)
+
+# ksdmon_export(PART TARGET...): each part has its own file, so that using one takes none of the
+# other's libraries. Ours are static, so what they link privately is installed with them.
+function(ksdmon_export part)
+  install(TARGETS ${ARGN} EXPORT ksdmon-${part} COMPONENT library)
+  install(EXPORT ksdmon-${part} NAMESPACE ksdmon:: DESTINATION ${config_dir} COMPONENT library)
+endfunction()
+
+ksdmon_export(types ksdmon_types)
+install(DIRECTORY core/include/ DESTINATION include COMPONENT library)
+if(KSDMON_BUILD_CORE)
+  ksdmon_export(core ksdmon_core)
+endif()
+if(NOT KSDMON_CORE_ONLY)
+  ksdmon_export(client ksdmon_client ksdmon_proto ksdmon_text ksdmon_wire)
+  install(DIRECTORY client/cpp/include/ DESTINATION include COMPONENT library)
+  install(FILES proto/ksdmon/v1/monitor.proto DESTINATION include/ksdmon/v1 COMPONENT library)
+endif()
 write_basic_package_version_file(ksdmon-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/ksdmon-config.cmake ${PROJECT_BINARY_DIR}/ksdmon-config-version.cmake
         DESTINATION ${config_dir} COMPONENT library)
@@ -20,11 +32,11 @@ if(KSDMON_BUILD_PROGRAMS)
           DESTINATION ${CMAKE_INSTALL_DATADIR}/ksdmon COMPONENT programs OPTIONAL
           PATTERN generator EXCLUDE PATTERN ".*" EXCLUDE PATTERN __pycache__ EXCLUDE)
   # The server holds a copy of dygraphs, whose licence must travel with it.
-  install(FILES ${KSDMON_DYGRAPHS_DIR}/../../doc/libjs-dygraphs/copyright
-          DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME dygraphs-copyright COMPONENT programs OPTIONAL)
+  install(FILES server/http/page/dygraphs/LICENSE
+          DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME dygraphs-copyright COMPONENT programs)
 endif()
 
-if(NOT PROJECT_IS_TOP_LEVEL)
+if(NOT PROJECT_IS_TOP_LEVEL OR KSDMON_CORE_ONLY)
   return()
 endif()
 
@@ -50,8 +62,9 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libksdmon-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
-set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The C++ client library, its headers and its CMake package.")
+set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The C++ client and the core, their headers and their CMake package.")
 # gRPC's CMake package does not load without its protoc plugins.
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS "libgrpc++-dev, libprotobuf-dev, protobuf-compiler-grpc")
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_RECOMMENDS "libhwy-dev, zlib1g-dev")  # For the core.
 
 include(CPack)

@@ -1,6 +1,45 @@
-# find_package(ksdmon) gives the target ksdmon::client.
+# find_package(ksdmon) gives the targets ksdmon::client and ksdmon::core, each if it was installed
+# and the libraries that it needs are found. With COMPONENTS client or core, it looks for just those.
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
-find_dependency(gRPC CONFIG)
+include(${CMAKE_CURRENT_LIST_DIR}/ksdmon-types.cmake)
 
-include(${CMAKE_CURRENT_LIST_DIR}/ksdmon-targets.cmake)
+set(ksdmon_client_needs gRPC)  # Which finds the Protobuf that it was built with.
+set(ksdmon_core_needs hwy ZLIB)
+
+set(ksdmon_parts ${ksdmon_FIND_COMPONENTS})
+if(NOT ksdmon_parts)
+  set(ksdmon_parts client core)
+endif()
+
+set(ksdmon_FOUND FALSE)
+set(ksdmon_NOT_FOUND_MESSAGE "")
+foreach(ksdmon_part IN LISTS ksdmon_parts)
+  set(ksdmon_${ksdmon_part}_FOUND FALSE)
+  if(NOT EXISTS ${CMAKE_CURRENT_LIST_DIR}/ksdmon-${ksdmon_part}.cmake)
+    string(APPEND ksdmon_NOT_FOUND_MESSAGE "ksdmon::${ksdmon_part} was not installed. ")
+    continue()
+  endif()
+  set(ksdmon_${ksdmon_part}_FOUND TRUE)
+  foreach(ksdmon_need IN LISTS ksdmon_${ksdmon_part}_needs)
+    find_package(${ksdmon_need} QUIET)
+    if(NOT ${ksdmon_need}_FOUND)
+      set(ksdmon_${ksdmon_part}_FOUND FALSE)
+      string(APPEND ksdmon_NOT_FOUND_MESSAGE
+             "ksdmon::${ksdmon_part} needs ${ksdmon_need}, which was not found. ")
+    endif()
+  endforeach()
+  if(ksdmon_${ksdmon_part}_FOUND)
+    include(${CMAKE_CURRENT_LIST_DIR}/ksdmon-${ksdmon_part}.cmake)
+    set(ksdmon_FOUND TRUE)
+  endif()
+endforeach()
+
+foreach(ksdmon_part IN LISTS ksdmon_FIND_COMPONENTS)
+  if(ksdmon_FIND_REQUIRED_${ksdmon_part} AND NOT ksdmon_${ksdmon_part}_FOUND)
+    set(ksdmon_FOUND FALSE)
+  endif()
+endforeach()
+if(ksdmon_FOUND AND ksdmon_NOT_FOUND_MESSAGE AND NOT ksdmon_FIND_QUIETLY)
+  message(STATUS "${ksdmon_NOT_FOUND_MESSAGE}")
+endif()

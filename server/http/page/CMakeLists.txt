@@ -1,10 +1,5 @@
-find_path(KSDMON_DYGRAPHS_DIR dygraph.min.js
-  PATHS /usr/share/javascript/dygraphs /usr/local/share/javascript/dygraphs
-  DOC "Folder that holds dygraph.min.js, version 2")
-if(NOT KSDMON_DYGRAPHS_DIR)
-  message(FATAL_ERROR "The live page needs dygraphs: install libjs-dygraphs, or set "
-                      "KSDMON_DYGRAPHS_DIR to a folder that holds dygraph.min.js")
-endif()
+set(KSDMON_DYGRAPHS_DIR ${CMAKE_CURRENT_SOURCE_DIR}/dygraphs CACHE PATH
+    "Folder that holds dygraph.min.js, version 2")
 
 file(GLOB assets CONFIGURE_DEPENDS assets/*.css assets/*.html assets/*.js assets/*.svg)
 list(APPEND assets ${KSDMON_DYGRAPHS_DIR}/dygraph.min.js)

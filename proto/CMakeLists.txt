@@ -9,7 +9,10 @@ add_custom_command(
           ${contract}
   DEPENDS ${contract})
 
+add_custom_target(ksdmon_generated DEPENDS ${generated}.pb.h)
+
 add_library(ksdmon_proto STATIC ${generated}.pb.cc ${generated}.grpc.pb.cc)
+add_dependencies(ksdmon_proto ksdmon_generated)
 target_include_directories(ksdmon_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated_dir}>)
 target_compile_options(ksdmon_proto PRIVATE -w)
 target_link_libraries(ksdmon_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf)

@@ -12,77 +12,110 @@ say() {
   printf '==> %s\n' "$*" >&2
 }
 
-as_root() {
-  if [[ $EUID -eq 0 ]]; then
-    "$@"
-  elif command -v sudo >/dev/null; then
-    sudo "$@"
-  else
-    say "This needs root, and there is no sudo: $*"
-    return 1
-  fi
+die() {
+  say "$@"
+  exit 1
 }
 
-# install_debian_packages LIST...: installs what is missing of scripts/packages/LIST.txt.
-install_debian_packages() {
-  if ! command -v dpkg-query >/dev/null; then
-    say "Not a Debian system: install the equivalents of scripts/packages/$1.txt yourself."
-    return
+# stage TITLE: says what comes next. With KSDMON_TIMES set to a file, adds its time there.
+stage() {
+  end_stage
+  say "$1"
+  stage_title=$1 stage_start=$SECONDS
+}
+
+end_stage() {
+  if [[ -n ${stage_title:-} && -n ${KSDMON_TIMES:-} ]]; then
+    printf '%5d s  %s: %s\n' "$((SECONDS - stage_start))" "${0##*/}" "$stage_title" >>"$KSDMON_TIMES"
   fi
-  local list package missing=()
+  stage_title=
+}
+
+# listed LIST...: the packages of each scripts/packages/LIST.txt, one a line.
+listed() {
+  local list
   for list in "$@"; do
-    while read -r package; do
-      [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
-        missing+=("$package")
-    done < <(grep -vE '^(#|$)' "$root/scripts/packages/$list.txt")
+    grep -vE '^(#|$)' "$root/scripts/packages/$list.txt"
   done
-  ((${#missing[@]} > 0)) || return 0
-  say "Installing ${missing[*]}"
-  as_root bash "$root/scripts/lib/apt_install.sh" "${missing[@]}" >/dev/null
 }
 
-# install_python_environment NAME LIST [PIP_ARGUMENT...]: a private one, with scripts/packages/LIST.
+# shellcheck source=scripts/lib/debian.sh
+source "$root/scripts/lib/debian.sh"
+# shellcheck source=scripts/lib/conda.sh
+source "$root/scripts/lib/conda.sh"
+
+# use_packages build [test]: installs a compiler, the libraries and base_python, and with `test` the
+# programs that tests run. They are Debian's where those can be had, and otherwise conda-forge's.
+use_packages() {
+  if [[ -z ${KSDMON_PACKAGES:-} ]]; then
+    KSDMON_PACKAGES=conda
+    if can_have_debian_packages build test; then
+      KSDMON_PACKAGES=debian
+    fi
+  fi
+  export KSDMON_PACKAGES
+  case $KSDMON_PACKAGES in
+    debian) install_debian_packages "$@" ;;
+    conda) use_conda_packages "$@" ;;
+    *) die "KSDMON_PACKAGES is '$KSDMON_PACKAGES', and must be 'debian' or 'conda'." ;;
+  esac
+}
+
+base_python=/usr/bin/python3
+
+# install_python_environment NAME PYTHON LIST [PIP_ARGUMENT...]: a private one, with
+# scripts/packages/LIST.txt.
 install_python_environment() {
-  local venv=$tools_dir/$1 list=$root/scripts/packages/$2 stamp
-  shift 2
-  stamp="$* $(cat "$list" "$root/client/python/pyproject.toml" | sha256sum)"
+  local venv=$tools_dir/$1 python=$2 list=$root/scripts/packages/$3.txt stamp
+  shift 3
+  stamp="$python $* $(cat "$list" "$root/client/python/pyproject.toml" | sha256sum)"
   [[ $(cat "$venv/installed" 2>/dev/null) != "$stamp" ]] || return 0
   say "Installing Python packages into $venv"
-  [[ -x $venv/bin/pip ]] || /usr/bin/python3 -m venv "$venv"
-  "$venv/bin/pip" install -q uv
+  [[ $venv/bin/python -ef $python ]] || "$python" -m venv --clear "$venv"
+  "$venv/bin/pip" install -q --disable-pip-version-check uv
   UV_NATIVE_TLS=1 "$venv/bin/uv" pip install -q -p "$venv" -r "$list" "$@"
   echo "$stamp" >"$venv/installed"
 }
 
 install_python_packages() {
-  install_python_environment venv python.txt -e "$root/client/python"
+  install_python_environment venv "$base_python" python -e "$root/client/python"
 }
 
-# install_conda_package NAME VERSION: a program that Debian lacks, into its own prefix.
-install_conda_package() {
-  local prefix=$tools_dir/$1
-  [[ $(cat "$prefix/installed" 2>/dev/null) != "$2" ]] || return 0
-  say "Installing $1 $2 from conda-forge into $prefix"
-  if command -v micromamba >/dev/null; then
-    micromamba create -y -q -p "$prefix" --override-channels -c conda-forge "$1=$2" >/dev/null
-  else
-    "$tools_dir/venv/bin/python" "$root/scripts/lib/conda_install.py" "$prefix" "$1=$2"
-  fi
-  echo "$2" >"$prefix/installed"
+install_newest_python_packages() {
+  install_python 3.13
+  install_python_environment venv-newest "$tools_dir/python-3.13/bin/python" python-newest \
+    -e "$root/client/python"
 }
 
 # configure DIR [CMAKE_OPTION...]
 configure() {
-  local dir=$1
+  local dir=$1 origin=${KSDMON_PACKAGES:-debian}
   shift
+  # CMake remembers where it found a compiler and each library.
+  if [[ -e $dir/packages-from && $(<"$dir/packages-from") != "$origin" ]]; then
+    set -- --fresh "$@"
+  fi
   cmake -S "$root" -B "$dir" -G Ninja --log-level=WARNING "$@" >/dev/null
+  echo "$origin" >"$dir/packages-from"
 }
 
-# compile DIR [TARGET...]. A compiler may take 2 GB, so memory bounds the jobs too.
-compile() {
-  local dir=$1 cores room
-  shift
+# configure_everything DIR [CMAKE_OPTION...]: after install_python_packages.
+configure_everything() {
+  configure "$@" -DKSDMON_BUILD_TESTS=ON -DKSDMON_BUILD_BENCHMARKS=ON -DKSDMON_WERROR=ON \
+    -DKSDMON_BUILD_PYTHON=ON -DPython_EXECUTABLE="$tools_dir/venv/bin/python"
+}
+
+# A compiler may take 2 GB, so memory bounds their number too.
+compile_jobs() {
+  local cores room
   cores=$(nproc)
   room=$(awk '/^MemTotal/ { print int($2 / 2e6) + 1 }' /proc/meminfo 2>/dev/null || echo 2)
-  ninja -C "$dir" -j "$((room < cores ? room : cores))" "$@" >&2
+  echo "$((room < cores ? room : cores))"
+}
+
+# compile DIR [TARGET...]
+compile() {
+  local dir=$1
+  shift
+  ninja -C "$dir" -j "$(compile_jobs)" "$@" >&2
 }

@@ -11,3 +11,6 @@ target_link_libraries(ksdmon-bench-stream PRIVATE ksdmon_core ksdmon::client fmt
 target_compile_options(ksdmon-bench-stream PRIVATE -O2)
 
 add_subdirectory(client)
+
+add_executable(ksdmon-bench-evaluate core/evaluate.cc)
+target_link_libraries(ksdmon-bench-evaluate PRIVATE ksdmon_core)

@@ -129,7 +129,7 @@ def _numbers(key: str, value: Any) -> NDArray[np.float64]:
         if array.dtype.kind in "cmMSU":
             raise TypeError(f"its type is {array.dtype}")
         if isinstance(value, np.ma.MaskedArray):
-            array = value.astype(np.float64, copy=False).filled(np.nan)
+            array = np.ma.filled(value.astype(np.float64, copy=False), np.nan)
         elif array.dtype == object and hasattr(value, "isna"):
             array = np.where(value.isna(), np.nan, array)
         return np.require(array, np.float64, ["C_CONTIGUOUS", "ALIGNED"])

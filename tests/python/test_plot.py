@@ -1,0 +1,64 @@
+"""A report as a picture."""
+
+import base64
+import dataclasses
+import io
+import re
+import sys
+
+import ksdmon
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib import pyplot
+
+matplotlib.use("agg")
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    pyplot.close("all")
+
+
+@pytest.fixture(scope="module")
+def report():
+    x = np.random.default_rng(0).normal(size=(2, 1000, 2)) * [1.5, 1]
+    return ksdmon.evaluate(x, -x, names=[r"$\broken{$", "b"], name="$a^^$")
+
+
+def test_it_draws_the_history_and_the_worst_errors(report):
+    figure = ksdmon.plot(report)
+    figure.savefig(io.BytesIO())  # Names that were read as mathematics would raise.
+    history, errors = figure.axes
+    assert (history.get_xscale(), history.get_yscale()) == ("log", "log")
+    measured = history.lines[0].get_xydata()
+    np.testing.assert_array_equal(measured[:50], [[p.draws, p.ksd] for p in report.history[:50]])
+    assert tuple(measured[-1]) == (2000, report.ksd)
+    worst = report.worst_parameters
+    labels = [label.get_text() for label in errors.get_yticklabels()]
+    assert labels == [f"{entry.moment} of {entry.parameter}" for entry in worst]
+    dots = [line.get_xdata()[0] for line in errors.lines if line.get_marker() == "o"]
+    assert dots == pytest.approx([entry.error / entry.tolerance for entry in worst])
+    assert figure.texts[0].get_text().startswith("$a^^$: biased")
+
+
+def test_it_draws_an_empty_report_and_any_moment(report):
+    ksdmon.plot(ksdmon.Report(run="empty")).savefig(io.BytesIO())
+    entries = (
+        ksdmon.ParameterError("a", "mixing", 12.7, 0, 200),
+        ksdmon.ParameterError("b", "of a later release", 1e30, 1, 0),
+    )
+    figure = ksdmon.plot(dataclasses.replace(report, worst_parameters=entries))
+    assert [text.get_text() for text in figure.axes[1].texts] == ["ESS 12 of 200", "+1e+30"]
+
+
+def test_a_notebook_shows_it_with_the_report_if_it_can(report, monkeypatch):
+    (png,) = re.findall(r'src="data:image/png;base64,([^"]+)"', report._repr_html_())
+    assert pyplot.imread(io.BytesIO(base64.b64decode(png))).std() > 0
+    assert pyplot.get_fignums() == []
+
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    assert "<img" not in report._repr_html_()
+    with pytest.raises(ImportError, match="needs matplotlib"):
+        ksdmon.plot(report)

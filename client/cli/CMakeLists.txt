@@ -27,6 +27,7 @@ add_executable(ksdmon
   options/settings_flags.cc
   output/csv.cc
   output/history_plot.cc
+  output/parameters_view.cc
   output/progress_bar.cc
   output/report_view.cc
   output/runs_view.cc

@@ -9,7 +9,7 @@
 #include "client/cpp/connection.h"
 #include "client/cpp/sender.h"
 #include "proto/wire/convert.h"
-#include "proto/wire/transport.h"
+#include "text/text.h"
 
 namespace ksdmon {
 namespace {
@@ -124,7 +124,7 @@ void Client::watch_run(const std::string& name, const std::function<bool(const R
 
 Report Client::stop_run(const std::string& name, const std::string& note) const {
   auto request = request_about<v1::StopRunRequest>(name);
-  request.set_note(wire::as_utf8(note));
+  request.set_note(as_utf8(note));
   return wire::from_wire(unary_call(*connection_, &Stub::StopRun, request, name).report());
 }
 

@@ -15,7 +15,7 @@
 #include <utility>
 #include <vector>
 
-#include "proto/wire/transport.h"
+#include "text/text.h"
 
 namespace ksdmon::wire {
 namespace {

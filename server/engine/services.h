@@ -29,7 +29,7 @@ struct Services {
   const Limits limits;
   Storage& storage;
   Telemetry& telemetry;
-  Budget memory;
+  mutable Budget memory;
   Budget streams;
   Budget unstored_bytes{std::numeric_limits<std::uint64_t>::max()};  // Admitted, not yet on disk.
   std::atomic<bool> memory_freed = false;

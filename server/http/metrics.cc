@@ -7,10 +7,19 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <deque>
+#include <functional>
+#include <iterator>
 #include <limits>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "core/kernels/simd_targets.h"
+#include "core/monitor.h"
 #include "platform/system.h"
 
 namespace ksdmon::server {
@@ -112,12 +121,17 @@ void add_run_values(Metrics& metrics, const std::vector<RunSnapshot>& runs) {
       metrics.gauge("ksdmon_stein_ess",
                     "Stein effective sample size at the latest look; must reach the target."),
       &Report::stein_ess);
-  each_report(metrics.gauge("ksdmon_mixing_ess",
-                            "Mixing effective sample size at the latest look; must reach half of "
-                            "the target."),
-              &Report::mixing_ess);
+  each_report(
+      metrics.gauge("ksdmon_mixing_ess",
+                    "Mixing effective sample size at the latest look; must reach its target."),
+      &Report::mixing_ess);
+  each_report(metrics.gauge("ksdmon_max_r_hat", "The worst split R-hat at the latest look."),
+              &Report::max_r_hat);
   each_report(metrics.gauge("ksdmon_target_ess", "The run's target effective sample size."),
               &Report::target_ess);
+  each_report(metrics.gauge("ksdmon_target_mixing_ess",
+                            "The mixing effective sample size that the run needs."),
+              &Report::target_mixing_ess);
   each_report(
       metrics.gauge("ksdmon_exact", "1 while the sums are exact, 0 once they are a sketch."),
       &Report::exact);
@@ -125,6 +139,8 @@ void add_run_values(Metrics& metrics, const std::vector<RunSnapshot>& runs) {
            [](const RunSnapshot& run) { return run.spec().chains; });
   each_run(metrics.gauge("ksdmon_open_streams", "Chains of the run that are connected now."),
            &RunSnapshot::open_streams);
+  each_run(metrics.gauge("ksdmon_created_timestamp_seconds", "When the run was created."),
+           [](const RunSnapshot& run) { return seconds_of(run.identity->created_unix_ms); });
   each_run(metrics.gauge("ksdmon_last_draw_timestamp_seconds",
                          "When the run's last draw arrived; until then, when it was created."),
            [](const RunSnapshot& run) { return seconds_of(run.updated_unix_ms); });

@@ -1,7 +1,13 @@
 #include "server/rpc/service.h"
 
+#include <cstddef>
+#include <exception>
+#include <memory>
+#include <vector>
+
 #include "core/kernels/simd_targets.h"
 #include "proto/wire/convert.h"
+#include "server/engine/inspection.h"
 #include "server/rpc/requests.h"
 
 namespace ksdmon::server {
@@ -26,6 +32,8 @@ v1::Run listed_run(const RunSnapshot& run) {
   report.chains.clear();
   return run_message(run, {spec.name, spec.dimension, spec.chains, {}, spec.settings}, report);
 }
+
+struct Cancelled : std::exception {};
 
 template <typename Reactor>
 class RefusedStream final : public Reactor {
@@ -110,6 +118,46 @@ MonitorService::Unary* MonitorService::DeleteRun(Context* context,
                                                  const v1::DeleteRunRequest* request,
                                                  v1::DeleteRunResponse* /*response*/) {
   return answer("DeleteRun", context, Right::write, [=, this] { engine_.remove(request->name()); });
+}
+
+MonitorService::Unary* MonitorService::GetParameters(Context* context,
+                                                     const v1::GetParametersRequest* request,
+                                                     v1::GetParametersResponse* response) {
+  Unary* reactor = context->DefaultReactor();
+  const Call call("GetParameters", *context, engine_);
+  const grpc::Status admitted = call.attempt([&] {
+    call.authorize(access_, Right::read);
+    if (++waiting_tables_ > most_waiting_inspections) {
+      --waiting_tables_;
+      throw too_many_inspections();
+    }
+  });
+  if (!admitted.ok()) {
+    reactor->Finish(admitted);
+    return reactor;
+  }
+  table_thread_.submit([=, this] {
+    const grpc::Status status = call.attempt([&] {
+      try {
+        const auto progress = [context](double /*share*/) {
+          if (context->IsCancelled()) {
+            throw Cancelled();
+          }
+        };
+        progress(0);
+        const std::shared_ptr<const Run> run = engine_.find(request->name());
+        for (const ParameterRow& row :
+             stored_parameter_table(*run, engine_.services().memory, progress)) {
+          *response->add_parameters() = wire::to_wire(row);
+        }
+      } catch (const Cancelled&) {
+        response->Clear();  // Nobody hears the answer, and a reader who leaves is no refusal.
+      }
+    });
+    --waiting_tables_;
+    reactor->Finish(status);
+  });
+  return reactor;
 }
 
 MonitorService::Unary* MonitorService::GetServerInfo(Context* context,

@@ -2,7 +2,11 @@
 
 #include <ksdmon/v1/monitor.grpc.pb.h>
 
+#include <atomic>
+#include <cstddef>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "server/rpc/call.h"
 #include "server/rpc/streams.h"
@@ -29,6 +33,8 @@ class MonitorService final : public v1::Monitor::CallbackService {
                  v1::StopRunResponse* response) override;
   Unary* DeleteRun(Context* context, const v1::DeleteRunRequest* request,
                    v1::DeleteRunResponse* response) override;
+  Unary* GetParameters(Context* context, const v1::GetParametersRequest* request,
+                       v1::GetParametersResponse* response) override;
   Unary* GetServerInfo(Context* context, const v1::GetServerInfoRequest* request,
                        v1::GetServerInfoResponse* response) override;
   ChainReactor* StreamChain(Context* context) override;
@@ -44,6 +50,8 @@ class MonitorService final : public v1::Monitor::CallbackService {
   const Access& access_;
   const std::string http_address_;
   core::ThreadPool disk_threads_{8};  // They mostly wait, and those that wait share a commit.
+  std::atomic<std::size_t> waiting_tables_ = 0;
+  core::ThreadPool table_thread_{1};
 };
 
 }  // namespace ksdmon::server

@@ -169,13 +169,5 @@ TEST(Wire, PercentEncodingKeepsOnlyUnreservedCharacters) {
   EXPECT_EQ(wire::percent_encode("aZ09-._~ /%+\n\xff"), "aZ09-._~%20%2F%25%2B%0A%FF");
 }
 
-TEST(Wire, BrokenTextIsMendedAndControlsAreSpelled) {
-  EXPECT_EQ(wire::as_utf8("σ€😀\n"), "σ€😀\n");
-  EXPECT_EQ(wire::as_utf8("caf\xe9"), "caf\uFFFD");
-  EXPECT_EQ(wire::as_utf8("\xc0\xaf"), "\uFFFD\uFFFD");            // Overlong.
-  EXPECT_EQ(wire::as_utf8("\xed\xa0\x80"), "\uFFFD\uFFFD\uFFFD");  // A surrogate.
-  EXPECT_EQ(wire::printable("σ\x1b[2J\n\xc2\x9b"), "σ\\u001B[2J\\u000A\\u009B");
-}
-
 }  // namespace
 }  // namespace ksdmon

@@ -70,6 +70,7 @@ READS = [
     lambda wire: wire.names(),
     lambda wire: wire.stored("r"),
     lambda wire: next(wire.call(pb.WatchRunRequest(name="r"))),
+    lambda wire: wire.call(pb.GetParametersRequest(name="r")),
     lambda wire: wire.call(pb.GetServerInfoRequest()),
 ]
 WRITES = [

@@ -61,7 +61,7 @@ def test_sent_chains_show_in_metrics_status_and_runs_until_deleted(remote, share
 
 def test_a_report_says_what_is_in_the_way(cli):
     text = cli.run("eval", *cmdstan_chains("schools_centred")).stdout
-    for part in ("Verdict: running", "tau", "in the way of a verdict", "! divergences:"):
+    for part in ("Verdict: undecided", "tau", "in the way of a verdict", "! divergences:"):
         assert part in text
     assert "approximate" not in text
 

@@ -72,8 +72,8 @@ def test_it_follows_a_run_from_nothing_to_its_verdict_and_its_deletion(server, b
         browser.wait_for("#progress", "Judged on 64 per chain")
         early = cli.json("status", "live", "--server", server.address)
         assert browser.texts("#verdict li") == [item["message"] for item in early["blockers"]]
-        needed = re.search(r"No verdict yet: about (\d+) more", browser.texts("#verdict")[0])
-        assert int(needed[1]) == pytest.approx(early["draws_needed"], rel=0.05)
+        needed = f"No verdict yet: it needs about {64 + early['draws_needed']:,} draws per chain"
+        assert needed in browser.texts("#verdict")[0]
         bars = browser.run(
             "return [...document.querySelectorAll('progress')].map(bar => bar.position)"
         )
@@ -85,7 +85,7 @@ def test_it_follows_a_run_from_nothing_to_its_verdict_and_its_deletion(server, b
         report = run.finish()
     browser.wait_for("#progress", "2,128")
     assert f"Converged: {report.reason}" in browser.wait_for("#verdict", "Converged")
-    assert browser.texts(".amount b")[0] == f"{report.stein_ess:,.0f}"
+    assert browser.texts(".amount b")[0] == f"{int(report.stein_ess):,}"
     assert f"Decided at {report.decided_at} draws" in browser.texts("#verdict")[0]
     assert browser.driver.title == "converged · live · ksdmon"
     assert browser.complaints() == []
@@ -100,12 +100,14 @@ def test_a_page_opened_late_has_the_whole_history_and_the_warnings(shared_server
     browser.open(page(shared_server, "funnel"))
     browser.wait_for("#verdict", "No chain is connected")
     assert "divergences" in browser.texts(".warning code")
-    assert browser.texts(".warning .reason") == [item["message"] for item in report["warnings"]]
+    assert browser.texts(".warning .reason") == [
+        item["message"].replace("`", "") for item in report["warnings"]
+    ]
     assert browser.texts("#parameters .name") == [
         worst["parameter"] for worst in report["worst_parameters"]
     ]
     assert [row.split("\t")[:4] for row in browser.texts("#chains tbody tr")] == [
-        [str(index), "1,000", str(chain["divergent"]), f"{chain['ksd']:#.3g}"]
+        [str(index), "1,000", str(chain["divergent"]), f"{chain['ksd']:.4g}"]
         for index, chain in enumerate(report["chains"])
     ]
 
@@ -222,7 +224,8 @@ def test_it_works_behind_a_read_only_token(start_server, browser, tmp_path):
     )
     client = ksdmon.Client(server.address, token="writer-token")
     ksdmon.Run("private", dimension=1, server=client).finish()
-    for path in ("/", "/page/main.js", "/page/runs.json", "/page/run.json?name=private"):
+    data = [f"/page/{kind}.json?name=private" for kind in ("run", "parameters", "traces", "names")]
+    for path in ("/", "/page/main.js", "/page/runs.json", *data):
         with pytest.raises(urllib.error.HTTPError, match="401"):
             server.get(path)
     listed = server.get("/page/runs.json", {"Authorization": "Bearer reader-token"})

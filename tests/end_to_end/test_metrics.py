@@ -47,6 +47,10 @@ def test_a_sent_run_shows_up(server, cli):
     assert metrics['ksdmon_backlog_draws{run="r"}'] == metrics['ksdmon_open_streams{run="r"}'] == 0
     assert metrics['ksdmon_runs{verdict="converged"}'] == metrics['ksdmon_exact{run="r"}'] == 1
     assert metrics["ksdmon_acknowledgement_seconds_count"] > 0
+    run = cli.json("status", "r", "--server", server.address)
+    assert metrics['ksdmon_target_mixing_ess{run="r"}'] == 200
+    created = metrics['ksdmon_created_timestamp_seconds{run="r"}']
+    assert created == pytest.approx(run["created_unix_ms"] / 1000, abs=0.01)
 
 
 def test_every_metric_passes_promtool_and_is_documented(server):

@@ -1,34 +1,68 @@
+#include <ksdmon/core.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <nlohmann/json.hpp>
+#include <vector>
 
 #include "client/cli/commands/commands.h"
 #include "client/cli/options/flags.h"
 #include "client/cli/options/input.h"
+#include "client/cli/output/parameters_view.h"
 #include "client/cli/output/progress_bar.h"
 #include "client/cli/output/report_view.h"
-#include "core/monitor.h"
+#include "core/json/json.h"
 
 namespace ksdmon::cli {
 namespace {
 
 struct EvalOptions {
   InputOptions input;
+  EvaluateOptions verdict;
   std::size_t threads = 0;
+  bool parameters = false;
   bool json = false;
 };
 
-Report evaluate(const EvalOptions& options) {
-  Input input = load_input(options.input);
-  core::MemoryDraws draws(input.chains.size());
-  for (std::size_t chain = 0; chain < input.chains.size(); ++chain) {
-    draws.append(chain, std::exchange(input.chains[chain], {}));
+// Returns compute(work), and shows meanwhile which share of so many draws or parameters is done.
+auto with_progress(const EvalOptions& options, std::uint64_t count, const char* noun,
+                   const auto& compute) {
+  ProgressBar bar("Evaluating", count, noun);
+  const auto show = [&](std::uint64_t done, std::uint64_t total) {
+    bar.update(done * count / std::max<std::uint64_t>(total, 1));
+  };
+  return compute(Work{.threads = options.threads, .progress = show});
+}
+
+void evaluate_files(const EvalOptions& options) {
+  const Input input = load_input(options.input);
+  std::vector<DrawsView> chains;
+  chains.reserve(input.chains.size());
+  for (const DrawBatch& chain : input.chains) {
+    chains.push_back(view_of(chain));
   }
-  core::ThreadPool pool(options.threads);
-  core::Monitor monitor(input.spec, draws, pool);
-  ProgressBar progress("Evaluating", input.draws);
-  while (monitor.advance()) {
-    progress.update(monitor.report().draws);
+  const Report report = with_progress(options, input.draws, "draw", [&](const Work& work) {
+    return with_rounding_advice(evaluate(input.spec, chains, options.verdict, work).report,
+                                input.rounding_advice);
+  });
+  if (!options.parameters) {
+    print_report(report, options.json);
+    return;
   }
-  return monitor.report();
+  const auto rows =
+      with_progress(options, input.spec.dimension, "parameter", [&](const Work& work) {
+        return parameter_table(input.spec, chains, report.first_kept_draw.value_or(0), work);
+      });
+  if (options.json) {
+    nlohmann::json json = report;
+    json["parameters"] = rows;
+    print_json(json);
+  } else {
+    const Display display = Display::of(stdout);
+    print_lines(join_parts({ReportView(report, display).all(), parameters_table(rows, display)}));
+  }
 }
 
 }  // namespace
@@ -38,6 +72,9 @@ void add_eval_command(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("eval", "Judge draws in files; needs no server");
   command.footer("Example: ksdmon eval chain_*.csv --target-ess 1000");
   add_json_flag(command, options->json);
+  command.add_flag("--whole", options->verdict.whole,
+                   "One verdict on all the draws, not the first that a live run would get");
+  add_parameters_flag(command, options->parameters);
   const auto set_threads = [options](std::uint64_t threads) {
     if (threads > 4096) {
       throw CLI::ValidationError("--threads", "at most 4096");
@@ -46,7 +83,7 @@ void add_eval_command(CLI::App& app) {
   };
   add_count_flag(command, "--threads", set_threads, "For the sums [one for each core]");
   add_input_flags(command, options->input);
-  command.callback([options] { print_report(evaluate(*options), options->json); });
+  command.callback([options] { evaluate_files(*options); });
 }
 
 }  // namespace ksdmon::cli

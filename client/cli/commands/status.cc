@@ -1,25 +1,47 @@
 #include <memory>
 #include <nlohmann/json.hpp>
+#include <vector>
 
 #include "client/cli/commands/commands.h"
 #include "client/cli/options/flags.h"
+#include "client/cli/output/parameters_view.h"
 #include "client/cli/output/report_view.h"
+#include "core/json/json.h"
 
 namespace ksdmon::cli {
+namespace {
+
+struct StatusOptions {
+  RunFlags run;
+  bool parameters = false;
+};
+
+void show_status(const StatusOptions& options) {
+  const Client client(options.run.server);
+  const RunInfo run = client.get_run(options.run.name);
+  const auto rows =
+      options.parameters ? client.parameters(options.run.name) : std::vector<ParameterRow>();
+  if (options.run.json) {
+    nlohmann::json json = run_json(run);
+    if (options.parameters) {
+      json["parameters"] = rows;
+    }
+    print_json(json);
+  } else {
+    const Display display = Display::of(stdout);
+    print_lines(join_parts({ReportView(run, display).all(), parameters_table(rows, display)}));
+  }
+}
+
+}  // namespace
 
 void add_status_command(CLI::App& app) {
-  const auto options = std::make_shared<RunFlags>();
+  const auto options = std::make_shared<StatusOptions>();
   CLI::App& command = *app.add_subcommand("status", "Show a run's report");
   command.footer("Example: ksdmon status schools --json");
-  add_run_flags(command, *options);
-  command.callback([options] {
-    const RunInfo run = Client(options->server).get_run(options->name);
-    if (options->json) {
-      print_json(run_json(run));
-    } else {
-      print_lines(ReportView(run, Display::of(stdout)).all());
-    }
-  });
+  add_run_flags(command, options->run);
+  add_parameters_flag(command, options->parameters);
+  command.callback([options] { show_status(*options); });
 }
 
 }  // namespace ksdmon::cli

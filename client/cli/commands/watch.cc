@@ -45,15 +45,15 @@ class ChangeLog {
     }
     const std::string time = fmt::format("{:%H:%M:%S} ", fmt::localtime(std::time(nullptr)));
     const std::string lead = time + printable(run.spec.name) + ": ";
-    Lines lines = {time + summary_line(report)};
+    Lines lines = {time + summary_line(report, is_finished(run))};
     for (const Notice& warning : report.warnings) {
       if (std::ranges::find(before.warnings, warning.code, &Notice::code) ==
           before.warnings.end()) {
-        lines.push_back(lead + printable("warning " + warning.code + ": " + warning.message));
+        lines.push_back(lead + for_terminal("warning " + warning.code + ": " + warning.message));
       }
     }
     if (report.verdict != before.verdict) {
-      lines.push_back(lead + printable(report.reason));
+      lines.push_back(lead + for_terminal(report.reason));
     }
     print_lines(lines);
   }

@@ -29,6 +29,9 @@ std::string flag_of(std::string name) {
 std::optional<std::string> mention_as_flag(std::string_view mention) {
   const std::size_t equals = mention.find(" = ");
   const std::string_view value = equals == std::string_view::npos ? "" : mention.substr(equals + 3);
+  if (mention == "whole") {
+    return "--whole";
+  }
   std::optional<std::string> flag;
   list_fields(Of<Settings>(), [&](const char* name, auto member, const SettingInfo& /*info*/) {
     if (mention.substr(0, equals) == name) {

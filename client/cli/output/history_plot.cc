@@ -1,6 +1,7 @@
 #include "client/cli/output/history_plot.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

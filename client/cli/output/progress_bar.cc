@@ -7,8 +7,8 @@
 
 namespace ksdmon::cli {
 
-ProgressBar::ProgressBar(std::string label, std::uint64_t total)
-    : label_(std::move(label)), total_(total) {}
+ProgressBar::ProgressBar(std::string label, std::uint64_t total, std::string noun)
+    : label_(std::move(label)), total_(total), noun_(std::move(noun)) {}
 
 void ProgressBar::update(std::uint64_t done) {
   const Seconds elapsed = std::chrono::steady_clock::now() - began_;
@@ -22,7 +22,7 @@ void ProgressBar::update(std::uint64_t done) {
   line_.show({fmt::format("{} {} {:3}%  {} of {}  {}", label_,
                           display.bar(share, std::min<std::size_t>(display.width / 4, 40)),
                           static_cast<int>(100 * share), format_count(done),
-                          format_count(total_, "draw"), format_duration(elapsed))});
+                          format_count(total_, noun_), format_duration(elapsed))});
 }
 
 }  // namespace ksdmon::cli

@@ -3,9 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
+#include <array>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <optional>
 
 #include "client/cli/options/settings_flags.h"
 #include "core/json/json.h"
@@ -24,15 +28,19 @@ Lines figure(const char* label, const std::string& text, const Display& display)
   return wrap(fmt::format("  {:<12}", label), text, prose_width(display));
 }
 
-Lines verdict_part(const Report& report, const Display& display) {
+std::string verdict_word(Verdict verdict, bool finished) {
+  return std::string(finished && verdict == Verdict::running ? "undecided" : name_of(verdict));
+}
+
+Lines verdict_part(const Report& report, const Display& display, bool finished) {
   std::string line = report.run.empty() ? "Verdict" : "Run " + printable(report.run);
-  line = display.paint(Ink::bold, line + ": ") + verdict_label(report.verdict, display);
+  line = display.paint(Ink::bold, line + ": ") + verdict_label(report.verdict, display, finished);
   if (report.decided_at) {
     line += fmt::format(" at {} per chain", format_count(*report.decided_at, "draw"));
   }
   Lines lines = {line};
   if (!report.reason.empty()) {
-    append(lines, wrap("  ", printable(report.reason), prose_width(display)));
+    append(lines, wrap("  ", for_terminal(report.reason), prose_width(display)));
   }
   return lines;
 }
@@ -52,17 +60,19 @@ Lines ess_figures(const Report& report, const Display& display) {
   std::vector<Lines> rows;
   const auto add = [&](const char* label, std::optional<double> ess, double target) {
     if (ess) {
-      const std::string bar = display.bar(*ess / target, display.width < 64 ? 10 : 20);
+      const std::string bar =
+          display.bar(*ess / target, display.width < 64 ? 10 : 20,
+                      report.verdict == Verdict::converged ? Ink::green : Ink::cyan);
       rows.push_back(
           {fmt::format("{:<10}", label), bar, format_ess(ess), "target " + format_ess(target)});
     }
   };
   add("Stein ESS", report.stein_ess, report.target_ess);
-  add("Mixing ESS", report.mixing_ess, report.target_ess / 2);
+  add("Mixing ESS", report.mixing_ess, report.target_mixing_ess);
   return align_columns(rows, "<<><", "  ");
 }
 
-Lines figures_part(const Report& report, const Display& display) {
+Lines figures_part(const Report& report, const Display& display, bool finished) {
   std::string draws = fmt::format("{} in {}", format_count(report.draws),
                                   format_count(report.chains.size(), "chain"));
   if (report.backlog > 0) {
@@ -71,6 +81,9 @@ Lines figures_part(const Report& report, const Display& display) {
   Lines lines = figure("Draws", draws, display);
   append(lines, figure("KSD", ksd_figure(report), display));
   append(lines, ess_figures(report, display));
+  if (report.max_r_hat) {
+    append(lines, figure("R-hat", format_r_hat(report.max_r_hat) + " at worst", display));
+  }
   if (report.verdict == Verdict::biased && report.stein_ess >= report.target_ess) {
     append(lines, figure("Moments", "out of tolerance, which Stein ESS alone would miss", display));
   }
@@ -82,17 +95,14 @@ Lines figures_part(const Report& report, const Display& display) {
                          display));
   }
   if (report.draws_needed && report.verdict == Verdict::running) {
+    const std::uint64_t length = report.last_look.value_or(0) + *report.draws_needed;
     append(lines,
-           figure("Needs",
-                  fmt::format("about {} per chain{}", format_count(*report.draws_needed, "draw"),
-                              report.last_look
-                                  ? " beyond the last look, at " + format_count(*report.last_look)
-                                  : ""),
-                  display));
+           figure(finished ? "Would need" : "Needs",
+                  fmt::format("about {} per chain in all", format_count(length, "draw")), display));
   }
   if (report.stop_cause != StopCause::none && report.stop_cause != StopCause::verdict &&
       report.stop_message != report.reason) {
-    append(lines, figure("Stop", printable(report.stop_message), display));
+    append(lines, figure("Stop", for_terminal(report.stop_message), display));
   }
   return lines;
 }
@@ -101,7 +111,7 @@ Lines blockers_part(const Report& report, const Display& display) {
   Lines items;
   for (const Notice& blocker : report.blockers) {
     if (blocker.message != report.reason) {
-      append(items, wrap("  - ", printable(blocker.message), prose_width(display)));
+      append(items, wrap("  - ", for_terminal(blocker.message), prose_width(display)));
     }
   }
   if (!items.empty()) {
@@ -119,7 +129,7 @@ Lines warnings_part(const Report& report, const Display& display) {
   Lines lines = {display.paint(Ink::bold, "Warnings")};
   for (const Notice& warning : report.warnings) {
     const std::string code = display.paint(Ink::yellow, printable(warning.code) + ":");
-    append(lines, wrap("  ! ", code + " " + printable(warning.message), prose_width(display)));
+    append(lines, wrap("  ! ", code + " " + for_terminal(warning.message), prose_width(display)));
   }
   return lines;
 }
@@ -137,17 +147,15 @@ Lines parameters_part(const Report& report, const Display& display) {
     return {};
   }
   std::vector<Lines> rows = {
-      heading_row({"Worst parameters", "Moment", "Error", "Std. error", "Tolerance"}, display)};
+      heading_row({"Worst parameters", "Check", "Error", "Std. error", "Tolerance"}, display)};
   for (const ParameterError& worst : report.worst_parameters) {
-    const auto amount = [&](double value) {
-      return worst.moment == "variance" ? fmt::format("{:.1f}%", 100 * value)
-                                        : fmt::format("{:.2f} sd", value);
-    };
-    const std::string error = (worst.error < 0 ? "-" : "+") + amount(std::abs(worst.error));
-    rows.push_back(
-        {"  " + printable(worst.parameter), printable(worst.moment),
-         std::abs(worst.error) > worst.tolerance ? display.paint(Ink::yellow, error) : error,
-         amount(worst.standard_error), amount(worst.tolerance)});
+    const std::string error = format_error(worst.moment, worst.error);
+    const bool is_ess = worst.moment == "mixing";
+    rows.push_back({"  " + printable(worst.parameter),
+                    is_ess ? "mixing ESS" : printable(worst.moment),
+                    out_of_tolerance(worst) ? display.paint(Ink::yellow, error) : error,
+                    is_ess ? "" : format_amount(worst.moment, worst.standard_error),
+                    (is_ess ? "needs " : "") + format_amount(worst.moment, worst.tolerance)});
   }
   return align_columns(rows, "<<>>>");
 }
@@ -194,16 +202,16 @@ std::int64_t unix_milliseconds(std::chrono::system_clock::time_point time) {
 
 }  // namespace
 
-ReportView::ReportView(const Report& report, const Display& display)
-    : verdict(verdict_part(report, display)),
-      figures(figures_part(report, display)),
+ReportView::ReportView(const Report& report, const Display& display, bool finished)
+    : verdict(verdict_part(report, display, finished)),
+      figures(figures_part(report, display, finished)),
       blockers(blockers_part(report, display)),
       warnings(warnings_part(report, display)),
       parameters(parameters_part(report, display)),
       chains(chains_part(report, display)) {}
 
 ReportView::ReportView(const RunInfo& run, const Display& display)
-    : ReportView(run.report, display) {
+    : ReportView(run.report, display, is_finished(run)) {
   std::string activity = format_count(run.open_streams, "chain") + " connected";
   if (run.report.draws + run.report.backlog > 0) {
     activity += fmt::format("; last draw {} ago",
@@ -230,18 +238,24 @@ Lines join_parts(const std::vector<Lines>& parts) {
   return lines;
 }
 
-std::string verdict_label(Verdict verdict, const Display& display) {
-  constexpr std::array inks = {Ink::cyan, Ink::green, Ink::red, Ink::yellow};
-  return display.paint(inks.at(static_cast<std::size_t>(verdict)), std::string(name_of(verdict)));
+bool is_finished(const RunInfo& run) {
+  return run.report.draws > 0 && run.report.backlog == 0 && run.open_streams == 0;
 }
 
-std::string summary_line(const Report& report) {
+std::string verdict_label(Verdict verdict, const Display& display, bool finished) {
+  const std::array inks = {finished ? Ink::yellow : Ink::cyan, Ink::green, Ink::red, Ink::yellow};
+  return display.paint(inks.at(static_cast<std::size_t>(verdict)), verdict_word(verdict, finished));
+}
+
+std::string for_terminal(std::string_view sentence) { return printable(with_flags(sentence)); }
+
+std::string summary_line(const Report& report, bool finished) {
   return fmt::format("{}: {}, {}, KSD {}{}, Stein ESS {} of {}, mixing ESS {} of {}",
-                     printable(report.run), name_of(report.verdict),
+                     printable(report.run), verdict_word(report.verdict, finished),
                      format_count(report.draws, "draw"), format_ksd(report.ksd),
                      report.exact ? "" : " (approximate)", format_ess(report.stein_ess),
                      format_ess(report.target_ess), format_ess(report.mixing_ess),
-                     format_ess(report.target_ess / 2));
+                     format_ess(report.target_mixing_ess));
 }
 
 nlohmann::json run_json(const RunInfo& run) {

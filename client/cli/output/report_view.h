@@ -5,6 +5,8 @@
 
 #include <nlohmann/json_fwd.hpp>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "client/cli/output/terminal.h"
 
@@ -20,7 +22,8 @@ struct ReportView {
   Lines parameters;
   Lines chains;
 
-  ReportView(const Report& report, const Display& display);
+  // A run is finished if no more draws are on their way.
+  ReportView(const Report& report, const Display& display, bool finished = true);
 
   // With the settings and the activity too.
   ReportView(const RunInfo& run, const Display& display);
@@ -31,15 +34,22 @@ struct ReportView {
 // The parts that are not empty, with blank lines between them.
 Lines join_parts(const std::vector<Lines>& parts);
 
-std::string verdict_label(Verdict verdict, const Display& display);
+// Whether a server's run has draws, all of them in its report, and no chain connected.
+bool is_finished(const RunInfo& run);
+
+// A finished run without a verdict is "undecided".
+std::string verdict_label(Verdict verdict, const Display& display, bool finished = false);
+
+// A sentence of a report, safe to print, with the settings that it names as flags.
+std::string for_terminal(std::string_view sentence);
 
 // The report's main figures in one line.
-std::string summary_line(const Report& report);
+std::string summary_line(const Report& report, bool finished = false);
 
 // The report's keys, and beside them the spec and the activity.
 nlohmann::json run_json(const RunInfo& run);
 
-// On standard output.
+// Of a finished run, on standard output.
 void print_report(const Report& report, bool json);
 
 }  // namespace ksdmon::cli

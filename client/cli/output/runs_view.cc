@@ -1,6 +1,7 @@
 #include "client/cli/output/runs_view.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <future>
@@ -48,7 +49,7 @@ Lines runs_table(const RunList& list, const Display& display) {
     const Report& report = run.report;
     Lines row = {
         printable(run.spec.name),
-        verdict_label(report.verdict, display),
+        verdict_label(report.verdict, display, is_finished(run)),
         format_count(run.spec.chains),
         format_count(report.draws),
         (report.exact ? "" : "~") + format_ksd(report.ksd),

@@ -13,5 +13,5 @@ add_custom_command(
 # On its own, so that a change to the page recompiles nothing else.
 set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-add_library(ksdmon_page STATIC page.cc ${embedded})
+add_library(ksdmon_page STATIC page.cc slow_answers.cc ${embedded})
 target_link_libraries(ksdmon_page PUBLIC ksdmon_engine PRIVATE ksdmon_json)

@@ -1,14 +1,24 @@
 #include "server/http/page/page.h"
 
+#include <ksdmon/fields.h>
 #include <ksdmon/names.h>
 
 #include <algorithm>
 #include <cctype>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
 #include <tuple>
+#include <utility>
+#include <vector>
 
 #include "core/json/json.h"
+#include "server/engine/inspection.h"
 #include "server/http/page/assets.h"
+#include "server/http/page/slow_answers.h"
 
 namespace ksdmon::server {
 namespace {
@@ -17,6 +27,7 @@ using Json = nlohmann::json;
 
 // Every open page asks once a second. Its search finds the other runs.
 constexpr std::size_t most_listed_runs = 100;
+constexpr std::size_t most_suggested_names = 50;
 
 std::string content_type_of(std::string_view file) {
   if (file.ends_with(".svg")) {
@@ -55,7 +66,7 @@ Json run_list(const Engine& engine, std::string_view search) {
 
   Json rows = Json::array();
   for (const RunSnapshot& run : runs) {
-    const Report& report = run.summary->report;
+    const Report report = run.report();
     rows.push_back({{"name", run.spec().name},
                     {"verdict", name_of(report.verdict)},
                     {"active", is_active(run)},
@@ -65,15 +76,80 @@ Json run_list(const Engine& engine, std::string_view search) {
   return {{"stored", stored}, {"matching", matching}, {"runs", std::move(rows)}};
 }
 
+Json changed_settings(const Settings& settings) {
+  const Json defaults = Settings();
+  Json changed = settings;
+  for (const auto& [name, value] : defaults.items()) {
+    if (changed.at(name) == value) {
+      changed.erase(name);
+    }
+  }
+  return changed;
+}
+
+// The first few parameters whose names pass a test.
+Json parameter_names(const RunSpec& spec, const auto& passes) {
+  Json names = Json::array();
+  for (std::size_t index = 0; index < spec.dimension && names.size() < most_suggested_names;
+       ++index) {
+    if (std::string name = parameter_name(spec, index); passes(name)) {
+      names.push_back(std::move(name));
+    }
+  }
+  return names;
+}
+
+// Those of the worst parameters that are no pair and no combination.
+Json traceable_parameters(const RunSnapshot& run) {
+  const std::vector<ParameterError>& worst = run.summary->report.worst_parameters;
+  return parameter_names(run.spec(), [&](const std::string& name) {
+    return std::ranges::find(worst, name, &ParameterError::parameter) != worst.end();
+  });
+}
+
 Json run_details(const RunSnapshot& run) {
   return {{"report", run.report()},
           {"history", run.history()},
-          {"settings", run.spec().settings},
+          {"incarnation", run.identity->incarnation},
+          {"changed_settings", changed_settings(run.spec().settings)},
+          {"traceable", traceable_parameters(run)},
           {"dimension", run.spec().dimension},
           {"active", is_active(run)},
           {"open_streams", run.open_streams},
           // By the server's clock, which the browser's may not match.
           {"idle_seconds", (unix_ms_now() - run.updated_unix_ms) / 1000}};
+}
+
+// Tables and traces have a thread each, so that a long table keeps no trace waiting.
+void add_inspection_routes(Routes& routes, const Engine& engine) {
+  routes["/page/parameters.json"] =
+      [&engine, answers = std::make_shared<SlowAnswers>()](const Query& query) {
+        const std::shared_ptr<const Run> run = engine.find(argument(query, "name"));
+        const auto compute = [&engine, run](const InspectionProgress& progress) {
+          const std::uint64_t draws = run->snapshot().stored_draws;
+          return Json{{"draws", draws},
+                      {"rows", stored_parameter_table(*run, engine.services().memory, progress)}};
+        };
+        return HttpResponse{"application/json", answers->ask(run->identity().incarnation, compute)};
+      };
+  routes["/page/traces.json"] = [&engine,
+                                 answers = std::make_shared<SlowAnswers>()](const Query& query) {
+    const std::shared_ptr<const Run> run = engine.find(argument(query, "name"));
+    const std::string parameter(argument(query, "parameter"));
+    const auto compute = [run, parameter](const InspectionProgress& progress) {
+      const Traces traces = stored_traces(*run, parameter, progress);
+      return Json{{"stride", traces.stride}, {"chains", traces.chains}};
+    };
+    return HttpResponse{"application/json",
+                        answers->ask(run->identity().incarnation + parameter, compute)};
+  };
+  routes["/page/names.json"] = [&engine](const Query& query) {
+    const auto matches = [&](const std::string& name) {
+      return contains_in_any_case(name, argument(query, "search"));
+    };
+    return json_response(
+        parameter_names(engine.find(argument(query, "name"))->identity().spec, matches));
+  };
 }
 
 }  // namespace
@@ -91,6 +167,7 @@ void add_page_routes(Routes& routes, const Engine& engine) {
   routes["/page/run.json"] = [&engine](const Query& query) {
     return json_response(run_details(engine.find(argument(query, "name"))->snapshot()));
   };
+  add_inspection_routes(routes, engine);
 }
 
 }  // namespace ksdmon::server

@@ -1,6 +1,6 @@
 // Nodes are built here and never from markup, so users' names can only ever be text.
 
-const svgTags = new Set(["svg", "rect", "line"]);
+const svgTags = new Set(["svg", "rect", "line", "polyline"]);
 
 // Strings among the children become text; null and false are left out.
 export function element(tag, attributes, ...children) {

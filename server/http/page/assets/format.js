@@ -1,24 +1,46 @@
-// Numbers in words. What is undefined is a dash.
+// Numbers in words, rounded as in the terminal and in Python. What is undefined is a dash.
 
 const dash = "–";
 
-// Rounded down, so that a figure just short of its target never reads as having reached it.
-export function whole(value) {
-  if (value === null) return dash;
-  return value < 1e12 ? Math.floor(value).toLocaleString("en-US") : value.toExponential(1);
-}
+export const whole = (value) => (value === null ? dash : value.toLocaleString("en-US"));
 
 export const count = (value, noun) => `${whole(value)} ${noun}${value === 1 ? "" : "s"}`;
 
-export function figure(value, digits = 3) {
+// As printf's %g.
+export function figure(value, digits = 4) {
   if (value === null) return dash;
-  const size = Math.abs(value);
-  if (size !== 0 && (size < 1e-4 || size >= 1e6)) return value.toExponential(digits - 1);
-  return size >= 10 ** (digits - 1) ? whole(Math.round(value)) : value.toPrecision(digits);
+  const [mantissa, power] = value.toExponential(digits - 1).split("e").map(Number);
+  if (power >= -4 && power < digits) return String(Number(value.toPrecision(digits)));
+  return `${mantissa}e${power < 0 ? "-" : "+"}${String(Math.abs(power)).padStart(2, "0")}`;
 }
 
-// An estimate, with no more digits than it deserves.
-export const roughly = (value) => Number(value.toPrecision(2));
+// Rounded down, so that 399.6 does not seem to have reached 400.
+export const ess = (value) => (value >= 10 && value < 1e12 ? whole(Math.floor(value)) : figure(value, 2));
+
+export const rHat = (value) => (value !== null && value < 1000 ? value.toFixed(3) : figure(value, 2));
+
+const fixed = (value, decimals) => (value < 1e6 ? value.toFixed(decimals) : figure(value, 2));
+
+// A standard error or a tolerance, in the moment's unit.
+export function inUnit(moment, value) {
+  if (value === null || moment === "mixing") return ess(value);
+  if (moment === "variance") return `${fixed(100 * value, 1)}%`;
+  return fixed(value, 2) + (moment === "mean" ? " sd" : "");
+}
+
+export function errorText(moment, error) {
+  if (error === null || moment === "mixing") return ess(error);
+  // Wrong scores can imply a negative variance.
+  if (moment === "variance" && error < -1) return "< −100%";
+  return (error < 0 ? "−" : "+") + inUnit(moment, Math.abs(error));
+}
+
+// Of a run in the list or of a report. Without a verdict and without draws on their way, a run is
+// undecided, or idle if it has none at all.
+export function verdictWord({ verdict, draws }, active) {
+  if (verdict !== "running" || active) return verdict;
+  return draws > 0 ? "undecided" : "idle";
+}
 
 export function duration(seconds) {
   if (seconds < 90) return `${Math.max(seconds, 0)} s`;

@@ -1,13 +1,13 @@
 // The list of runs.
 
 import { byId, element, show, userText } from "./dom.js";
-import { count, whole } from "./format.js";
+import { count, verdictWord, whole } from "./format.js";
 
 const fewRuns = 8; // No search is needed for these.
 
 function row(run, current) {
   const address = `#${new URLSearchParams({ run: run.name })}`;
-  const idle = run.verdict === "running" && !run.active;
+  const verdict = verdictWord(run, run.active);
   return element(
     "li",
     {},
@@ -15,7 +15,7 @@ function row(run, current) {
       "a",
       { href: address, title: run.name, "aria-current": run.name === current },
       element("span", { class: "name" }, userText(run.name)),
-      element("span", { class: `badge ${idle ? "idle" : run.verdict}` }, idle ? "idle" : run.verdict),
+      element("span", { class: `badge ${verdict}` }, verdict),
       element(
         "span",
         { class: "note" },

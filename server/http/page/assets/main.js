@@ -1,29 +1,21 @@
 // Asks the server once a second, and shows the run that the address names after "#run=".
 
+import { showAllParameters } from "./all_parameters.js";
 import { showChart } from "./chart.js";
 import { byId, element, show, userText } from "./dom.js";
+import { verdictWord } from "./format.js";
 import { showList } from "./list.js";
+import { fetchJson } from "./server.js";
 import { showSummary } from "./summary.js";
 import { showChains, showParameters } from "./tables.js";
+import { showTraces } from "./traces.js";
 
 const pauseMs = 1000;
-const patienceMs = 10000;
 
 let defaultRun = null; // Shown while the address names none. It stays for as long as it exists.
 let newestRefresh = 0;
 let timer = 0;
 let lastAnswer = new Date();
-
-// Null for an unknown run.
-async function fetchJson(file, query) {
-  // Not relative to the document, whose address may hold a password that fetch() would refuse.
-  const url = new URL(`page/${file}`, location.origin + location.pathname);
-  url.search = new URLSearchParams(query);
-  const response = await fetch(url, { signal: AbortSignal.timeout(patienceMs) });
-  if (response.status === 404 && "name" in query) return null;
-  if (!response.ok) throw new Error(`HTTP status ${response.status}`);
-  return response.json();
-}
 
 async function load() {
   const chosen = new URLSearchParams(location.hash.slice(1)).get("run") || null;
@@ -39,12 +31,14 @@ function render({ chosen, list, run }) {
   byId("run").hidden = run === null;
   byId("missing").hidden = run !== null || chosen === null;
   byId("welcome").hidden = list.stored > 0 || chosen !== null;
-  document.title = run ? `${run.report.verdict} · ${run.report.run} · ksdmon` : "ksdmon";
+  document.title = run ? `${verdictWord(run.report, run.active)} · ${run.report.run} · ksdmon` : "ksdmon";
   if (run !== null) {
     showSummary(run);
-    showParameters(run.report);
+    showParameters(run);
     showChains(run.report);
     showChart(run);
+    showTraces(run);
+    showAllParameters(run);
   } else if (chosen !== null) {
     show(
       "missing",

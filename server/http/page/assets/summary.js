@@ -1,10 +1,12 @@
 // The top of a run: its verdict, the reason, and what is still needed.
 
 import { element, show, userText } from "./dom.js";
-import { count, duration, figure, roughly, whole } from "./format.js";
+import { count, duration, ess, figure, rHat, verdictWord, whole } from "./format.js";
 
 const headlines = {
   running: "No verdict yet",
+  idle: "No verdict yet",
+  undecided: "Undecided",
   converged: "Converged",
   biased: "Biased",
   stopped: "Stopped without a verdict",
@@ -12,8 +14,13 @@ const headlines = {
 
 const paragraph = (...text) => element("p", {}, ...text);
 
-// The server's sentences may begin with a parameter's name, so their case is left alone.
-const reason = (text) => element("bdi", { class: "reason", dir: "ltr" }, text);
+// The server's sentences may begin with a parameter's name, so their case is left alone. What they
+// have in backticks is a setting.
+function reason(text) {
+  const parts = text.split(/`([a-z_]+(?: = [^`]+)?)`/);
+  const nodes = parts.map((part, index) => (index % 2 ? element("code", {}, part) : part));
+  return element("bdi", { class: "reason", dir: "ltr" }, nodes);
+}
 
 function activity({ report, open_streams, idle_seconds }) {
   const parts = [];
@@ -45,27 +52,26 @@ function advice(report) {
 }
 
 // Null where more draws may never do.
-function outlook({ verdict, chains, last_look, draws_needed }) {
+function outlook({ verdict, last_look, draws_needed }, word) {
   if (verdict !== "running" || draws_needed === null) return null;
-  // The estimate counts from the last look, which the slowest chain may have passed.
-  const shortest = chains.reduce((least, chain) => Math.min(least, chain.draws), Infinity);
-  const more = Math.max((last_look ?? 0) + draws_needed - shortest, 1);
-  return `about ${count(roughly(more), "more draw")} per chain to go`;
+  const length = count((last_look ?? 0) + draws_needed, "draw");
+  return `it ${word === "undecided" ? "would need" : "needs"} about ${length} per chain in all`;
 }
 
 function verdictBanner({ report, active }) {
+  const word = verdictWord(report, active);
   const decided = report.verdict === "converged" || report.verdict === "biased";
-  const sequel = decided ? reason(report.reason) : outlook(report);
+  const sequel = decided ? reason(report.reason) : outlook(report, word);
   const idle = report.verdict === "running" && !active;
   const blockers = report.blockers.map(({ message }) => element("li", {}, reason(message)));
   const stoppedOtherwise = report.stop_cause !== "none" && report.stop_cause !== "verdict";
   return element(
     "section",
-    { class: `verdict ${idle ? "idle" : report.verdict}` },
+    { class: `verdict ${word}` },
     element(
       "p",
       { class: "statement" },
-      element("strong", {}, headlines[report.verdict], sequel && ": "),
+      element("strong", {}, headlines[word], sequel && ": "),
       sequel,
     ),
     decided ? paragraph(advice(report)) : element("ul", {}, blockers),
@@ -89,11 +95,12 @@ function amount(value, unit) {
 
 const remark = (text) => element("p", { class: "note" }, text);
 
-function essTile(label, value, target, meaning) {
-  const met = value !== null && value >= target;
+// Green only with the verdict: a figure that has reached its target says little on its own.
+function essTile(label, value, target, { verdict }, meaning) {
+  const met = verdict === "converged" && value >= target;
   return tile(
     label,
-    amount(whole(met ? Math.round(value) : value), met ? `≥ ${whole(target)} ✓` : `of ${whole(target)}`),
+    amount(ess(value), met ? `≥ ${ess(target)} ✓` : `of ${ess(target)}`),
     element("progress", {
       class: met ? "met" : "short",
       max: target,
@@ -115,31 +122,28 @@ function ksdTile({ ksd, independent_ksd, exact }) {
     amount(figure(ksd), null),
     ksd !== null &&
       independent_ksd > 0 &&
-      remark(`${figure(ksd / independent_ksd, 2)} times that of as many independent draws.`),
+      remark(`Independent draws would give ${figure(independent_ksd)}.`),
   );
 }
 
-function kernel({ base, imq_beta, matern_nu, moments, diffusion, diffusion_nu, scale }) {
-  const bases = { imq: `IMQ (β = ${imq_beta})`, matern: `Matérn (ν = ${matern_nu})` };
-  return [
-    `Base kernel ${bases[base] ?? base}`,
-    `moments ${moments}`,
-    `diffusion ${diffusion}${diffusion === "student-t" ? ` (ν = ${diffusion_nu})` : ""}`,
-    `scale ${scale}`,
-  ].join(" · ");
+function settingsLine(changed) {
+  const words = Object.entries(changed).map(([name, value]) => `${name} = ${value}`);
+  return `Settings: ${words.join(" · ") || "the defaults"}`;
 }
 
 export function showSummary(run) {
   const { report } = run;
+  const worstRHat = report.max_r_hat === null ? "" : ` R-hat is ${rHat(report.max_r_hat)} at worst.`;
+  const mixing = `Of the slowest parameter.${worstRHat}`;
   show("heading", heading(run));
   show("verdict", verdictBanner(run));
   show("warnings", report.warnings.map(warning));
   show(
     "progress",
-    essTile("Stein ESS", report.stein_ess, report.target_ess, "How well the kept draws fit."),
-    essTile("Mixing ESS", report.mixing_ess, report.target_ess / 2, "Of the slowest parameter."),
+    essTile("Stein ESS", report.stein_ess, report.target_ess, report, "How well the kept draws fit."),
+    essTile("Mixing ESS", report.mixing_ess, report.target_mixing_ess, report, mixing),
     drawsTile(report),
     ksdTile(report),
   );
-  show("settings", kernel(run.settings));
+  show("settings", settingsLine(run.changed_settings));
 }

@@ -1,7 +1,8 @@
 // The worst parameters and the chains.
 
-import { element, show, userText } from "./dom.js";
-import { figure, whole } from "./format.js";
+import { byId, element, show, userText } from "./dom.js";
+import { errorText, ess, figure, whole } from "./format.js";
+import { traceButton } from "./traces.js";
 
 const mostChains = 16;
 
@@ -24,46 +25,52 @@ function table(headings, rows) {
   );
 }
 
-function errorText({ moment, error }) {
-  // Wrong scores can imply a negative variance.
-  if (moment === "variance" && error < -1) return "< −100%";
-  const sign = error < 0 ? "−" : "+";
-  const size = Math.abs(error);
-  return moment === "mean" ? `${sign}${figure(size, 2)} sd` : `${sign}${figure(100 * size, 2)}%`;
-}
+const isOutside = ({ moment, error, tolerance }) =>
+  moment === "mixing" ? error < tolerance : Math.abs(error) > tolerance;
+
+const hasScale = ({ moment, tolerance }) => moment !== "mixing" && tolerance > 0;
 
 // One row of a forest plot, in units of the row's tolerance, from -reach to reach.
-function parameterRow(parameter, reach) {
-  const { error, standard_error, tolerance } = parameter;
+function forest({ error, standard_error, tolerance }, reach) {
   const at = (value) => percent(0.5 + Math.max(-0.5, Math.min(0.5, value / tolerance / reach / 2)));
   const span = (kind, from, to) =>
     element("line", { class: kind, x1: at(from), x2: at(to), y1: "50%", y2: "50%" });
-  return element(
-    "tr",
-    { class: Math.abs(error) > tolerance ? "outside" : "inside" },
-    element("td", { class: "name" }, userText(parameter.parameter)),
-    element("td", {}, parameter.moment),
-    number(errorText(parameter)),
-    graphic(
-      span("tolerance", -tolerance, tolerance),
-      element("line", { class: "zero", x1: "50%", x2: "50%", y1: 0, y2: "100%" }),
-      span("interval", error - 2 * standard_error, error + 2 * standard_error),
-      span("estimate", error, error),
-    ),
+  return graphic(
+    span("tolerance", -tolerance, tolerance),
+    element("line", { class: "zero", x1: "50%", x2: "50%", y1: 0, y2: "100%" }),
+    span("interval", error - 2 * standard_error, error + 2 * standard_error),
+    span("estimate", error, error),
   );
 }
 
-export function showParameters({ worst_parameters: worst }) {
-  const ends = worst.map((p) => (Math.abs(p.error) + 2 * p.standard_error) / p.tolerance);
-  const reach = Math.min(Math.max(1.5, ...ends), 12);
-  const rows = worst.map((parameter) => parameterRow(parameter, reach));
+function parameterRow(entry, reach, traceable) {
+  const { parameter, moment, error, tolerance } = entry;
+  const isEss = moment === "mixing";
+  return element(
+    "tr",
+    { class: isOutside(entry) ? "outside" : "inside" },
+    element("td", { class: "name" }, (traceable.includes(parameter) ? traceButton : userText)(parameter)),
+    element("td", {}, isEss ? "mixing ESS" : moment),
+    number(errorText(moment, error)),
+    hasScale(entry)
+      ? forest(entry, reach)
+      : element("td", { class: "note" }, isEss && `needs ${ess(tolerance)}`),
+  );
+}
+
+export function showParameters({ report, traceable }) {
+  const worst = report.worst_parameters;
+  const end = (p) => (Math.abs(p.error) + 2 * p.standard_error) / p.tolerance;
+  const reach = Math.min(Math.max(1.5, ...worst.filter(hasScale).map(end)), 12);
+  const rows = worst.map((entry) => parameterRow(entry, reach, traceable));
+  byId("parameters").classList.toggle("passed", report.verdict === "converged");
   show(
     "parameters",
     element("h2", {}, "Worst parameters"),
     worst.length === 0
-      ? note("Means and variances have not been checked.")
+      ? note("The parameters have not been checked.")
       : [
-          table(["Parameter", "Moment", ">Error", ""], rows),
+          table(["Parameter", "Check", ">Error", ""], rows),
           note("Bars: ± 2 standard errors. Band: the tolerance."),
         ],
   );

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "client/cli/commands/commands.h"
+#include "client/cli/options/settings_flags.h"
 #include "client/cli/output/terminal.h"
 
 namespace ksdmon::cli {
@@ -63,7 +64,7 @@ int main(int argc, char** argv) {
   } catch (const std::bad_alloc&) {
     std::fputs("ksdmon: error: out of memory\n", stderr);
   } catch (const std::exception& fault) {
-    ksdmon::cli::print_error(fault.what());
+    ksdmon::cli::print_error(ksdmon::cli::with_flags(fault.what()));
   }
   return EXIT_FAILURE;
 }

@@ -63,6 +63,7 @@ def test_a_report_says_what_is_in_the_way(cli):
     text = cli.run("eval", *cmdstan_chains("schools_centred")).stdout
     for part in ("Verdict: undecided", "tau", "in the way of a verdict", "! divergences:"):
         assert part in text
+    assert "more draws alone may not decide it" in text
     assert "approximate" not in text
 
 

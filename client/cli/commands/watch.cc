@@ -43,7 +43,9 @@ class ChangeLog {
       print_lines({json_text(run_json(run))});
       return;
     }
-    const std::string time = fmt::format("{:%H:%M:%S} ", fmt::localtime(std::time(nullptr)));
+    const std::time_t now = std::time(nullptr);
+    std::tm local{};
+    const std::string time = fmt::format("{:%H:%M:%S} ", *localtime_r(&now, &local));
     const std::string lead = time + printable(run.spec.name) + ": ";
     Lines lines = {time + summary_line(report, is_finished(run))};
     for (const Notice& warning : report.warnings) {

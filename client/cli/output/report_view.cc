@@ -100,6 +100,9 @@ Lines figures_part(const Report& report, const Display& display, bool finished) 
            figure(finished ? "Would need" : "Needs",
                   fmt::format("about {} per chain in all", format_count(length, "draw")), display));
   }
+  if (!report.draws_needed && report.verdict == Verdict::running && finished) {
+    append(lines, figure("Would need", "no estimate: more draws alone may not decide it", display));
+  }
   if (report.stop_cause != StopCause::none && report.stop_cause != StopCause::verdict &&
       report.stop_message != report.reason) {
     append(lines, figure("Stop", for_terminal(report.stop_message), display));

@@ -150,6 +150,8 @@ def _rows(report: Report) -> Iterator[tuple[str, str]]:
         yield "Burn-in", discard if report.first_kept_draw else "none"
     if needed := _figures.draws_needed(report):
         yield "Would need" if report.finished else "Needs", needed
+    elif _figures.verdict(report) == "undecided":
+        yield "Would need", "no estimate: more draws alone may not decide it"
     for blocker in report.blockers:
         if blocker.message != report.reason:
             yield "In the way", blocker.message

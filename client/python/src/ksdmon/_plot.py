@@ -57,7 +57,7 @@ def as_html(report: Report) -> str:
 
 
 def _draw(report: Report, figure: Figure) -> None:
-    left, right = figure.add_subplot(1, 2, 1), figure.add_subplot(1, 2, 2)
+    left, right = figure.subplots(1, 2, gridspec_kw={"wspace": 0.06})
     _draw_history(report, left)
     _draw_errors(report, right)
     for axes in (left, right):
@@ -93,7 +93,7 @@ def _draw_history(report: Report, axes: Axes) -> None:
         axes.axvline(at, color=_GREY, linestyle=":", linewidth=1, label="Verdict")
     axes.set_xlabel("Draws of all chains")
     axes.grid(alpha=0.25)
-    axes.legend(frameon=False, fontsize="small")
+    axes.legend(edgecolor="none", fontsize="small")
 
 
 def _draw_errors(report: Report, axes: Axes) -> None:

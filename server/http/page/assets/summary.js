@@ -51,9 +51,9 @@ function advice(report) {
     : `${when} There is no burn-in to discard.`;
 }
 
-// Null where more draws may never do.
 function outlook({ verdict, last_look, draws_needed }, word) {
-  if (verdict !== "running" || draws_needed === null) return null;
+  if (verdict !== "running") return null;
+  if (draws_needed === null) return word === "undecided" ? "more draws alone may not decide it" : null;
   const length = count((last_look ?? 0) + draws_needed, "draw");
   return `it ${word === "undecided" ? "would need" : "needs"} about ${length} per chain in all`;
 }

@@ -27,7 +27,7 @@ add_library(ksdmon_store STATIC
   store/format.cc
   store/run_rows.cc
   store/sqlite_store.cc)
-target_link_libraries(ksdmon_store PUBLIC ksdmon_engine PRIVATE ksdmon_json SQLite::SQLite3 ZLIB::ZLIB)
+target_link_libraries(ksdmon_store PUBLIC ksdmon_engine PRIVATE ksdmon_json SQLite3::SQLite3 ZLIB::ZLIB)
 
 add_library(ksdmon_access STATIC access/access.cc access/address.cc)
 target_link_libraries(ksdmon_access PUBLIC ksdmon_platform PRIVATE GnuTLS::GnuTLS)

@@ -3,6 +3,7 @@
 import contextlib
 import signal
 import socket
+import subprocess
 
 import pytest
 from support import Cli, Server
@@ -72,6 +73,15 @@ def at_terminal(tmp_path_factory):
             return started.enter_context(contextlib.closing(terminal))
 
         yield start
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    command = ["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", tmp_path]
+    if subprocess.run(command, capture_output=True).returncode != 0:
+        pytest.skip("this user may not mount a small file system")
+    yield tmp_path
+    subprocess.run(["umount", "--lazy", tmp_path], check=True)
 
 
 @pytest.fixture

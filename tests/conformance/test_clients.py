@@ -1,5 +1,6 @@
 """What every client library must do. Each case runs through the C++ one and the Python one."""
 
+import os
 import re
 import signal
 import time
@@ -76,6 +77,22 @@ def test_a_disk_that_stays_full_gives_one_warning(server, wire, open_run, from_t
     await_stored(wire, X)
     assert sampler.finish()["draws"] == len(X)
     assert len(sampler.warnings()) == 1
+
+
+def test_a_stop_reaches_the_sampler_while_the_disk_is_full(small_disk, start_server, open_run):
+    server = start_server("--data-dir", small_disk)
+    wire = Wire(server.address)
+    sampler = open_run(server.address)
+    poll_until(wire.names)
+    disk = os.statvfs(small_disk)
+    (small_disk / "filler").write_bytes(bytes(disk.f_bavail * disk.f_frsize - 500_000))
+    sampler.push(X)
+    poll_until(lambda: log_events(server, "refusal"))
+    assert server.health()[0] == 503
+    assert_hears_a_stop(sampler, wire)
+    (small_disk / "filler").unlink()
+    assert sampler.finish()["draws"] == len(X)
+    assert sampler.warnings() == []
 
 
 def test_a_limit_that_passes_costs_nothing(start_server, open_run):

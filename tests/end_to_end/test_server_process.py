@@ -119,6 +119,10 @@ def test_it_listens_on_ipv6(start_server):
     Wire(server.address).create("six")
     assert server.metrics()['ksdmon_draws_total{run="six"}'] == 0
 
+    port = start_server("--listen", "0.0.0.0:0", "--allow-unauthenticated").address.split(":")[1]
+    for host in ("127.0.0.1", "[::1]"):
+        assert Wire(f"{host}:{port}", patient=False).create(host).created
+
 
 def test_finished_runs_leave_memory_and_can_go_on(server):
     wire = Wire(server.address)

@@ -5,7 +5,6 @@ import gzip
 import os
 import resource
 import sqlite3
-import subprocess
 
 import numpy as np
 import pytest
@@ -68,15 +67,6 @@ def test_a_failed_write_refuses_new_draws_and_harms_no_old_ones(server):
     assert wire.send("filling", WIDE[stored : stored + 20]).draws == stored + 20
     server.restart()
     assert wire.stored("filling") == WIDE[: stored + 20].tobytes()
-
-
-@pytest.fixture
-def small_disk(tmp_path):
-    command = ["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", tmp_path]
-    if subprocess.run(command, capture_output=True).returncode != 0:
-        pytest.skip("this user may not mount a small file system")
-    yield tmp_path
-    subprocess.run(["umount", "--lazy", tmp_path], check=True)
 
 
 def test_a_full_disk_still_takes_a_stop_and_a_deletion(small_disk, start_server):

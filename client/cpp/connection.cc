@@ -13,6 +13,7 @@
 #include "client/cpp/status_errors.h"
 #include "proto/wire/convert.h"
 #include "proto/wire/transport.h"
+#include "text/text.h"
 
 namespace ksdmon::client {
 namespace {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "proto/wire/transport.h"
+#include "text/text.h"
 
 namespace ksdmon::client {
 

@@ -57,7 +57,8 @@ Report send_files(const SendOptions& options) {
     (stored[index] == 0 ? run.chain(chain) : run.resume_chain(chain, 0))
         .push(std::exchange(input.chains[index], {}));
   }
-  return finish_sent_run(client, run, options.run, final_draws);
+  return with_rounding_advice(finish_sent_run(client, run, options.run, final_draws),
+                              input.rounding_advice);
 }
 
 }  // namespace

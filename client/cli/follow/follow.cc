@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <limits>
 #include <stdexcept>
+#include <utility>
 
 #include "client/cli/follow/follow_display.h"
 #include "client/cli/follow/followed_files.h"
@@ -90,7 +91,7 @@ class Follower {
       throw std::runtime_error(
           "interrupted while waiting for the verdict; the same command goes on");
     }
-    return report;
+    return with_rounding_advice(std::move(report), files_.rounding_advice());
   }
 
   [[nodiscard]] bool samplers_gone() const {

@@ -38,6 +38,7 @@ class FollowedFiles {
 
   // Of the file that gave the spec.
   [[nodiscard]] const readers::TableHead& first_head() const { return first_head_; }
+  [[nodiscard]] const std::string& rounding_advice() const { return first_plan_.rounding_advice; }
 
   readers::Notes take_notes();
 

@@ -14,6 +14,7 @@
 #include "server/engine/engine.h"
 #include "server/rpc/requests.h"
 #include "tests/server/fake_storage.h"
+#include "text/text.h"
 
 namespace ksdmon::server {
 namespace {

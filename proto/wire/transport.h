@@ -4,8 +4,6 @@
 #include <string>
 #include <string_view>
 
-#include "text/text.h"
-
 namespace ksdmon::wire {
 
 // Carries the run's percent-encoded name, for a proxy to hash.
@@ -28,8 +26,5 @@ inline constexpr int min_ping_interval_ms = 5'000;
 
 // Keeps the unreserved characters of RFC 3986, and writes every other byte as %XX.
 std::string percent_encode(std::string_view text);
-
-using ksdmon::as_utf8;
-using ksdmon::printable;
 
 }  // namespace ksdmon::wire

@@ -10,7 +10,6 @@ import importlib
 import logging
 import multiprocessing
 import os
-import statistics
 import sys
 import time
 import warnings
@@ -22,7 +21,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 sys.path[:0] = [str(ROOT / path) for path in ("client/python/src", "tests")]
 
-ROWS, SLOPES, CHAINS, WARMUP, LIMIT = 5000, 100, 4, 1000, 20_000
+ROWS, SLOPES, CHAINS, WARMUP, LIMIT = 3000, 100, 4, 1000, 20_000
 rng = np.random.default_rng(1)
 X = rng.normal(size=(ROWS, SLOPES)) + 0.3 * rng.normal(size=(ROWS, 1))
 Y = X @ rng.normal(size=SLOPES) + rng.normal(size=ROWS)
@@ -145,25 +144,31 @@ SAMPLERS = {
 }
 
 
+def cpu_seconds():
+    """Of this process, and of CmdStan's that have ended."""
+    return sum(os.times()[:4])
+
+
 def timed(name, draws):
-    """Seconds, draws per chain and the verdict. Monitored unless `draws` is given."""
+    """Wall and CPU seconds, draws per chain and the verdict. Monitored unless `draws` is given."""
     samplers_core, monitors_core = sorted(os.sched_getaffinity(0))[:2]
     os.sched_setaffinity(0, {samplers_core})
     warnings.simplefilter("ignore")
     logging.disable()
     run, modules = SAMPLERS[name]
     library, *_ = list(map(importlib.import_module, modules))
-    start = time.perf_counter()
+    start, cpu = time.perf_counter(), cpu_seconds()
     if draws:
         run(library, None, draws)
-        return time.perf_counter() - start, draws, None
+        return (time.perf_counter() - start, cpu_seconds() - cpu), draws, None
     adapter = importlib.import_module(f"ksdmon.{name}")
     ksdmon = sys.modules["ksdmon"]
     os.sched_setaffinity(0, {monitors_core})
     with ksdmon.serve():
         os.sched_setaffinity(0, {samplers_core})
         result = run(library, adapter, LIMIT)
-    seconds = time.perf_counter() - start
+        cpu = cpu_seconds() - cpu
+    seconds = time.perf_counter() - start, cpu
     draws = result.num_draws_sampling if name == "stan" else result.posterior.sizes["draw"]
     return seconds, draws, ksdmon.report_of(result).verdict
 
@@ -181,7 +186,9 @@ def main():
     os.environ.setdefault("KSDMON_BIN_DIR", str(ROOT / "build" / "bin"))
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     print(f"A regression of {SLOPES + 1} parameters and {ROWS:,} rows. Medians; the aim is 1.1.")
-    print("sampler   draws  verdict    plain s  adapter s  ratio (least to most)")
+    print(
+        "sampler   draws  verdict    plain s  adapter s  ratio (least to most)  of CPU time"
+    )
     for name in arguments.only:
         if name == "stan":
             if "KSDMON_CMDSTAN_PREFIX" not in os.environ:
@@ -195,11 +202,11 @@ def main():
             seconds, draws, verdict = in_fresh_process(name)
             monitored.append(seconds)
             plain.append(in_fresh_process(name, draws)[0])
-        ratios = np.divide(monitored, plain)
+        ratios, cpu_ratios = np.divide(monitored, plain).T
         print(
-            f"{name:<9} {draws:>5}  {verdict:<9} {statistics.median(plain):>8.1f} "
-            f"{statistics.median(monitored):>10.1f}  {np.median(ratios):.2f} "
-            f"({ratios.min():.2f} to {ratios.max():.2f})",
+            f"{name:<9} {draws:>5}  {verdict:<9} {np.median(plain, axis=0)[0]:>8.1f} "
+            f"{np.median(monitored, axis=0)[0]:>10.1f}  {np.median(ratios):.2f} "
+            f"({ratios.min():.2f} to {ratios.max():.2f})    {np.median(cpu_ratios):.2f}",
             flush=True,
         )
 

@@ -1,7 +1,11 @@
+import os
 from types import SimpleNamespace
 
 import ksdmon
 import pytest
+
+# Compiling takes most of the time of tests with JAX.
+os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
 
 
 @pytest.fixture

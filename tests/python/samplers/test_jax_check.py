@@ -121,3 +121,8 @@ def test_resampled_draws_count_once(judged):
     resampled = DRAWS[np.random.default_rng(1).integers(40, size=4000)]
     report = ksdmon.blackjax.check(resampled, normal)
     assert (report.verdict, report.draws, judged.weights.sum()) == ("running", 40, 4000)
+
+
+def test_a_draw_outside_the_support_is_refused():
+    with pytest.raises(ValueError, match="-inf at draw 2 of chain 0"):
+        ksdmon.blackjax.check(np.array([1.0, 2, -1]), jax.scipy.stats.expon.logpdf)

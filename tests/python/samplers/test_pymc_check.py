@@ -5,14 +5,17 @@ import pymc_advi as example
 import pytensor
 import pytest
 from ksdmon._inference_data import from_arrays
+from pymc.distributions.shape_utils import change_dist_size
 from python.samplers.checks import assert_saves_and_loads, assert_states_the_error, mean_error
+from scipy.stats import truncnorm
+
+COMPILED = {"mode": pytensor.config.mode, "cxx": pytensor.config.cxx}
 
 
-@pytest.fixture(autouse=True)
-def _without_a_compiler(request):
-    """It takes minutes over these models. One test uses it."""
-    flags = {} if "external" in request.node.name else {"mode": "FAST_COMPILE", "cxx": ""}
-    with pytensor.config.change_flags(**flags):
+@pytest.fixture(autouse=True, scope="module")
+def _without_a_compiler():
+    """It takes minutes over these models."""
+    with pytensor.config.change_flags(mode="FAST_COMPILE", cxx=""):
         yield
 
 
@@ -34,16 +37,16 @@ def constrained():
         pm.Normal("cut", [-4, 4], transform=pm.distributions.transforms.ordered)
         pm.LKJCholeskyCov("chol", n=3, eta=5, sd_dist=pm.Gamma.dist(9, 3), compute_corr=False)
         pm.LKJCorr("corr", n=3, eta=6)
-    draws = pm.draw(model.free_RVs, 2000, random_seed=1, mode="FAST_COMPILE")
-    return model, {
-        rv.name: each.reshape(4, 500, *each.shape[1:])
-        for rv, each in zip(model.free_RVs, draws, strict=True)
-    }
+    batches = [change_dist_size(rv, (4, 300), expand=True) for rv in model.free_RVs]
+    values = pm.draw(batches, random_seed=1, mode="FAST_COMPILE")
+    draws = {rv.name: each for rv, each in zip(model.free_RVs, values, strict=True)}
+    draws["within"] = truncnorm.rvs(0, draws["width"][..., 0], random_state=1)
+    return model, draws
 
 
 def test_constrained_types_from_netcdf(constrained, judged, tmp_path):
     model, draws = constrained
-    divergent = np.arange(2000).reshape(4, 500) == 700
+    divergent = np.arange(1200).reshape(4, 300) == 400
     saved = assert_saves_and_loads(from_arrays(draws, {"diverging": divergent}), tmp_path)
     report = ksdmon.pymc.check(saved, model)
     assert report.verdict == "converged", report
@@ -82,7 +85,7 @@ def test_draws_of_another_model_are_refused(constrained):
 
 
 def test_an_external_sampler_and_data_that_change_afterwards(monitor_warnings):
-    with pm.Model():
+    with pytensor.config.change_flags(**COMPILED), pm.Model():
         pm.Normal("x", pm.Data("centre", 0.0))
         idata = pm.sample(600, tune=200, chains=4, nuts_sampler="nutpie", random_seed=1, quiet=True)
         assert ksdmon.pymc.check(idata).verdict == "converged"

@@ -175,7 +175,7 @@ def test_a_draw_that_does_not_come_back_is_refused_by_name(model, six_digits, va
         ksdmon.stan.check(from_arrays(draws, {}), model, CONSTRAINED)
 
 
-def test_what_cannot_be_checked_is_refused(model, six_digits, tmp_path):
+def test_what_cannot_be_checked_is_refused(model, six_digits):
     sphere = CONSTRAINED | {"K": 2}
     fit = model.sample(sphere, chains=1, iter_sampling=20, **QUICK)
     with pytest.raises(ValueError, match="check direction: it is a unit vector"):
@@ -186,10 +186,36 @@ def test_what_cannot_be_checked_is_refused(model, six_digits, tmp_path):
         ksdmon.stan.check(from_arrays({"beta": np.ones((1, 5, 2))}, {}), model, example.DATA)
     with pytest.raises(ValueError, match=r"these data.*variable name=N"):
         ksdmon.stan.check(fit, model)
+    with pytest.raises(ValueError, match="not a compiled model"):
+        ksdmon.stan.check(fit, example.PROGRAM, sphere)
     with pytest.raises(ValueError, match="method optimize"):
         ksdmon.stan.check(model.optimize(example.DATA, seed=1), model, example.DATA)
     with pytest.raises(ValueError, match="is a diagnostic file"):
         ksdmon.stan.check(six_digits.diagnostic_files, model, CONSTRAINED)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("lp__,sigma\n", "has no draws"),
+        ("lp__;sigma\n1;2\n", "has a column 'lp__;sigma'"),
+        ("lp__,sigma\n1,NA\n", "not a table of numbers.*NA"),
+        ("lp__,sigma\n1,2,3\n", "do not match its header"),
+        ("lp__,beta.2,beta.1\n1,2,3\n", "not in Stan's order"),
+    ],
+)
+def test_a_damaged_file_is_refused(model, tmp_path, text, message):
+    (path := tmp_path / "output.csv").write_text(text)
+    with pytest.raises(ValueError, match=f"output.csv.*{message}"):
+        ksdmon.stan.check(path, model, example.DATA)
+
+
+def test_a_sum_that_is_only_nearly_zero_is_left_alone(model, judged):
+    beta = np.array([[[1, -1 + 1e-7], [2, -2 - 1e-7]]])
+    ksdmon.stan.check(
+        from_arrays({"beta": beta, "sigma": np.ones((1, 2))}, {}), model, example.DATA
+    )
+    np.testing.assert_array_equal(judged.positions[..., :2], beta)
 
 
 def true_log_sigma():

@@ -135,14 +135,20 @@ def judge(
     draws: Draws,
     positions: Array,
     scores: Array,
-    log_density: Array | None,
+    log_density: Array,
     *,
     names: Sequence[str],
     settings: Settings | None,
     name: str,
     independent: bool = False,
 ) -> Report:
-    if draws.log_density is not None and log_density is not None:
+    if len(outside := np.argwhere(~np.isfinite(log_density))):
+        chain, draw = outside[0]
+        raise ValueError(
+            f"the model's log density is {log_density[chain, draw]} at draw {draw} of chain "
+            f"{chain}, so it has no score there"
+        )
+    if draws.log_density is not None and not (settings and settings.noisy_scores):
         _warn_of_another_density(draws.log_density, log_density)
     options: dict[str, Any] = {"divergent": draws.divergent}
     if len(positions) == 1:

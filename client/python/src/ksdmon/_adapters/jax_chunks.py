@@ -45,7 +45,7 @@ def strongly_typed(state: Any) -> Any:
 def sample_chunks(
     watch: Watch, advance: Callable[[Any], tuple[Any, Chunk]], state: Any, draws: int
 ) -> tuple[Any, list[Any]]:
-    """Advances until the stop, `draws` or Ctrl-C. Returns the last state, and the chunks' `kept`."""
+    """Advances until the stop, `draws` or Ctrl-C. Returns the last state, and each `kept`."""
     if draws < 1:
         raise ValueError(f"draws is {draws}; it must be at least 1")
     state = strongly_typed(state)

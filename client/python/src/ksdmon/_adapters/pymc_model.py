@@ -64,17 +64,15 @@ def check(
     for rv, *arrays in zip(variables, given, unconstrained, returned, strict=True):
         finished.require_round_trip(rv.name, *arrays)
 
-    noisy = not np.isclose(
-        evaluate(*(each[0, 0] for each in unconstrained))[0], densities[0, 0], rtol=1e-12
-    )
-    if noisy:  # A Minibatch.
+    again = evaluate(*(each[0, 0] for each in unconstrained))[0]
+    if not np.isclose(again, densities[0, 0], rtol=1e-12):  # A Minibatch.
         settings = dataclasses.replace(settings or Settings(), noisy_scores=True)
     sizes = {value.name: each.shape[2:] for value, each in zip(values, unconstrained, strict=True)}
     return finished.judge(
         draws,
         finished.as_vectors(unconstrained),
         finished.as_vectors(scores),
-        None if noisy else densities,
+        densities,
         names=value_names(model, sizes),
         settings=settings,
         name=name,

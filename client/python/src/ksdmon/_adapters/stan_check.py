@@ -1,5 +1,6 @@
 """Finished draws of a Stan model."""
 
+import collections
 import contextlib
 import os
 import tempfile
@@ -46,6 +47,8 @@ def check(
     else:
         draws, run = _read(_paths(fit))
     program = os.path.abspath(getattr(model, "exe_file", model))
+    if not (os.path.isfile(program) and os.access(program, os.X_OK)):
+        raise ValueError(f"{program} is not a compiled model; pass a cmdstanpy.CmdStanModel")
     with _data_arguments(data) as arguments:
         # The fit's seed, for random numbers in transformed data.
         command = [program, *arguments, "random", f"seed={run.get('seed', 0)}"]
@@ -90,7 +93,10 @@ def _read(paths: Sequence[FilePath]) -> tuple[finished.Draws, dict[str, str]]:
         table = np.concatenate([each[int(method == "variational") :] for each in tables])[None]
     else:
         table = np.stack([each[: min(map(len, tables))] for each in tables])
-    values = _variables(first.columns, table)
+    try:
+        values = _variables(first.columns, table)
+    except ValueError as error:
+        raise ValueError(f"the columns of {first.path} are not in Stan's order: {error}") from None
     stats = {name: values.pop(name) for name in list(values) if name.endswith("__")}
     divergent = stats.get("divergent__", stats.get("n_divergent__"))
     log_density = None if method in _APPROXIMATIONS else stats.get("lp__")
@@ -117,15 +123,22 @@ def _unconstrain(command: Sequence[str], draws: finished.Draws) -> Points:
         raise ValueError("the draws have no variables")
     chains, length = next(iter(draws.values.values())).shape[:2]
     rows = range(chains * length)
-    values = {
-        variable: without_rounding(array.reshape(len(rows), *array.shape[2:]))
-        for variable, array in draws.values.items()
-    }
+    given = {key: each.reshape(len(rows), *each.shape[2:]) for key, each in draws.values.items()}
+    values = {variable: without_rounding(each) for variable, each in given.items()}
     try:
         # Which variables are parameters shows at the first draw. The others may be far larger.
-        parameters = dict.fromkeys(map(variable_of, points_at(command, values, rows[:1]).columns))
-        draws.require(parameters)
-        values = {variable: values[variable] for variable in parameters}
+        sizes = collections.Counter(
+            map(variable_of, points_at(command, values, rows[:1]).coordinates)
+        )
+        draws.require(sizes)
+        values = {variable: values[variable] for variable in sizes}
+        for variable, each in values.items():
+            if each.dtype.kind == "f" and each[0].size == sizes[variable]:
+                if each.ndim > 1 and has_unit_length(each):
+                    raise finished.not_one_to_one(variable, "a unit vector")
+                values[variable] = given[
+                    variable
+                ]  # A sum that is nearly fixed is the prior's doing.
         points = points_at(command, values, rows)
     except StanError as error:
         raise _explain(command, values, rows, length, error) from None
@@ -133,13 +146,10 @@ def _unconstrain(command: Sequence[str], draws: finished.Draws) -> Points:
     variables = np.array(list(map(variable_of, points.coordinates)))
     positions = points.positions.reshape(chains, length, -1)
     back = _variables(points.columns, points.values.reshape(chains, length, -1))
-    for variable, given in values.items():
-        own = positions[..., variables == variable]
-        if given.dtype.kind != "f":  # Complex numbers and tuples, which Stan has validated.
-            continue
-        finished.require_round_trip(variable, draws.values[variable], own, back[variable])
-        if given.ndim > 1 and own.size == given.size and has_unit_length(given):
-            raise finished.not_one_to_one(variable, "a unit vector")
+    for variable in values:
+        if given[variable].dtype.kind == "f":  # Complex numbers and tuples are left to Stan.
+            own = positions[..., variables == variable]
+            finished.require_round_trip(variable, draws.values[variable], own, back[variable])
     return points
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from ksdmon._adapters.finished import Array
 
 _SETTING = re.compile(rb"#\s*(\w+)\s*=\s*(\S*)")
+_COLUMN = re.compile(r"\w+([.:]\w+)*")
 _READ_BYTES = 1 << 24
 # An interrupted chain's timings are lost.
 _TIMINGS = b"""#
@@ -67,6 +68,10 @@ class StanCsv:
         """All draws that are not yet read."""
         if not (rows := self.read(-1)):
             raise ValueError(f"{self.path} has no draws")
+        if odd := [column for column in self.columns if not _COLUMN.fullmatch(column)]:
+            raise ValueError(
+                f"{self.path} is not as Stan wrote it: it has a column {odd[0][:40]!r}"
+            )
         table = self.numbers(rows)
         if table.shape[1] != len(self.columns):
             raise ValueError(f"the rows of {self.path} do not match its header")

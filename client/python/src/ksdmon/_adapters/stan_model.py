@@ -131,7 +131,7 @@ def without_rounding(values: Array) -> Array:
 
     `values` are all draws of one variable. Only what holds in every draw is taken for a constraint.
     """
-    if values.dtype.kind != "f" or not np.isfinite(values).all():
+    if values.dtype.kind != "f" or not values.size or not np.isfinite(values).all():
         return values
     for axis in (-1, -2)[: values.ndim - 1]:
         total = values.sum(axis, keepdims=True)

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# As root: makes a minimal Debian 12 in the folder $1, from the mirrors that this machine's apt uses.
+# As root: makes a minimal Debian in a folder, from the mirrors that this machine's apt uses.
+# Usage: debian_root.sh FOLDER [RELEASE [PACKAGE...]], where RELEASE is bookworm unless given.
 set -euo pipefail
 
-target=$1
+target=$1 release=${2:-bookworm} packages=("${@:3}")
 # shellcheck disable=SC2016 # These are apt's variables.
 sources=$(apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) main' 'Origin: Debian' |
   awk '$3 ~ /^bookworm(-updates|-security)?$/' | sort -u)
@@ -14,12 +15,13 @@ fi
 
 proxy=${http_proxy:-}
 eval "$(apt-config shell proxy Acquire::http::Proxy)"
+[[ $sources != *https://* ]] || packages+=(ca-certificates)
 extra=()
-[[ $sources != *https://* ]] || extra=(--include=ca-certificates)
+((${#packages[@]} == 0)) || extra=(--include="$(IFS=, && echo "${packages[*]}")")
 # Whatever debootstrap mounts ends with its namespace.
-http_proxy=$proxy unshare --mount debootstrap --variant=minbase "${extra[@]}" bookworm "$target" "$mirror"
+http_proxy=$proxy unshare --mount debootstrap --variant=minbase "${extra[@]}" "$release" "$target" "$mirror"
 
-echo "$sources" >"$target/etc/apt/sources.list"
+echo "${sources//bookworm/$release}" >"$target/etc/apt/sources.list"
 apt-config dump --no-empty Acquire::http Acquire::https Acquire::Check-Date Acquire::Check-Valid-Until \
   >"$target/etc/apt/apt.conf.d/50host"
 cp -L /etc/hosts /etc/resolv.conf "$target/etc/"

@@ -2,8 +2,6 @@
 # 3.11 and one for the stable ABI serve every supported Python. Both may lie in one folder.
 set(KSDMON_STABLE_ABI_PYTHON "" CACHE FILEPATH
     "A Python of 3.12 or later, for a second module that every such Python loads")
-set(KSDMON_EXTENSION_DIR ${PROJECT_SOURCE_DIR}/client/python/src/ksdmon CACHE PATH
-    "Where the Python extension is written")
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
@@ -18,8 +16,17 @@ function(ksdmon_add_module name)
   get_target_property(nanobind_library ${name} LINK_LIBRARIES)
   target_compile_options(${nanobind_library} PRIVATE -w)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
-  set_target_properties(${name} PROPERTIES
-                        OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${KSDMON_EXTENSION_DIR})
+  set_target_properties(${name} PROPERTIES OUTPUT_NAME _core)
+  if(NOT SKBUILD)
+    # In place, where the tests and an editable install import the package from.
+    set_target_properties(${name} PROPERTIES
+                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/client/python/src/ksdmon)
+  endif()
+  if(LINUX)
+    # Or another extension's Eigen, fmt or C++ library could stand in for ours.
+    target_link_options(${name} PRIVATE
+                        LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/extension.map)
+  endif()
   add_dependencies(ksdmon_extension ${name})
 endfunction()
 

@@ -23,8 +23,8 @@ set_target_properties(ksdmon_core PROPERTIES EXPORT_NAME core)
 target_include_directories(ksdmon_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(ksdmon_core
   PUBLIC ksdmon_types Threads::Threads
-  PRIVATE fmt::fmt hwy::hwy ZLIB::ZLIB
-          "$<BUILD_INTERFACE:Boost::headers;cereal::cereal;Eigen3::Eigen>")
+  PRIVATE hwy::hwy ZLIB::ZLIB
+          "$<BUILD_INTERFACE:Boost::headers;cereal::cereal;Eigen3::Eigen;fmt::fmt-header-only>")
 # Unoptimised, the arithmetic is too slow even for tests.
 target_compile_options(ksdmon_core PRIVATE -O2 -fno-math-errno)
 target_compile_definitions(ksdmon_core PRIVATE CEREAL_FUTURE_EXPERIMENTAL)  # For its adapters.

@@ -3,7 +3,6 @@
 #include <ksdmon/report.h>
 #include <ksdmon/settings.h>
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -18,10 +17,7 @@
 namespace ksdmon::core {
 
 // Every code that Report::warnings can hold.
-inline constexpr auto warning_codes = std::to_array<std::string_view>(
-    {"negated_scores", "stuck_chain", "chains_disagree", "duplicate_chains", "missing_chains",
-     "constant_parameter", "divergences", "bounded_support", "not_dissipative",
-     "later_draws_misfit"});
+extern const std::vector<std::string_view> warning_codes;
 
 enum class Judging : std::uint8_t {
   at_each_look,  // The first verdict stands.

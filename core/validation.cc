@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <unordered_set>
 #include <vector>
 
@@ -41,18 +42,21 @@ class SpecCheck {
     }
   }
 
-  void kernel() const {
-    value("imq_beta", settings_.imq_beta, settings_.imq_beta < 0,
-          "must be negative, or the kernel is not positive definite");
-    value("matern_nu", settings_.matern_nu, settings_.matern_nu > 1,
-          "must be above 1, or the kernel has no second derivative");
-    value("moments", settings_.moments, settings_.moments >= 0,
-          "must be positive, or 0 for the plain kernel");
-    scale("-imq_beta", -settings_.imq_beta);
-    scale("matern_nu", settings_.matern_nu);
-    scale("lengthscale", settings_.lengthscale.value_or(1));
-    scale("tau", settings_.tau.value_or(1));
-    scale("diffusion_nu", settings_.diffusion_nu);
+  void each_setting() const {
+    list_fields(Of<Settings>(), [this](const char* name, auto member, const SettingInfo& info) {
+      const auto& given = settings_.*member;
+      using Value = std::remove_cvref_t<decltype(given)>;
+      if constexpr (is_optional<Value>) {
+        if (given) {
+          number(name, static_cast<double>(*given), info);
+        }
+      } else if constexpr (std::is_arithmetic_v<Value>) {
+        number(name, static_cast<double>(given), info);
+      }
+    });
+  }
+
+  void together() const {
     require(settings_.diffusion != Diffusion::supplied || settings_.scale == Scale::none,
             "a supplied diffusion is in the draws' own units, so it needs scale none");
 
@@ -62,18 +66,7 @@ class SpecCheck {
     const double factor = std::pow((tau * tau) + (4 * d) + 100, (settings_.moments - 1) / 2);
     value("moments", settings_.moments, settings_.scale == Scale::none || factor < 1e60,
           "is so large that the sums would overflow");
-  }
-
-  void rule() const {
-    value("target_ess", settings_.target_ess,
-          settings_.target_ess >= 1 && settings_.target_ess <= 1e12, "must be from 1 to 1e12");
-    const double max_ksd = settings_.max_ksd.value_or(1);
-    value("max_ksd", max_ksd, max_ksd > 0, "must be positive");
-    value("max_divergent_share", settings_.max_divergent_share,
-          settings_.max_divergent_share >= 0 && settings_.max_divergent_share <= 1,
-          "must be from 0 to 1");
     if (settings_.max_draws) {
-      require(*settings_.max_draws >= 1, "max_draws must be at least 1");
       require(*settings_.max_draws >= settings_.min_draws,
               fmt::format("max_draws ({}) is below min_draws ({})", *settings_.max_draws,
                           settings_.min_draws));
@@ -92,10 +85,10 @@ class SpecCheck {
     require(holds, fmt::format("{} is {}: it {}", name, given, rule));
   }
 
-  void scale(std::string_view name, double given) const {
-    value(name, given, given > 0, "must be positive");
-    value(name, given, given >= 1e-15 && given <= 1e15,
-          "must be from 1e-15 to 1e15, or the sums could overflow");
+  void number(std::string_view name, double given, const SettingInfo& info) const {
+    value(name, given, info.allows == nullptr || info.allows(given), info.rule);
+    value(name, given, !info.is_scale || (std::abs(given) >= 1e-15 && std::abs(given) <= 1e15),
+          "must be from 1e-15 to 1e15 in size, or the sums could overflow");
   }
 
   const RunSpec& spec_;
@@ -233,8 +226,8 @@ class BatchCheck {
 void check_spec(const RunSpec& spec) {
   const SpecCheck check(spec);
   check.shape();
-  check.kernel();
-  check.rule();
+  check.each_setting();
+  check.together();
 }
 
 void check_batch(const RunSpec& spec, std::size_t chain, std::uint64_t first_draw,

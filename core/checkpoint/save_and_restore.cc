@@ -71,7 +71,7 @@ Checkpoint Monitor::State::checkpoint() const {
   std::ostream stream(&sink);
   CheckpointArchive archive(sink.checkpoint, stream);
   archive(spec_.dimension, progress_.reported, progress_.next_look, progress_.typical_diagonal,
-          progress_.look_warnings, progress_.later_misfit, progress_.report, progress_.history);
+          progress_.look_warnings, progress_.later_draws, progress_.report, progress_.history);
   for (const auto* sums : {&progress_.exact, &progress_.sketch}) {
     archive(*sums != nullptr);
     if (*sums) {
@@ -99,7 +99,7 @@ bool Monitor::State::restore(std::string_view checkpoint) try {
   Progress loaded{.report = empty_report(spec_)};
   std::size_t dimension = 0;
   archive(dimension, loaded.reported, loaded.next_look, loaded.typical_diagonal,
-          loaded.look_warnings, loaded.later_misfit, loaded.report, loaded.history);
+          loaded.look_warnings, loaded.later_draws, loaded.report, loaded.history);
   if (dimension != spec_.dimension || !is_there(loaded.reported)) {
     return false;
   }

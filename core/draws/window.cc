@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 namespace ksdmon::core {
 
 void read_window(const DrawSource& source, std::size_t chain, std::uint64_t first,
-                 std::uint64_t end, std::size_t most, DrawBatch& to) {
+                 std::uint64_t end, std::size_t most, std::size_t stretches, DrawBatch& to) {
   const std::uint64_t count = end - first;
-  const std::size_t stretches = count <= most ? 1 : std::clamp<std::size_t>(most / 16, 2, 32);
+  stretches = count <= most ? 1 : stretches;
   const std::size_t length = count <= most ? count : most / stretches;
   for (std::size_t k = 0; k < stretches && length > 0; ++k) {
     const std::uint64_t offset = k == 0 ? 0 : (count - length) * k / (stretches - 1);
@@ -23,6 +25,21 @@ std::vector<double> log_weights_of(const DrawBatch& draws) {
                  [](double weight) { return std::log(weight); });
   return logs;
 }
+
+std::vector<double> shares_of(std::vector<double> log_weights) {
+  std::vector<double> shares = std::move(log_weights);
+  const double largest = *std::max_element(shares.begin(), shares.end());
+  for (double& share : shares) {
+    share = std::isinf(largest) ? 1 : std::exp(share - largest);
+  }
+  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+  for (double& share : shares) {
+    share /= total;
+  }
+  return shares;
+}
+
+std::size_t usual_stretches(std::size_t most) { return std::clamp<std::size_t>(most / 16, 2, 32); }
 
 bool has_moved(const DrawBatch& draws, std::size_t draw) {
   const std::size_t d = draws.positions.size() / draws.count;

@@ -13,10 +13,15 @@ namespace ksdmon::core {
 // Appends draws first ... end - 1 of a chain to `to`; if they are more than `most`, then evenly
 // spaced stretches of them, so that the work stays bounded however long the run.
 void read_window(const DrawSource& source, std::size_t chain, std::uint64_t first,
-                 std::uint64_t end, std::size_t most, DrawBatch& to);
+                 std::uint64_t end, std::size_t most, std::size_t stretches, DrawBatch& to);
+
+std::size_t usual_stretches(std::size_t most);
 
 // Whichever way the weights were given; -infinity for weight 0.
 std::vector<double> log_weights_of(const DrawBatch& draws);
+
+// Weights that add up to 1; equal ones if all are 0.
+std::vector<double> shares_of(std::vector<double> log_weights);
 
 // Whether a draw's position differs from the one before it. The first draw's does.
 bool has_moved(const DrawBatch& draws, std::size_t draw);

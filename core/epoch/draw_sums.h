@@ -4,28 +4,14 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/statistics/moments.h"
+
 namespace ksdmon::core {
 
 // Sums over single draws, for a block, a chain, or any union of them.
 struct DrawSums {
-  // Weighted sums of these, for each coordinate; frame.h defines u and t.
-  enum Moment : std::uint8_t { t, ut_minus_1, u, u_squared, u_fourth, moment_count };
-
-  void add_moments(double w, const double* us, const double* ts, std::size_t d) {
-    moments.resize(moment_count * d);
-    for (std::size_t j = 0; j < d; ++j) {
-      double* sums = &moments[j * moment_count];
-      const double square = us[j] * us[j];
-      sums[t] += w * ts[j];
-      sums[ut_minus_1] += w * ((us[j] * ts[j]) - 1);
-      sums[u] += w * us[j];
-      sums[u_squared] += w * square;
-      sums[u_fourth] += w * square * square;
-    }
-  }
-
-  [[nodiscard]] double moment(Moment which, std::size_t j) const {
-    return moments.empty() ? 0 : moments[(j * moment_count) + which];
+  [[nodiscard]] double mean(Moment::Index which, std::size_t j) const {
+    return moments[(j * Moment::count) + which] / weight;
   }
 
   void add(const DrawSums& other) {
@@ -66,8 +52,8 @@ struct DrawSums {
   std::uint64_t divergent = 0;
   double weight = 0;
   double square_weight = 0;
-  double diagonal = 0;  // Of w k_p(x, x).
-  std::vector<double> moments;
+  double diagonal = 0;          // Of w k_p(x, x).
+  std::vector<double> moments;  // As add_moments() sums them; of framed blocks only.
 };
 
 }  // namespace ksdmon::core

@@ -62,7 +62,7 @@ Frame Epoch::estimate_frame(const RunSpec& spec, const DrawSource& source) const
     values->reserve(chains * std::min<std::uint64_t>(most, n0 - (n0 / 2)) * spec.dimension);
   }
   for (std::size_t index = chain; index < chain + chains; ++index) {
-    read_window(source, index, n0 / 2, n0, most, window);
+    read_window(source, index, n0 / 2, n0, most, usual_stretches(most), window);
   }
   return Frame::estimate(window, spec.settings.noisy_scores);
 }

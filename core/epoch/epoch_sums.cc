@@ -32,8 +32,6 @@ EpochSums::EpochSums(const RunSpec& spec, const Epoch& epoch, Frame frame)
       counts_(spec.chains),
       sums_(kernel_, epoch.sketch, layout_.blocks(), spec.chains),
       diagonals_(epoch.kind == Epoch::Kind::framed ? epoch.n0 : 0, spec.chains),
-      spread_(epoch.kind == Epoch::Kind::framed && layout_.groups() < spec.chains ? epoch.n0 : 0,
-              spec.chains, spec.dimension),
       blocks_(layout_.blocks()),
       chains_(spec.chains) {}
 
@@ -155,8 +153,9 @@ void EpochSums::add(const Step& step, ThreadPool& pool) {
     chains_[step.bins[i].chain].add(one);
     totals_.add(one);
     if (epoch_.kind == Epoch::Kind::framed) {
-      block.add_moments(weight, &step.standard.u[i * d], &step.standard.t[i * d], d);
-      spread_.add(step.bins[i].chain, step.indices[i], &step.standard.u[i * d]);
+      block.moments.resize(Moment::count * d);
+      add_moments(weight, &step.standard.u[i * d], &step.standard.t[i * d], d,
+                  block.moments.data());
       diagonals_.add(step.indices[i], diagonal[i], weight);
     }
   }
@@ -168,24 +167,14 @@ std::optional<double> EpochSums::chain_ksd(std::size_t chain) const {
   return ksd_from(sums_.of_chain(chain), chains_[chain]);
 }
 
-std::optional<double> EpochSums::ksd_of_blocks(std::size_t first, std::size_t end) const {
-  Grouping range(1, layout_.blocks());
-  std::fill(range.group_of.data() + first, range.group_of.data() + end, 0);
-  return ksd_from(gram(range)(0, 0), totals(range).front());
-}
-
 std::optional<double> EpochSums::ksd_of_first(std::uint64_t n) const {
-  return ksd_of_blocks(0, layout_.block_at(layout_.slot_of(n), 0));
-}
-
-std::vector<DrawSums> EpochSums::totals(const Grouping& grouping) const {
-  std::vector<DrawSums> groups(grouping.groups);
-  for (std::size_t block = 0; block < blocks_.size(); ++block) {
-    if (grouping.group_of[block] != Grouping::left_out) {
-      groups[grouping.group_of[block]].add(blocks_[block]);
-    }
+  Grouping first(1, layout_.blocks());
+  DrawSums totals;
+  for (std::size_t block = 0; block < layout_.block_at(layout_.slot_of(n), 0); ++block) {
+    first.group_of[block] = 0;
+    totals.weight += blocks_[block].weight;
   }
-  return groups;
+  return ksd_from(gram(first)(0, 0), totals);
 }
 
 }  // namespace ksdmon::core

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "core/draws/draw_source.h"
-#include "core/epoch/chain_spread.h"
 #include "core/epoch/diagonal_sample.h"
 #include "core/epoch/draw_sums.h"
 #include "core/epoch/epoch.h"
@@ -36,22 +35,20 @@ class EpochSums {
   [[nodiscard]] const BlockLayout& layout() const { return layout_; }
   [[nodiscard]] const Frame& frame() const { return frame_; }
   [[nodiscard]] const DiagonalSample& diagonals() const { return diagonals_; }
-  [[nodiscard]] const ChainSpread& chain_spread() const { return spread_; }
+  [[nodiscard]] const std::vector<DrawSums>& blocks() const { return blocks_; }
 
   [[nodiscard]] const DrawSums& totals() const { return totals_; }
   [[nodiscard]] const DrawSums& chain_totals(std::size_t chain) const { return chains_[chain]; }
   [[nodiscard]] std::optional<double> ksd() const;
   [[nodiscard]] std::optional<double> chain_ksd(std::size_t chain) const;
-  [[nodiscard]] std::optional<double> ksd_of_blocks(std::size_t first, std::size_t end) const;
   // Of the first n draws of every chain, where n is a look.
   [[nodiscard]] std::optional<double> ksd_of_first(std::uint64_t n) const;
 
-  [[nodiscard]] std::vector<DrawSums> totals(const Grouping& grouping) const;
   [[nodiscard]] GroupGram gram(const Grouping& grouping) const { return sums_.gram(grouping); }
 
   template <typename Archive>
   void serialize(Archive& archive) {
-    archive(frame_, counts_, log_unit_, sums_, diagonals_, spread_, blocks_, chains_, totals_);
+    archive(frame_, counts_, log_unit_, sums_, diagonals_, blocks_, chains_, totals_);
   }
 
  private:
@@ -80,7 +77,6 @@ class EpochSums {
   std::optional<double> log_unit_;  // The log-weight that counts as 1, so that none overflows.
   BlockSums sums_;
   DiagonalSample diagonals_;
-  ChainSpread spread_;
   std::vector<DrawSums> blocks_;
   std::vector<DrawSums> chains_;
   DrawSums totals_;

@@ -50,6 +50,22 @@ DenseForm::DenseForm(const std::vector<double>& scales, const MatrixRoot& root)
   }
 }
 
+Rows DenseForm::weights_in(const Rows& direction) const {
+  Rows weights = deviations;
+  for (std::size_t j = 0; j < weights.size(); ++j) {
+    weights[j] *= inner_product(direction, &z_of_x[j * weights.size()]);
+  }
+  return weights;
+}
+
+Rows DenseForm::correlations() const {
+  const std::size_t d = deviations.size();
+  Rows product(d * d);
+  multiply_add({.rows = d, .depth = d, .columns = d, .left_transposed = true}, t_of_g.data(),
+               t_of_g.data(), product.data());
+  return product;
+}
+
 Rows DenseForm::times(const Rows& rows, const std::vector<double>& matrix) const {
   const std::size_t d = deviations.size();
   Rows product(rows.size());

@@ -16,6 +16,8 @@ struct DiagonalForm {
   [[nodiscard]] Rows to_z(Rows centred) const;
   [[nodiscard]] Rows to_g(Rows scores) const;
   [[nodiscard]] static Rows to_t(Rows g);
+  [[nodiscard]] static Rows weights_in(Rows direction) { return direction; }
+  [[nodiscard]] static Rows correlations() { return {}; }
 
   template <typename Archive>
   void serialize(Archive& archive) {
@@ -34,6 +36,8 @@ struct DenseForm {
   [[nodiscard]] Rows to_z(const Rows& centred) const { return times(centred, z_of_x); }
   [[nodiscard]] Rows to_g(const Rows& scores) const { return times(scores, g_of_s); }
   [[nodiscard]] Rows to_t(const Rows& g) const { return times(g, t_of_g); }
+  [[nodiscard]] Rows weights_in(const Rows& direction) const;
+  [[nodiscard]] Rows correlations() const;
   [[nodiscard]] Rows times(const Rows& rows, const std::vector<double>& matrix) const;
 
   template <typename Archive>

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -12,20 +12,6 @@
 
 namespace ksdmon::core {
 namespace {
-
-// Weights that add up to 1; equal ones if all are 0.
-std::vector<double> shares_of(const DrawBatch& draws) {
-  std::vector<double> shares = log_weights_of(draws);
-  const double largest = *std::max_element(shares.begin(), shares.end());
-  for (double& share : shares) {
-    share = std::isinf(largest) ? 1 : std::exp(share - largest);
-  }
-  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
-  for (double& share : shares) {
-    share /= total;
-  }
-  return shares;
-}
 
 // The weighted moments of positions, or of scores.
 class Columns {
@@ -111,7 +97,7 @@ std::size_t Frame::window_limit(std::size_t dimension) {
 
 Frame Frame::estimate(const DrawBatch& window, bool noisy_scores) {
   const std::size_t d = window.positions.size() / window.count;
-  const std::vector<double> shares = shares_of(window);
+  const std::vector<double> shares = shares_of(log_weights_of(window));
   const Columns x(window.positions, shares);
   const Columns s(window.scores, shares);
 
@@ -151,6 +137,19 @@ Frame Frame::estimate(const DrawBatch& window, bool noisy_scores) {
 const std::vector<double>& Frame::deviations() const {
   return std::visit([](const auto& form) -> const std::vector<double>& { return form.deviations; },
                     form_);
+}
+
+std::vector<double> Frame::weights_in(const std::vector<double>& direction) const {
+  return std::visit([&](const auto& form) { return form.weights_in(direction); }, form_);
+}
+
+std::vector<double> Frame::correlations_with(std::vector<double> direction) const {
+  std::ranges::transform(direction, direction.begin(), std::negate<>());
+  return std::visit([&](const auto& form) { return form.to_t(direction); }, form_);
+}
+
+std::vector<double> Frame::correlations() const {
+  return std::visit([](const auto& form) { return form.correlations(); }, form_);
 }
 
 Standardised Frame::apply(DrawBatch& draws) const {

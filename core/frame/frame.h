@@ -36,8 +36,20 @@ class Frame {
   // The most draws worth giving to estimate().
   static std::size_t window_limit(std::size_t dimension);
 
-  // Whether it undoes correlations too, which takes at least 2d + 10 moves.
-  [[nodiscard]] bool dense() const { return std::holds_alternative<DenseForm>(form_); }
+  [[nodiscard]] std::size_t dimension() const { return centre_.size(); }
+
+  // That takes at least 2d + 10 moves. Otherwise z = u and g = -t.
+  [[nodiscard]] bool undoes_correlations() const {
+    return !std::holds_alternative<DiagonalForm>(form_);
+  }
+
+  // Of a unit direction v: the weights a with <v, z> = <a, u>, and each u's correlation with <v, z>
+  // under Sigma.
+  [[nodiscard]] std::vector<double> weights_in(const std::vector<double>& direction) const;
+  [[nodiscard]] std::vector<double> correlations_with(std::vector<double> direction) const;
+
+  // Sigma's, d x d; empty if it has none.
+  [[nodiscard]] std::vector<double> correlations() const;
 
   // Replaces positions by z and scores by g.
   Standardised apply(DrawBatch& draws) const;

@@ -41,6 +41,11 @@ std::optional<MatrixRoot> matrix_root(const std::vector<double>& a, std::size_t 
   return MatrixRoot{to_entries(cholesky.matrixL().toDenseMatrix()), to_entries(inverse)};
 }
 
+std::vector<double> eigenvectors(const std::vector<double>& a, std::size_t d) {
+  const Eigen::MatrixXd matrix = to_matrix(a, d);
+  return to_entries(Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(matrix).eigenvectors());
+}
+
 // With b = RR' and R'aR = V D V', the root is R'^-1 V D^(1/4).
 std::optional<MatrixRoot> geometric_mean_root(const std::vector<double>& a,
                                               const std::vector<double>& b, std::size_t d) {

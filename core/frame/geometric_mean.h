@@ -1,4 +1,4 @@
-// Square roots of positive definite matrices, all d x d and stored by rows.
+// Square roots and eigenvectors of symmetric matrices, all d x d and stored by rows.
 #pragma once
 
 #include <cstddef>
@@ -19,5 +19,8 @@ std::optional<MatrixRoot> matrix_root(const std::vector<double>& a, std::size_t 
 // Of the geometric mean of a and the inverse of b.
 std::optional<MatrixRoot> geometric_mean_root(const std::vector<double>& a,
                                               const std::vector<double>& b, std::size_t d);
+
+// Of a symmetric matrix, as columns in ascending order of their eigenvalues.
+std::vector<double> eigenvectors(const std::vector<double>& a, std::size_t d);
 
 }  // namespace ksdmon::core

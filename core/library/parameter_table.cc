@@ -6,7 +6,10 @@
 
 #include "core/epoch/epoch.h"
 #include "core/parallel/thread_pool.h"
+#include "core/statistics/framed_sample.h"
+#include "core/statistics/moments.h"
 #include "core/statistics/rank_diagnostics.h"
+#include "core/statistics/shape.h"
 
 namespace ksdmon::core {
 namespace {
@@ -45,6 +48,41 @@ void add_rank_diagnostics(const ChainValues& values, ParameterRow& row) {
   row.tail_ess = if_finite(found.tail_ess);
 }
 
+// From the sample of the kept draws that the rule checks shapes on.
+void add_errors(const RunSpec& spec, const DrawSource& source, std::uint64_t first_kept_draw,
+                std::vector<ParameterRow>& rows) {
+  const std::size_t d = spec.dimension;
+  const std::vector<std::uint64_t> lengths = source.lengths();
+  const Epoch epoch = Epoch::of(spec, lengths);
+  if (epoch.kind != Epoch::Kind::framed) {
+    return;
+  }
+  const FramedSample sample(sample_chains(source, lengths, first_kept_draw, fine_sampling(spec)),
+                            epoch.estimate_frame(spec, source), epoch.layout(spec).groups());
+  const Shapes shapes = shapes_of(sample);
+  const std::vector<Covariation> of = covariations(sample);
+  for (std::size_t j = 0; j < d; ++j) {
+    const std::vector<BatchMean> moments = sample.means(2, [&](std::size_t i, double* values) {
+      values[0] = sample.t[(i * d) + j];
+      values[1] = ((sample.u[(i * d) + j] - of[j].u_mean) * (values[0] - of[j].t_mean)) - 1;
+    });
+    const ParameterShape& shape = shapes.parameters[j];
+    const auto set = [](std::optional<double>& error, std::optional<double>& se,
+                        const Estimate& estimate) {
+      error = if_finite(estimate.value);
+      se = if_finite(estimate.error);
+    };
+    ParameterRow& row = rows[j];
+    set(row.mean_error, row.mean_se, moments[0]);
+    set(row.variance_error, row.variance_se, {std::max(moments[1].value, -1.0), moments[1].error});
+    set(row.skew_error, row.skew_se, shape.skew);
+    set(row.peak_error, row.peak_se, shape.peak);
+    set(row.tail_error, row.tail_se,
+        std::ranges::min({shape.lower_tail, shape.upper_tail}, {},
+                         [](const Estimate& tail) { return tail.value / tail.error; }));
+  }
+}
+
 }  // namespace
 
 std::vector<ParameterRow> parameter_table(const RunSpec& spec, const DrawSource& source,
@@ -58,6 +96,8 @@ std::vector<ParameterRow> parameter_table(const RunSpec& spec, const DrawSource&
   if (end <= first_kept_draw) {
     return rows;
   }
+
+  add_errors(spec, source, first_kept_draw, rows);
 
   ThreadPool pool(work.threads);
   const std::uint64_t draws = (end - first_kept_draw) * spec.chains;
@@ -79,9 +119,12 @@ std::vector<ParameterRow> parameter_table(const RunSpec& spec, const DrawSource&
 }
 
 std::uint64_t parameter_table_memory(const RunSpec& spec, std::uint64_t draws) {
-  // The columns, with as much again for a sample in the frame; and the ranks of one parameter.
+  // The frame with its window or sample, the columns, and the ranks of one parameter.
+  const std::uint64_t window = std::min<std::uint64_t>(draws, Frame::window_limit(spec.dimension));
+  const std::uint64_t dense = spec.dimension <= max_dense_dimension ? 14 * spec.dimension : 0;
   const std::uint64_t columns = std::min(draws * spec.dimension, std::max(draws, numbers_at_once));
-  return sizeof(double) * ((6 * columns) + (16 * draws) + (32 * spec.dimension));
+  return sizeof(double) *
+         ((2 * columns) + (16 * draws) + (((4 * window) + dense + 32) * spec.dimension));
 }
 
 }  // namespace ksdmon::core

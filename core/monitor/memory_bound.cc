@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/checks/chain_sample.h"
+#include "core/draws/chain_sample.h"
 #include "core/epoch/epoch_sums.h"
 #include "core/monitor.h"
 
@@ -24,12 +24,13 @@ std::uint64_t memory_bound(const RunSpec& spec, std::uint64_t draws) {
 
   // The largest window of raw draws that is read at once, with the copies made of it.
   const std::uint64_t window = std::min<std::uint64_t>(
-      draws,
-      std::max(Frame::window_limit(d), spec.chains * sampled_draws_per_chain(d, spec.chains)));
+      draws, std::max(Frame::window_limit(d), spec.chains * rough_sampling(spec).draws_per_chain));
   std::uint64_t numbers = (2 * window * ((2 * d) + diffusion_width(spec) + 4)) + (32 * spec.chains);
   if (scaled) {
-    numbers += std::min<std::uint64_t>(blocks, draws) * DrawSums::moment_count * d;
-    numbers += spec.chains * ChainSpread::stretches * 2 * d;
+    numbers += std::min<std::uint64_t>(blocks, draws) * Moment::count * d;
+    // A sample in the frame, beside the raw one.
+    numbers +=
+        6 * d * std::min<std::uint64_t>(draws, spec.chains * fine_sampling(spec).draws_per_chain);
     numbers += d <= max_dense_dimension && draws > 2 * d ? 14 * d * d : 0;
   }
   return bytes + (numbers * sizeof(double));

@@ -8,7 +8,8 @@
 #include <utility>
 
 #include "core/monitor/state.h"
-#include "core/verdict/later_draws.h"
+#include "core/verdict/criteria.h"
+#include "core/verdict/faults.h"
 #include "core/verdict/stop_policy.h"
 #include "core/verdict/stopping_rule.h"
 
@@ -23,26 +24,31 @@ std::uint64_t next_history_point(const std::vector<HistoryPoint>& history) {
 
 }  // namespace
 
+const std::vector<std::string_view> warning_codes = [] {
+  std::vector<std::string_view> codes = fault_codes();
+  codes.insert(codes.end(),
+               {"missing_chains", "divergences", "not_dissipative", "later_draws_misfit"});
+  return codes;
+}();
+
 Monitor::State::State(RunSpec spec, const DrawSource& source, ThreadPool& pool, Judging judging)
     : spec_(std::move(spec)),
       source_(source),
       pool_(pool),
+      judging_(judging),
       live_warnings_(spec_, source),
       progress_{.next_look = spec_.settings.scale == Scale::none ? look_after(0) : first_look,
                 .reported = Lengths(spec_.chains),
-                .report = empty_report(spec_)} {
-  if (judging == Judging::whole) {
-    progress_.next_look =
-        std::max(progress_.next_look, look_at_or_before(shortest_of(source.lengths())));
-  }
-}
+                .report = empty_report(spec_)} {}
 
 bool Monitor::State::is_judging() const {
-  return spec_.settings.scale != Scale::none && report().verdict == Verdict::running;
+  return judging_ == Judging::at_each_look && spec_.settings.scale != Scale::none &&
+         report().verdict == Verdict::running;
 }
 
 bool Monitor::State::is_looking() const {
-  return is_judging() || (spec_.settings.max_ksd && limits_apply(spec_.settings, report()));
+  return is_judging() || (judging_ == Judging::at_each_look && spec_.settings.max_ksd &&
+                          limits_apply(spec_.settings, report()));
 }
 
 bool Monitor::State::look_is_due(const Lengths& lengths) const {
@@ -73,6 +79,10 @@ bool Monitor::State::advance() {
       look(current);
     } else {
       pending = false;
+      if (judging_ == Judging::whole && current.epoch().kind == Epoch::Kind::framed &&
+          !report().last_look) {
+        judge_at(current, lengths, true);
+      }
     }
     enforce_max_draws(lengths);
     record_history(current);
@@ -88,7 +98,7 @@ bool Monitor::State::advance() {
   }
   // A stop does not wait for the warnings: the next slice brings them.
   if (!pending || decision() == before) {
-    publish_warnings();
+    publish_warnings(sums, lengths);
   }
   progress_.report.backlog = total_of(lengths) - report().draws;
   if (!report().exact &&
@@ -113,24 +123,28 @@ void Monitor::State::extend(EpochSums& sums, const Lengths& lengths) {
   sums.extend(source_, lengths, std::max(next_history_point(history()), have + 1) - have, pool_);
 }
 
+void Monitor::State::judge_at(const EpochSums& sums, const Lengths& lengths, bool thorough) {
+  Judgement judgement = judge(spec_, source_, sums, {.lengths = lengths, .thorough = thorough});
+  adopt(judgement.outcome);
+  progress_.look_warnings = std::move(judgement.warnings);
+  if (judgement.typical_diagonal) {
+    progress_.typical_diagonal = judgement.typical_diagonal;
+  }
+  stop_on_verdict(spec_.settings, progress_.report);
+}
+
 void Monitor::State::look(const EpochSums& sums) {
   const Settings& settings = spec_.settings;
   const std::uint64_t n = progress_.next_look;
   Outcome& outcome = progress_.report;
   if (is_judging()) {
-    const std::optional<Look> seen = take_look(sums, spec_.dimension, n);
-    Judgement judgement = judge(spec_, source_, n, seen);
-    outcome = std::move(judgement.outcome);
-    progress_.look_warnings = std::move(judgement.warnings);
-    if (seen) {
-      progress_.typical_diagonal = seen->typical_diagonal;
-    }
-    stop_on_verdict(settings, outcome);
+    judge_at(sums, Lengths(spec_.chains, n), n % (4 * look_spacing(n)) == 0);
   }
   if (settings.max_ksd && limits_apply(settings, outcome) && n >= settings.min_draws) {
     if (const std::optional<double> ksd = sums.ksd_of_first(n); ksd && *ksd <= *settings.max_ksd) {
-      stop_at(outcome, n, StopCause::max_ksd,
-              fmt::format("the KSD fell to {:.4g}, within max_ksd = {}", *ksd, *settings.max_ksd));
+      stop_at(
+          outcome, n, StopCause::max_ksd,
+          fmt::format("the KSD fell to {:.4g}, within `max_ksd = {}`", *ksd, *settings.max_ksd));
     }
   }
   progress_.next_look = look_after(n);
@@ -138,10 +152,10 @@ void Monitor::State::look(const EpochSums& sums) {
 
 void Monitor::State::enforce_max_draws(const Lengths& lengths) {
   const std::optional<std::uint64_t>& most = spec_.settings.max_draws;
-  if (most && limits_apply(spec_.settings, report()) && shortest_of(lengths) >= *most &&
-      !look_is_due(lengths)) {
+  if (judging_ == Judging::at_each_look && most && limits_apply(spec_.settings, report()) &&
+      shortest_of(lengths) >= *most && !look_is_due(lengths)) {
     stop_at(progress_.report, *most, StopCause::max_draws,
-            fmt::format("every chain reached max_draws = {}", *most));
+            fmt::format("every chain reached `max_draws = {}`", *most));
   }
 }
 
@@ -181,23 +195,17 @@ void Monitor::State::publish(const EpochSums& sums) {
   if (report.verdict == Verdict::running && !report.last_look) {
     static_cast<Outcome&>(report) = unjudged_outcome(spec_, sums.counts());
   }
-  progress_.later_misfit = find_later_misfit(sums, report);
 }
 
-void Monitor::State::publish_warnings() {
-  std::uint64_t divergent = 0;
-  for (const ChainReport& chain : report().chains) {
-    divergent += chain.divergent;
+void Monitor::State::publish_warnings(const EpochSums* sums, const Lengths& lengths) {
+  if (sums != nullptr && sums->counts() == progress_.reported &&
+      judging_ == Judging::at_each_look) {
+    progress_.later_draws.watch(spec_, source_, *sums, shortest_of(lengths), report());
   }
-  std::vector<Notice> warnings = live_warnings_.about(progress_.reported, divergent);
-  for (const Notice& warning : progress_.look_warnings) {
-    if (std::none_of(warnings.begin(), warnings.end(),
-                     [&](const Notice& other) { return other.code == warning.code; })) {
-      warnings.push_back(warning);
-    }
-  }
-  if (progress_.later_misfit) {
-    warnings.insert(warnings.begin(), *progress_.later_misfit);
+  std::vector<Notice> warnings =
+      live_warnings_.about(progress_.reported, report(), progress_.look_warnings);
+  if (const std::optional<Notice> later = progress_.later_draws.warning(report())) {
+    warnings.insert(warnings.begin(), *later);
   }
   progress_.report.warnings = std::move(warnings);
 }
@@ -229,7 +237,7 @@ Report empty_report(const RunSpec& spec) {
   static_cast<Outcome&>(report) = unjudged_outcome(spec, std::vector<std::uint64_t>(spec.chains));
   report.run = spec.name;
   report.target_ess = spec.settings.target_ess;
-  report.target_mixing_ess = spec.settings.target_ess / 2;
+  report.target_mixing_ess = target_mixing_ess(spec.settings);
   report.chains.resize(spec.chains);
   return report;
 }

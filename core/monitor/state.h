@@ -8,9 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "core/checks/live_warnings.h"
 #include "core/epoch/epoch_sums.h"
 #include "core/monitor.h"
+#include "core/verdict/later_draws.h"
+#include "core/verdict/live_warnings.h"
 
 namespace ksdmon::core {
 
@@ -37,7 +38,7 @@ class Monitor::State {
     std::uint64_t next_look = 0;
     std::optional<double> typical_diagonal;
     std::vector<Notice> look_warnings;
-    Finding later_misfit;
+    LaterDraws later_draws;
     Lengths reported;  // What the report covers.
     Report report;
     std::vector<HistoryPoint> history;
@@ -49,15 +50,17 @@ class Monitor::State {
   EpochSums& sums_for(const Lengths& lengths);
   void extend(EpochSums& sums, const Lengths& lengths);
   void look(const EpochSums& sums);
+  void judge_at(const EpochSums& sums, const Lengths& lengths, bool thorough);
   void enforce_max_draws(const Lengths& lengths);
   [[nodiscard]] std::optional<double> independent_ksd(const EpochSums& sums) const;
   void record_history(const EpochSums& sums);
   void publish(const EpochSums& sums);
-  void publish_warnings();
+  void publish_warnings(const EpochSums* sums, const Lengths& lengths);
 
   RunSpec spec_;
   const DrawSource& source_;
   ThreadPool& pool_;
+  Judging judging_;
   LiveWarnings live_warnings_;
   Progress progress_;
 };

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <limits>
+#include <numeric>
 #include <vector>
 
 namespace ksdmon::core {
@@ -23,6 +24,9 @@ class GroupGram {
   explicit GroupGram(std::size_t groups) : size_(groups), entries_(groups * groups) {}
 
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] double total() const {
+    return std::accumulate(entries_.begin(), entries_.end(), 0.0);
+  }
   double& operator()(std::size_t a, std::size_t b) { return entries_[(a * size_) + b]; }
   double operator()(std::size_t a, std::size_t b) const { return entries_[(a * size_) + b]; }
 

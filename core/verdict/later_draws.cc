@@ -1,32 +1,68 @@
 #include "core/verdict/later_draws.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cmath>
+#include <vector>
+
+#include "core/verdict/criteria.h"
+#include "core/verdict/look.h"
+#include "core/verdict/stopping_rule.h"
+#include "core/wording/warnings.h"
 
 namespace ksdmon::core {
+namespace {
 
-Finding find_later_misfit(const EpochSums& sums, const Report& report) {
-  if (report.verdict != Verdict::converged || sums.epoch().kind != Epoch::Kind::framed) {
+// More right draws raise both ESSs, so only a fall far below what was reached counts.
+std::optional<std::string> misfit_of(const Settings& settings, const Outcome& verdict,
+                                     const Outcome& now) {
+  if (verdict.verdict == Verdict::biased) {
+    return now.verdict == Verdict::converged ? std::optional(say::later_draws_fit()) : std::nullopt;
+  }
+  if (!now.stein_ess || now.verdict == Verdict::converged) {
     return std::nullopt;
   }
-  const BlockLayout& layout = sums.layout();
-  const std::size_t first_slot = layout.slot_of(*report.first_kept_draw + layout.slot_draws() - 1);
-  const std::optional<double> ksd =
-      sums.ksd_of_blocks(layout.block_at(first_slot, 0), layout.blocks());
-  const double diagonal = sums.diagonals().typical(sums.epoch().n0);
-  // More right draws raise the Stein ESS; a fall to a quarter of the target is beyond chance.
-  const double stein_ess = ksd && diagonal > 0 ? diagonal / (*ksd * *ksd) : report.target_ess;
-  if (stein_ess >= report.target_ess / 4) {
+  const double growth =
+      static_cast<double>(*now.last_look) / static_cast<double>(*verdict.decided_at);
+  const double least_mixing =
+      std::min(target_mixing_ess(settings), growth * verdict.mixing_ess.value_or(0) / 6);
+  const bool unreached = now.blockers.empty()
+                             ? false
+                             : now.blockers.front().code == "combination_not_mixed" && growth >= 4;
+  return now.verdict == Verdict::biased || *now.stein_ess < settings.target_ess / 4 ||
+                 *now.mixing_ess < least_mixing || unreached
+             ? std::optional(now.reason)
+             : std::nullopt;
+}
+
+}  // namespace
+
+void LaterDraws::watch(const RunSpec& spec, const DrawSource& source, const EpochSums& sums,
+                       std::uint64_t shortest, const Outcome& verdict) {
+  const bool converged = verdict.verdict == Verdict::converged;
+  if ((!converged && verdict.verdict != Verdict::biased) ||
+      sums.epoch().kind != Epoch::Kind::framed) {
+    return;
+  }
+  if (converged) {
+    const auto far = find_excursion(sums, *verdict.first_kept_draw, *verdict.decided_at);
+    excursion_ = far ? std::optional(say::excursion(spec, *far)) : std::nullopt;
+  }
+  const std::uint64_t n = shortest - (shortest % (2 * look_spacing(shortest)));
+  const std::vector<std::uint64_t> lengths(spec.chains, n);
+  if (n > std::max(judged_at_, *verdict.decided_at) && n < 2 * sums.epoch().n0 &&
+      sums.covers(lengths)) {
+    // After `biased`, the question is whether the latest half fits.
+    const Question question{lengths, converged ? verdict.first_kept_draw : n / 2, converged};
+    misfit_ = misfit_of(spec.settings, verdict, judge(spec, source, sums, question).outcome);
+    judged_at_ = n;
+  }
+}
+
+std::optional<Notice> LaterDraws::warning(const Outcome& verdict) const {
+  const std::optional<std::string>& words = excursion_ ? excursion_ : misfit_;
+  if (!words) {
     return std::nullopt;
   }
-  return Notice{
-      "later_draws_misfit",
-      fmt::format("the verdict covers the first {} draws of each chain, and later ones do "
-                  "not fit: with them the Stein ESS is {:.0f}; do not trust this run before "
-                  "you know why, and judge it again with a larger min_draws",
-                  *report.decided_at, std::floor(stein_ess))};
+  return Notice{"later_draws_misfit", say::later_draws(*verdict.decided_at, *words)};
 }
 
 }  // namespace ksdmon::core

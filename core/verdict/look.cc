@@ -3,155 +3,155 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <span>
+#include <utility>
+
+#include "core/statistics/burn_in.h"
+#include "core/statistics/marginals.h"
 
 namespace ksdmon::core {
 namespace {
 
-constexpr double least_error = 1e-150;
+std::span<const DrawSums> slots_of(const EpochSums& sums, std::size_t first, std::size_t end) {
+  const std::size_t groups = sums.layout().groups();
+  return std::span(sums.blocks()).subspan(first * groups, (end - first) * groups);
+}
 
-struct BurnIn {
-  std::size_t slots = 0;
-  double ksd2 = 0;
-};
+DrawSums total(std::span<const DrawSums> blocks) {
+  DrawSums all;
+  for (const DrawSums& block : blocks) {
+    all.add(block);
+  }
+  return all;
+}
 
-// Drops 0, 2, ... up to half of the slots of every chain, whichever leaves the least KSD^2.
-std::optional<BurnIn> best_burn_in(const EpochSums& sums, std::size_t slots) {
-  const BlockLayout& layout = sums.layout();
-  const std::size_t choices = (slots / 4) + 1;
-  Grouping stages(choices, layout.blocks());
-  for (std::size_t block = 0; block < slots * layout.groups(); ++block) {
-    stages.group_of[block] = std::min(block / layout.groups() / 2, choices - 1);
+std::vector<MeanAndVariance> positions_of(const DrawSums& sums, std::size_t d) {
+  std::vector<MeanAndVariance> all(d);
+  for (std::size_t j = 0; j < d; ++j) {
+    const double mean = sums.mean(Moment::u, j);
+    all[j] = {mean, sums.mean(Moment::u_squared, j) - (mean * mean)};
+  }
+  return all;
+}
+
+// A stage is two slots of every chain. Its misfits are its KSD, how far out its farthest parameter
+// is, and how narrow all of them are, as after a shared start at the mode.
+std::size_t burn_in_slots(const EpochSums& sums, std::size_t slots) {
+  const std::size_t d = sums.frame().dimension();
+  const std::size_t count = slots / 2;
+  const DrawSums latest = total(slots_of(sums, count / 2 * 2, 2 * count));
+  if (!latest.has_weight()) {
+    return 0;
+  }
+  const std::vector<MeanAndVariance> usual = positions_of(latest, d);
+  Grouping stages(count, sums.layout().blocks());
+  for (std::size_t block = 0; block < 2 * count * sums.layout().groups(); ++block) {
+    stages.group_of[block] = block / sums.layout().groups() / 2;
   }
   const GroupGram gram = sums.gram(stages);
-  const std::vector<DrawSums> totals = sums.totals(stages);
-  std::optional<BurnIn> best;
-  DrawSums kept;
-  double sum = 0;
-  for (std::size_t stage = choices; stage-- > 0;) {
-    kept.add(totals[stage]);
-    for (std::size_t later = stage; later < choices; ++later) {
-      sum += (later == stage ? 1 : 2) * gram(stage, later);
+
+  std::vector<std::vector<double>> misfits(3, std::vector<double>(count, 1));
+  for (std::size_t stage = 0; stage < count; ++stage) {
+    const DrawSums own = total(slots_of(sums, 2 * stage, (2 * stage) + 2));
+    if (!own.has_weight()) {
+      return 0;
     }
-    if (kept.has_weight()) {
-      const double ksd2 = std::max(sum, 0.0) / kept.weight / kept.weight;
-      if (!best || ksd2 <= best->ksd2) {
-        best = {2 * stage, ksd2};
-      }
+    const std::vector<MeanAndVariance> here = positions_of(own, d);
+    double farthest = 1;
+    double width = 0.1;
+    for (std::size_t j = 0; j < d; ++j) {
+      const double gap = here[j].mean - usual[j].mean;
+      const double square =
+          usual[j].variance > 0 ? (here[j].variance + (gap * gap)) / usual[j].variance : 1;
+      farthest = std::max(farthest, square);
+      width += square / static_cast<double>(d);
     }
+    misfits[0][stage] = gram(stage, stage) / own.weight / own.weight;
+    misfits[1][stage] = farthest;
+    misfits[2][stage] = 1 / width;
   }
-  return best;
+  return 2 * burn_in_stages(misfits);
 }
 
-// Cuts the kept slots of each group of chains into equal batches, at least 16 in all.
-Grouping batches_of(const BlockLayout& layout, std::size_t first_slot, std::size_t end_slot) {
-  const std::size_t groups = layout.groups();
-  const std::size_t each = std::max<std::size_t>(2, (16 + groups - 1) / groups);
-  Grouping batches(each * groups, layout.blocks());
-  for (std::size_t slot = first_slot; slot < end_slot; ++slot) {
-    const std::size_t batch = (slot - first_slot) * each / (end_slot - first_slot);
-    for (std::size_t group = 0; group < groups; ++group) {
-      batches.group_of[layout.block_at(slot, group)] = (batch * groups) + group;
-    }
+void add_ksd(const EpochSums& sums, std::size_t first_slot, const Cells& cells, Look& look) {
+  const Grouping own = batches_of(cells.groups, cells.sums.size());
+  Grouping batches(own.groups, sums.layout().blocks());
+  std::ranges::copy(own.group_of, &batches.group_of[sums.layout().block_at(first_slot, 0)]);
+  std::vector<double> weights(own.groups);
+  for (std::size_t cell = 0; cell < cells.weights.size(); ++cell) {
+    weights[own.group_of[cell]] += cells.weights[cell];
   }
-  return batches;
+  const GroupGram gram = sums.gram(batches);
+  const double weight = std::accumulate(weights.begin(), weights.end(), 0.0);
+  const double unit = look.typical_diagonal;
+  const Estimate bias = cross_batch_mean(gram, weights);
+  look.stein_ess = 1 / std::max(gram.total() / weight / weight / unit, 1e-18);
+  look.relative_bias = {bias.value / unit, bias.error / unit};
 }
 
-// se = sqrt(N / (N - 1) sum (S_b - W_b mean)^2) / W, for the batches' sums S_b.
-template <typename SumOf>
-Estimate batch_mean(const std::vector<DrawSums>& batches, const DrawSums& all,
-                    const SumOf& sum_of) {
-  const double mean = sum_of(all) / all.weight;
-  double squares = 0;
-  for (const DrawSums& batch : batches) {
-    squares += std::pow((sum_of(batch) - (batch.weight * mean)) / all.weight, 2);
-  }
-  const auto count = static_cast<double>(batches.size());
-  return {mean, std::sqrt(count / (count - 1) * squares) + least_error};
-}
-
-ParameterLook look_at_parameter(const std::vector<DrawSums>& batches, const DrawSums& all,
-                                std::size_t j) {
-  const auto mean_of = [&](DrawSums::Moment which) {
-    return batch_mean(batches, all,
-                      [&](const DrawSums& totals) { return totals.moment(which, j); });
-  };
-  const Estimate first = mean_of(DrawSums::u);
-  const Estimate second = mean_of(DrawSums::u_squared);
-  const double fourth = all.moment(DrawSums::u_fourth, j) / all.weight;
-  const double of_first =
-      std::min(second.value - std::pow(first.value, 2), 1.0) / std::pow(first.error, 2);
-  const double of_second = (fourth - std::pow(second.value, 2)) / std::pow(second.error, 2);
-  ParameterLook look{.mean_identity = mean_of(DrawSums::t),
-                     .variance_identity = mean_of(DrawSums::ut_minus_1),
-                     .square_error = second.error,
-                     .mixing_ess = std::clamp(std::min(of_first, of_second), 0.0, 1e18)};
-  look.variance_excess = look.variance_identity.value - (first.value * look.mean_identity.value);
-  return look;
-}
-
-// The U-statistic over pairs of distinct batches, with a delete-one-batch jackknife error.
-Estimate bias_of(const GroupGram& gram, const std::vector<DrawSums>& batches, double weight,
-                 double unit) {
-  const std::size_t count = batches.size();
-  std::vector<double> rows(count);
-  std::vector<double> pairs(count);
-  for (std::size_t a = 0; a < count; ++a) {
-    for (std::size_t b = 0; b < count; ++b) {
-      rows[a] += a == b ? 0 : gram(a, b) / unit;
-    }
-    pairs[a] = batches[a].weight * (weight - batches[a].weight);
-  }
-  const double all_rows = std::accumulate(rows.begin(), rows.end(), 0.0);
-  const double all_pairs = std::accumulate(pairs.begin(), pairs.end(), 0.0);
-  std::vector<double> without(count);
-  for (std::size_t a = 0; a < count; ++a) {
-    without[a] = (all_rows - (2 * rows[a])) / (all_pairs - (2 * pairs[a]));
-  }
-  const auto n = static_cast<double>(count);
-  const double mean = std::accumulate(without.begin(), without.end(), 0.0) / n;
-  double squares = 0;
-  for (const double value : without) {
-    squares += std::pow(value - mean, 2);
-  }
-  const Estimate bias{all_rows / all_pairs, std::sqrt((n - 1) / n * squares) + least_error};
-  // With all the weight in one or two batches there is no evidence either way.
-  return std::isfinite(bias.value + bias.error) ? bias : Estimate{0, 1};
+std::size_t slots_within(const BlockLayout& layout, std::uint64_t draws) {
+  return draws == 0 ? 0 : layout.slot_of(draws - 1) + 1;
 }
 
 }  // namespace
 
-std::optional<Look> take_look(const EpochSums& sums, std::size_t dimension, std::uint64_t n) {
+std::optional<Look> take_look(const EpochSums& sums, std::vector<std::uint64_t> lengths,
+                              std::optional<std::uint64_t> first_kept_draw) {
   const BlockLayout& layout = sums.layout();
-  const std::size_t slots = layout.slot_of(n);
-  const std::optional<BurnIn> burn_in = best_burn_in(sums, slots);
-  const double diagonal = sums.diagonals().typical(n);
-  if (!burn_in || diagonal <= 0) {
+  const std::uint64_t n = shortest_of(lengths);
+  const std::size_t end_slot = slots_within(layout, std::ranges::max(lengths));
+  const std::size_t first_slot = first_kept_draw ? slots_within(layout, *first_kept_draw)
+                                                 : burn_in_slots(sums, layout.slot_of(n));
+  Look look{.lengths = std::move(lengths),
+            .draws = n,
+            .first_kept_draw = first_slot * layout.slot_draws(),
+            .typical_diagonal = sums.diagonals().typical(n)};
+  for (const DrawSums& block : slots_of(sums, 0, end_slot)) {
+    look.divergent_share += static_cast<double>(block.divergent);
+  }
+  look.divergent_share /= static_cast<double>(total_of(look.lengths));
+
+  Cells cells{.groups = layout.groups(), .width = Moment::count * sums.frame().dimension()};
+  DrawSums kept;
+  for (const DrawSums& block : slots_of(sums, first_slot, end_slot)) {
+    cells.weights.push_back(block.weight);
+    cells.sums.push_back(block.moments.empty() ? nullptr : block.moments.data());
+    kept.add({.draws = block.draws, .weight = block.weight, .square_weight = block.square_weight});
+  }
+  if (!kept.has_weight() || look.typical_diagonal <= 0) {
     return std::nullopt;
   }
-  Look look{.draws = n,
-            .first_kept_draw = burn_in->slots * layout.slot_draws(),
-            .dense = sums.frame().dense(),
-            .pooled_chains = sums.chain_spread().split_r_hat(n),
-            .typical_diagonal = diagonal,
-            .relative_ksd2 = burn_in->ksd2 / diagonal};
-
-  const Grouping grouping = batches_of(layout, burn_in->slots, slots);
-  const std::vector<DrawSums> batches = sums.totals(grouping);
-  for (const DrawSums& batch : batches) {
-    look.kept.add(batch);
-  }
-  look.relative_bias = bias_of(sums.gram(grouping), batches, look.kept.weight, diagonal);
-  look.pooled_identity = batch_mean(batches, look.kept, [dimension](const DrawSums& totals) {
-    double sum = 0;
-    for (std::size_t j = 0; j < dimension; ++j) {
-      sum += totals.moment(DrawSums::ut_minus_1, j);
-    }
-    return sum / static_cast<double>(dimension);
-  });
-  for (std::size_t j = 0; j < dimension; ++j) {
-    look.parameters.push_back(look_at_parameter(batches, look.kept, j));
-  }
+  look.kept_draws = kept.draws;
+  look.draws_by_weight = kept.effective_draws();
+  add_ksd(sums, first_slot, cells, look);
+  look.moments = moments_of(cells);
+  const std::vector<ParameterMoments>& parameters = look.moments.parameters;
+  look.slowest = static_cast<std::size_t>(
+      std::ranges::min_element(parameters, {}, &ParameterMoments::mixing_ess) - parameters.begin());
   return look;
+}
+
+std::optional<std::size_t> find_excursion(const EpochSums& sums, std::uint64_t first_kept_draw,
+                                          std::uint64_t judged) {
+  const BlockLayout& layout = sums.layout();
+  const std::size_t d = sums.frame().dimension();
+  const std::size_t first_slot = slots_within(layout, first_kept_draw);
+  const std::size_t end_slot = std::max(layout.slot_of(judged), first_slot + 1);
+  const DrawSums before = total(slots_of(sums, first_slot, end_slot));
+  if (!before.has_weight()) {
+    return std::nullopt;
+  }
+  const std::vector<MeanAndVariance> usual = positions_of(before, d);
+  for (const DrawSums& block : slots_of(sums, end_slot, layout.blocks() / layout.groups())) {
+    // A few draws may be an outlier's.
+    for (std::size_t j = 0; j < d && block.has_weight() && block.effective_draws() > 7.5; ++j) {
+      const double gap = block.mean(Moment::u, j) - usual[j].mean;
+      if (gap * gap > 25 * usual[j].variance) {
+        return j;
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace ksdmon::core

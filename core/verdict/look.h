@@ -1,4 +1,4 @@
-// What the block sums say about the first n draws of every chain.
+// What the block sums say about the first draws of every chain.
 #pragma once
 
 #include <cstddef>
@@ -7,38 +7,34 @@
 #include <vector>
 
 #include "core/epoch/epoch_sums.h"
+#include "core/statistics/moments.h"
 
 namespace ksdmon::core {
 
-struct Estimate {
-  double value = 0;
-  double error = 0;  // Standard error, from batches.
-};
-
-struct ParameterLook {
-  Estimate mean_identity;      // Mean t: 0 under the target.
-  Estimate variance_identity;  // Mean ut - 1: 0 under the target.
-  double variance_excess = 0;  // Cov(u, t) - 1: the same, less what a wrong mean adds to it.
-  double square_error = 0;     // The standard error of mean u^2.
-  double mixing_ess = 0;       // The smaller of u's and u^2's.
-};
-
 struct Look {
-  std::uint64_t draws = 0;  // Per chain.
+  std::vector<std::uint64_t> lengths;  // What it covers of each chain.
+  std::uint64_t draws = 0;             // The least of those.
   std::uint64_t first_kept_draw = 0;
-  bool dense = false;
-  RHat pooled_chains;  // 0 unless batches pool several chains.
+  double divergent_share = 0;  // Of all the draws, so that a burn-in hides none.
 
   // The rest is about the kept draws.
-  DrawSums kept;
+  std::uint64_t kept_draws = 0;
+  double draws_by_weight = 0;   // Kish's effective number.
   double typical_diagonal = 0;  // D: one independent draw's expected KSD^2.
-  double relative_ksd2 = 0;     // KSD^2 / D.
+  double stein_ess = 0;         // D / KSD^2.
   Estimate relative_bias;       // The part of KSD^2 / D that more draws will not remove.
-  Estimate pooled_identity;     // The average over the parameters of mean ut - 1.
-  std::vector<ParameterLook> parameters;
+  Moments moments;
+  std::size_t slowest = 0;  // The parameter of least mixing ESS.
 };
 
-// Empty if the draws have no weight. The sums is framed, and n is one of its looks.
-std::optional<Look> take_look(const EpochSums& sums, std::size_t dimension, std::uint64_t n);
+// The sums are framed, and `lengths` are all one of their looks, or all that they hold. The burn-in
+// is found unless it is given. Empty if the draws have no weight.
+std::optional<Look> take_look(const EpochSums& sums, std::vector<std::uint64_t> lengths,
+                              std::optional<std::uint64_t> first_kept_draw = std::nullopt);
+
+// A parameter whose mean over some block after the first `judged` draws of each chain is more than
+// five standard deviations from its mean over those.
+std::optional<std::size_t> find_excursion(const EpochSums& sums, std::uint64_t first_kept_draw,
+                                          std::uint64_t judged);
 
 }  // namespace ksdmon::core

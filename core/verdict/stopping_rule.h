@@ -8,18 +8,25 @@
 #include <vector>
 
 #include "core/draws/draw_source.h"
-#include "core/verdict/look.h"
+#include "core/epoch/epoch_sums.h"
 
 namespace ksdmon::core {
 
 struct Judgement {
   Outcome outcome;  // With no stop: that is stop_policy.h's business.
   std::vector<Notice> warnings;
+  std::optional<double> typical_diagonal;
 };
 
-// The verdict on the first n draws of every chain; docs/verdicts.md states the rule.
-Judgement judge(const RunSpec& spec, const DrawSource& source, std::uint64_t n,
-                const std::optional<Look>& look);
+struct Question {
+  std::vector<std::uint64_t> lengths;  // As take_look() wants them.
+  std::optional<std::uint64_t> first_kept_draw;
+  bool thorough = false;  // Every check is made, even where cheaper ones already say to wait.
+};
+
+// Takes a look, and goes through the faults and the criteria to its verdict.
+Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& sums,
+                const Question& question);
 
 // The outcome of a run that the rule has not looked at.
 Outcome unjudged_outcome(const RunSpec& spec, const std::vector<std::uint64_t>& lengths);

@@ -1,5 +1,5 @@
 add_library(ksdmon_trials STATIC
-  nuts.cc samplers.cc scenarios.cc targets.cc trial.cc)
+  hard_scenarios.cc models.cc nuts.cc samplers.cc scenarios.cc targets.cc trial.cc)
 target_link_libraries(ksdmon_trials PUBLIC ksdmon_core)
 target_compile_options(ksdmon_trials PRIVATE -O1)
 

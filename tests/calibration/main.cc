@@ -4,6 +4,8 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cmath>
+#include <cstdio>
 #include <map>
 
 #include "core/parallel/thread_pool.h"
@@ -24,7 +26,8 @@ struct Options {
 using Results = std::vector<TrialResult>;
 
 template <typename Value>
-std::string median_text(const Results& results, std::string_view format, const Value& value_of) {
+std::string quantile_text(const Results& results, std::string_view format, const Value& value_of,
+                          double share = 0.5) {
   std::vector<double> values;
   for (const TrialResult& result : results) {
     if (const std::optional<double> value = value_of(result)) {
@@ -32,7 +35,12 @@ std::string median_text(const Results& results, std::string_view format, const V
     }
   }
   std::sort(values.begin(), values.end());
-  return values.empty() ? "" : fmt::format(fmt::runtime(format), values[values.size() / 2]);
+  return values.empty()
+             ? ""
+             : fmt::format(fmt::runtime(format),
+                           values[std::min(values.size() - 1,
+                                           static_cast<std::size_t>(
+                                               share * static_cast<double>(values.size())))]);
 }
 
 std::size_t count_of(const Results& results, Verdict verdict) {
@@ -41,65 +49,83 @@ std::size_t count_of(const Results& results, Verdict verdict) {
                     [=](const auto& result) { return result.outcome.verdict == verdict; }));
 }
 
+// Where the usual rule stops. A run that ours has not stopped counts with all its draws.
 std::optional<double> draws_ratio(const TrialResult& result) {
-  if (result.outcome.verdict != Verdict::converged || !result.usual_draws) {
+  if (!result.usual_draws) {
     return std::nullopt;
   }
-  return static_cast<double>(*result.draws) / static_cast<double>(*result.usual_draws);
+  return static_cast<double>(result.draws.value_or(result.outcome.draws)) /
+         static_cast<double>(*result.usual_draws);
+}
+
+// Of the runs called biased, or of all where a warning is wanted.
+std::string right_causes(const Scenario& scenario, const Results& results) {
+  const auto counts = [&](const TrialResult& result) {
+    return !scenario.warning.empty() ||
+           (!scenario.causes.empty() && result.outcome.verdict == Verdict::biased);
+  };
+  const auto all = std::ranges::count_if(results, counts);
+  const auto named = std::ranges::count_if(results, [&](const TrialResult& result) {
+    return counts(result) && has_right_cause(scenario, result.outcome);
+  });
+  return all == 0 ? "" : fmt::format("{} of {}", named, all);
 }
 
 void print_row(const Scenario& scenario, const Results& results, bool usual_rule) {
-  const auto percent = [&](auto count) {
-    return fmt::format("{:.3g}",
-                       100.0 * static_cast<double>(count) / static_cast<double>(results.size()));
-  };
-  const auto at_stop = [](double TrialResult::* error) {
-    return [error](const TrialResult& result) {
-      return result.draws ? std::optional(result.*error) : std::nullopt;
-    };
-  };
-  const auto passes = std::count_if(results.begin(), results.end(), [](const auto& result) {
-    return result.usual_draws.has_value();
-  });
-  fmt::print("| {} | {} | {} / {} / {} | {} | {} | {} | {} | {} |\n", scenario.name, results.size(),
-             percent(count_of(results, Verdict::converged)),
-             percent(count_of(results, Verdict::biased)),
-             percent(count_of(results, Verdict::running)), usual_rule ? percent(passes) : "",
-             median_text(results, "{:.0f}", [](const auto& result) { return result.draws; }),
-             median_text(results, "{:.0f}", [](const auto& result) { return result.usual_draws; }),
-             median_text(results, "{:.2f}", at_stop(&TrialResult::mean_error)),
-             median_text(results, "{:.2f}", at_stop(&TrialResult::variance_error)));
+  const auto passes = std::ranges::count_if(
+      results, [](const auto& result) { return result.usual_draws.has_value(); });
+  const bool correct = scenario.truth == Truth::correct;
+  fmt::print("| {} | {} / {} / {} | {} | {} | {} | {} | {} |\n", scenario.name,
+             count_of(results, Verdict::converged), count_of(results, Verdict::biased),
+             count_of(results, Verdict::running), right_causes(scenario, results),
+             usual_rule ? std::to_string(passes) : "",
+             quantile_text(results, "{:.0f}", [](const auto& result) { return result.draws; }),
+             correct ? quantile_text(results, "{:.2f}", draws_ratio) +
+                           quantile_text(results, ", {:.2f}", draws_ratio, 1)
+                     : "",
+             quantile_text(results, "{:.2f}", [](const auto& result) {
+               return result.mean_error;
+             }) + quantile_text(results, ", {:.2f}", [](const auto& result) {
+               return result.variance_error;
+             }));
   std::fflush(stdout);
 }
 
 void print_details(const Scenario& scenario, const Results& results) {
   std::map<std::string, int> seen;
   for (std::size_t run = 0; run < results.size(); ++run) {
-    const Outcome& outcome = results[run].outcome;
+    const Report& outcome = results[run].outcome;
     for (const std::string& code : results[run].warnings) {
       ++seen["warned " + code];
     }
     if (!outcome.blockers.empty()) {
       ++seen["blocked by " + outcome.blockers.front().code];
     }
-    if (run == 0 || outcome.verdict ==
-                        (scenario.truth == Truth::wrong ? Verdict::converged : Verdict::biased)) {
-      if (run == 0 || scenario.truth != Truth::borderline) {
-        fmt::print("    run {}, {} at {}: {}\n", run, name_of(outcome.verdict), *outcome.last_look,
-                   outcome.reason);
-      }
+    const bool is_wrong =
+        outcome.verdict == (scenario.truth == Truth::wrong ? Verdict::converged : Verdict::biased);
+    const bool misnamed = (outcome.verdict == Verdict::biased || !scenario.warning.empty()) &&
+                          (!scenario.causes.empty() || !scenario.warning.empty()) &&
+                          !has_right_cause(scenario, outcome);
+    if (outcome.first_kept_draw > 0) {
+      ++seen["burn-in advised"];
+    }
+    if (scenario.truth != Truth::borderline && (is_wrong || misnamed) && ++seen["mistakes"] <= 4) {
+      fmt::print("    run {}, {} at {}: {}\n", run, name_of(outcome.verdict), *outcome.last_look,
+                 outcome.reason);
     }
   }
   for (const auto& [what, count] : seen) {
-    fmt::print("    {}: {}\n", what, count);
+    fmt::print("    {}: {};", what, count);
   }
+  fmt::print("{}", seen.empty() ? "" : "\n");
 }
 
 void print_table(const Table& table, const Options& options, core::ThreadPool& pool) {
   fmt::print(
-      "\n### {}\n\n| Sampler | Runs | Converged / biased / running, % | Usual rule passes, % | "
-      "Draws | Usual rule's draws | Mean error | Variance error "
-      "|\n|---|---|---|---|---|---|---|---|\n",
+      "\n### {}\n\n| Sampler | Converged / biased / undecided | Right cause | Usual rule passes | "
+      "Draws | "
+      "Over the usual rule's: median, most | Mean and variance error "
+      "|\n|---|---|---|---|---|---|---|\n",
       table.name);
   std::map<Truth, Results> by_truth;
   for (Scenario scenario : table.rows) {
@@ -125,9 +151,9 @@ void print_table(const Table& table, const Options& options, core::ThreadPool& p
   const Results& faulty = by_truth[Truth::wrong];
   fmt::print(
       "\nCorrect runs called biased: {} of {}. Wrong runs called converged: {} of {}.\n"
-      "Our draws over the usual rule's, where both stop a correct run: median {}.\n",
+      "Our draws over the usual rule's, where it stops a correct run: median {}.\n",
       count_of(right, Verdict::biased), right.size(), count_of(faulty, Verdict::converged),
-      faulty.size(), median_text(right, "{:.2f}", draws_ratio));
+      faulty.size(), quantile_text(right, "{:.2f}", draws_ratio));
 }
 
 int run_calibration(int argc, char** argv) {

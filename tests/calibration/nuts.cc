@@ -1,5 +1,6 @@
 #include "tests/calibration/nuts.h"
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 
@@ -22,8 +23,11 @@ struct Tree {
 
 class Trajectory {
  public:
-  Trajectory(const Target& target, Random& random, const Point& x)
-      : target_(target), random_(random), origin_{x, random.normals(x.size()), Point(x.size())} {
+  Trajectory(const Target& target, const Point& scales, Random& random, const Point& x)
+      : target_(target),
+        scales_(scales),
+        random_(random),
+        origin_{x, random.normals(x.size()), Point(x.size())} {
     origin_.log_weight = target.log_density(x, origin_.score) - kinetic(origin_);
   }
 
@@ -46,6 +50,8 @@ class Trajectory {
     return tree.pick;
   }
 
+  [[nodiscard]] Transition transition() const { return {acceptances_ / steps_, divergent_}; }
+
  private:
   static double kinetic(const Phase& phase) {
     double sum = 0;
@@ -57,13 +63,13 @@ class Trajectory {
 
   [[nodiscard]] Phase leapfrog(Phase phase, double step) const {
     for (std::size_t j = 0; j < phase.x.size(); ++j) {
-      const double scaled = step * std::sqrt(target_.variance[j]);
+      const double scaled = step * scales_[j];
       phase.momentum[j] += scaled * phase.score[j] / 2;
       phase.x[j] += scaled * phase.momentum[j];
     }
     const double density = target_.log_density(phase.x, phase.score);
     for (std::size_t j = 0; j < phase.x.size(); ++j) {
-      phase.momentum[j] += step * std::sqrt(target_.variance[j]) * phase.score[j] / 2;
+      phase.momentum[j] += step * scales_[j] * phase.score[j] / 2;
     }
     phase.log_weight = density - kinetic(phase);
     return phase;
@@ -73,7 +79,7 @@ class Trajectory {
     double at_start = 0;
     double at_end = 0;
     for (std::size_t j = 0; j < tree.pick.size(); ++j) {
-      const double span = step * (tree.end.x[j] - tree.start.x[j]) / std::sqrt(target_.variance[j]);
+      const double span = step * (tree.end.x[j] - tree.start.x[j]) / scales_[j];
       at_start += span * tree.start.momentum[j];
       at_end += span * tree.end.momentum[j];
     }
@@ -93,8 +99,12 @@ class Trajectory {
     if (depth == 0) {
       const Phase next = leapfrog(from, step);
       const double change = next.log_weight - origin_.log_weight;
-      return change > -500 ? std::optional(Tree{next, next, next.x, std::exp(change)})
-                           : std::nullopt;
+      steps_ += 1;
+      divergent_ = !(change > -1000);
+      acceptances_ += divergent_ ? 0 : std::exp(std::min(change, 0.0));
+      return divergent_
+                 ? std::nullopt
+                 : std::optional(Tree{next, next, next.x, std::exp(std::min(change, 500.0))});
     }
     std::optional<Tree> tree = grow(from, step, depth - 1);
     const std::optional<Tree> branch = tree ? grow(tree->end, step, depth - 1) : std::nullopt;
@@ -106,14 +116,61 @@ class Trajectory {
   }
 
   const Target& target_;
+  const Point& scales_;
   Random& random_;
   Phase origin_;
+  double acceptances_ = 0;
+  double steps_ = 0;
+  bool divergent_ = false;
 };
+
+// Runs `draws` transitions, steering the step toward the acceptance rate. Returns the draws'
+// scales.
+Point adapt_step(const Target& target, double acceptance, int draws, Tuning& tuning, Random& random,
+                 Point& x) {
+  const double anchor = std::log(10 * tuning.step);
+  double shortfall = 0;
+  double mean_log_step = 0;
+  Point means(x.size());
+  Point squares(x.size());
+  for (int i = 1; i <= draws; ++i) {
+    shortfall +=
+        (acceptance - nuts_step(target, tuning, random, x).acceptance - shortfall) / (i + 10);
+    tuning.step = std::exp(anchor - (20 * std::sqrt(i) * shortfall));
+    mean_log_step += (std::log(tuning.step) - mean_log_step) / std::pow(i, 0.75);
+    for (std::size_t j = 0; j < x.size(); ++j) {
+      const double gap = x[j] - means[j];
+      means[j] += gap / i;
+      squares[j] += gap * (x[j] - means[j]);
+    }
+  }
+  tuning.step = std::exp(mean_log_step);
+  std::ranges::for_each(squares, [=](double& sum) { sum = std::sqrt((sum + 5e-3) / (draws + 5)); });
+  return squares;
+}
 
 }  // namespace
 
-void nuts_step(const Target& target, double step_size, Random& random, Point& x) {
-  x = Trajectory(target, random, x).explore(step_size);
+Transition nuts_step(const Target& target, const Tuning& tuning, Random& random, Point& x) {
+  Trajectory trajectory(target, tuning.scales, random, x);
+  x = trajectory.explore(tuning.step);
+  return trajectory.transition();
+}
+
+Tuning warm_up(const Target& target, double acceptance, Random& random, Point& x) {
+  Tuning tuning{0.1, Point(x.size(), 1)};
+  adapt_step(target, acceptance, 50, tuning, random, x);
+  for (const int window : {25, 50, 125}) {
+    tuning.scales = adapt_step(target, acceptance, window, tuning, random, x);
+  }
+  adapt_step(target, acceptance, 50, tuning, random, x);
+  return tuning;
+}
+
+Tuning tuning_for(const Target& target, double step) {
+  Tuning tuning{step, target.variance};
+  std::ranges::for_each(tuning.scales, [](double& scale) { scale = std::sqrt(scale); });
+  return tuning;
 }
 
 }  // namespace ksdmon::calibration

@@ -1,5 +1,6 @@
 #include "tests/calibration/samplers.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -96,15 +97,30 @@ Sampler random_walk() {
 }
 
 Sampler nuts() {
-  Sampler sampler = each_chain(
-      [](const Target& target, Random& random, Point& x) { nuts_step(target, 0.35, random, x); });
+  Sampler sampler = each_chain([](const Target& target, Random& random, Point& x) {
+    nuts_step(target, tuning_for(target, 0.35), random, x);
+  });
   sampler.start = [](const Target& target, Random& random, Walkers& walkers, std::size_t chain) {
     walkers.x[chain] = target.mean;
     for (int warm_up = 0; warm_up < 30; ++warm_up) {
-      nuts_step(target, 0.35, random, walkers.x[chain]);
+      nuts_step(target, tuning_for(target, 0.35), random, walkers.x[chain]);
     }
   };
   return sampler;
+}
+
+Sampler adapted_nuts(double acceptance) {
+  return {.start =
+              [=](const Target& target, Random& random, Walkers& walkers, std::size_t chain) {
+                Point& x = walkers.x[chain] = target.mean;
+                std::ranges::generate(x, [&] { return (4 * random.uniform()) - 2; });
+                walkers.tunings.push_back(warm_up(target, acceptance, random, x));
+              },
+          .move =
+              [](const Target& target, Random& random, Walkers& walkers, std::size_t chain) {
+                walkers.divergent =
+                    nuts_step(target, walkers.tunings[chain], random, walkers.x[chain]).divergent;
+              }};
 }
 
 Sampler unadjusted_langevin(double step) { return sgld(step, 0); }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "tests/calibration/nuts.h"
 #include "tests/calibration/targets.h"
 
 namespace ksdmon::calibration {
@@ -12,6 +13,8 @@ namespace ksdmon::calibration {
 // The state of all chains of a run.
 struct Walkers {
   std::vector<Point> x;
+  std::vector<Tuning> tunings;
+  bool divergent = false;  // The latest move.
   std::size_t step = 0;
 };
 
@@ -23,6 +26,7 @@ struct Sampler {
   // What is sent with a draw, if not its exact score and weight 1.
   std::function<void(Random&, Point& score)> spoil_score;
   std::function<double(const Target&, const Point&)> log_weight;
+  std::function<void(Point&)> spoil_position;
 };
 
 // Exact draws, each changed by `spoil`.
@@ -33,6 +37,8 @@ Sampler autoregressive(double rho, double variance = 1);
 Sampler mala();
 Sampler random_walk();
 Sampler nuts();
+// From a start between -2 and 2, after a warm-up toward this acceptance rate.
+Sampler adapted_nuts(double acceptance);
 Sampler unadjusted_langevin(double step);
 // Unadjusted Langevin whose moves and scores use gradients with noise of this deviation.
 Sampler sgld(double step, double noise);

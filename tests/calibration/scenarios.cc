@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+
+#include "tests/calibration/hard_scenarios.h"
 
 namespace ksdmon::calibration {
 namespace {
@@ -110,6 +113,19 @@ std::vector<Scenario> standard_rows() {
       {"1% of draws from N(0, 100 I)", borderline, standard_normal, contaminated(0.01, 10)},
       {"Half-normal, sent constrained", borderline, half_normal}};
   rows.back().runs = 60;
+  const std::map<std::string, std::vector<std::string>> causes{
+      {"Unadjusted Langevin, step 0.5", {"the variance"}},
+      {"Variance x 1.5", {"the variance"}},
+      {"Variance x 0.7", {"the variance"}},
+      {"Mean-field, correlation 0.5", {"the variance", "the correlation"}},
+      {"Means off by 0.3 sd", {"the mean of"}},
+      {"One mean off by 0.5 sd", {"the mean of x1 "}},
+      {"Negated scores", {"sign is probably wrong"}}};
+  for (Scenario& row : rows) {
+    if (causes.contains(row.name)) {
+      row.causes = causes.at(row.name);
+    }
+  }
   return rows;
 }
 
@@ -229,11 +245,9 @@ std::vector<Scenario> kernel_rows() {
 }  // namespace
 
 std::vector<Table> tables() {
-  return {{"standard", standard_rows()},
-          {"long", long_rows()},
-          {"chains", many_chain_rows()},
-          {"special", special_rows()},
-          {"kernels", kernel_rows()}};
+  return {{"standard", standard_rows()}, {"subtle", subtle_rows()},   {"awkward", awkward_rows()},
+          {"wide", wide_rows()},         {"models", model_rows()},    {"long", long_rows()},
+          {"chains", many_chain_rows()}, {"special", special_rows()}, {"kernels", kernel_rows()}};
 }
 
 }  // namespace ksdmon::calibration

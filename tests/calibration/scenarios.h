@@ -33,6 +33,9 @@ struct Scenario {
   std::size_t runs = 180;
   std::uint64_t most_draws = 7680;  // Over all chains.
   Settings settings;
+  std::vector<std::string> causes;       // The reason for `biased` should hold one of these.
+  std::string warning;                   // The code that a run should end with.
+  std::function<Target(Random&)> model;  // Instead of `target`, with new data for each run.
 };
 
 struct Table {

@@ -1,10 +1,12 @@
 #include "tests/calibration/targets.h"
 
-#include <array>
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
+#include "tests/calibration/models.h"
 #include "tests/calibration/nuts.h"
 
 namespace ksdmon::calibration {
@@ -33,15 +35,38 @@ double normal_density(const Point& x, Point& score) {
   return -square_norm(x) / 2;
 }
 
-Target with_measured_moments(std::size_t d, const decltype(Target::log_density)& log_density) {
+// Independent parameters. `of_one` gives one's log density and score.
+Target product_of(std::size_t d, const auto& of_one, const auto& draw_one) {
+  return {.log_density =
+              [=](const Point& x, Point& score) {
+                double sum = 0;
+                for (std::size_t j = 0; j < d; ++j) {
+                  const auto [density, slope] = of_one(x[j]);
+                  sum += density;
+                  score[j] = slope;
+                }
+                return sum;
+              },
+          .draw =
+              [=](Random& random) {
+                Point x(d);
+                std::ranges::generate(x, [&] { return draw_one(random); });
+                return x;
+              },
+          .mean = Point(d)};
+}
+
+Target with_measured_moments(std::size_t d, const decltype(Target::log_density)& log_density,
+                             double first_scale = 1) {
   constexpr int draws = 100'000;
   Target target{.log_density = log_density, .mean = Point(d, 0.0), .variance = Point(d, 1.0)};
+  target.variance[0] = first_scale * first_scale;
   Random random(0);
   Point x(d);
   Point sum(d);
   Point squares(d);
   for (int i = -500; i < draws; ++i) {
-    nuts_step(target, 0.15, random, x);
+    nuts_step(target, tuning_for(target, 0.15), random, x);
     for (std::size_t j = 0; j < d && i >= 0; ++j) {
       sum[j] += x[j] / draws;
       squares[j] += x[j] * x[j] / draws;
@@ -103,25 +128,54 @@ Target correlated(std::size_t d, double rho) {
 }
 
 Target log_gamma(std::size_t d) {
-  return {.log_density =
-              [=](const Point& x, Point& score) {
-                double sum = 0;
-                for (std::size_t j = 0; j < d; ++j) {
-                  score[j] = 2 - std::exp(x[j]);
-                  sum += (2 * x[j]) - std::exp(x[j]);
-                }
-                return sum;
-              },
-          .draw =
-              [=](Random& random) {
-                Point x(d);
-                for (double& value : x) {
-                  value = std::log(random.gamma(2));
-                }
-                return x;
-              },
-          .mean = Point(d, 1 - std::numbers::egamma),
-          .variance = Point(d, (std::numbers::pi * std::numbers::pi / 6) - 1)};
+  Target target = log_gamma_of(d, 2);
+  target.mean.assign(d, 1 - std::numbers::egamma);
+  target.variance.assign(d, (std::numbers::pi * std::numbers::pi / 6) - 1);
+  return target;
+}
+
+Target log_gamma_of(std::size_t d, double shape) {
+  return product_of(
+      d, [=](double x) { return std::pair((shape * x) - std::exp(x), shape - std::exp(x)); },
+      [=](Random& random) {
+        return std::log(random.gamma(shape + 1)) - (random.gamma(1) / shape);
+      });
+}
+
+Target laplace(std::size_t d) {
+  return product_of(
+      d, [](double x) { return std::pair(-std::abs(x), -std::copysign(1.0, x)); },
+      [](Random& random) { return std::copysign(random.gamma(1), random.normal()); });
+}
+
+Target two_scales(std::size_t d) {
+  return product_of(
+      d,
+      [](double x) {
+        const double narrow = 0.85 * std::exp(-x * x / 2);
+        const double broad = 0.15 / 4 * std::exp(-x * x / 32);
+        return std::pair(std::log(narrow + broad), -x * (narrow + (broad / 16)) / (narrow + broad));
+      },
+      [](Random& random) { return (random.uniform() < 0.85 ? 1 : 4) * random.normal(); });
+}
+
+Target series(std::size_t d, double rho) {
+  const double rest = 1 - (rho * rho);
+  return from_normal(
+      d,
+      [=](Point& x) {
+        for (std::size_t j = 1; j < d; ++j) {
+          x[j] = (rho * x[j - 1]) + (std::sqrt(rest) * x[j]);
+        }
+      },
+      [=](const Point& x, Point& score) {
+        score[0] = -x[0];
+        for (std::size_t j = 1; j < d; ++j) {
+          score[j] = ((rho * x[j - 1]) - x[j]) / rest;
+          score[j - 1] -= rho * score[j];
+        }
+        return std::inner_product(x.begin(), x.end(), score.begin(), 0.0) / 2;
+      });
 }
 
 Target student_t(std::size_t d, double nu) {
@@ -184,24 +238,8 @@ Target half_normal(std::size_t d) {
   return target;
 }
 
-// Non-centred, in (mu / 5, log tau, z). The data are from Rubin (1981).
 const Target& eight_schools() {
-  static const Target target = with_measured_moments(10, [](const Point& x, Point& score) {
-    constexpr std::array<double, 8> effect{28, 8, -3, 7, -1, 1, 18, 12};
-    constexpr std::array<double, 8> error{15, 10, 16, 11, 9, 11, 10, 18};
-    const double tau = std::exp(x[1]);
-    double density =
-        normal_density(x, score) + (x[1] * x[1] / 2) + x[1] - std::log(25 + (tau * tau));
-    score[1] = 1 - (2 * tau * tau / (25 + (tau * tau)));
-    for (std::size_t k = 0; k < effect.size(); ++k) {
-      const double residual = (effect[k] - (5 * x[0]) - (tau * x[k + 2])) / error[k];
-      density -= residual * residual / 2;
-      score[0] += 5 * residual / error[k];
-      score[1] += tau * x[k + 2] * residual / error[k];
-      score[k + 2] += tau * residual / error[k];
-    }
-    return density;
-  });
+  static const Target target = with_measured_moments(10, schools(false).log_density, 5);
   return target;
 }
 
@@ -212,6 +250,8 @@ const Target& logistic_regression() {
     std::vector<Point> rows(30);  // Predictors times the sign of the response.
     for (Point& row : rows) {
       row = random.normals(d);
+      const double common = 0.8 * random.normal();
+      std::ranges::for_each(row, [common](double& value) { value += common; });
       row[0] += 0.7;
     }
     return with_measured_moments(d, [rows](const Point& x, Point& score) {

@@ -1,7 +1,8 @@
-// Distributions whose means and variances are known.
+// Distributions to sample from.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <random>
 #include <vector>
@@ -33,13 +34,17 @@ struct Target {
   std::function<double(const Point& x, Point& score)> log_density;
   std::function<Point(Random&)> draw;  // Exact, where that can be done.
   Point mean;
-  Point variance;
+  Point variance;  // Empty if the moments are not known.
 };
 
 Target standard_normal(std::size_t d);
 Target badly_scaled(std::size_t d);  // Deviations from 1e-3 to 1e3.
 Target correlated(std::size_t d, double rho);
-Target log_gamma(std::size_t d);
+Target series(std::size_t d, double rho);  // Neighbours are correlated.
+Target log_gamma(std::size_t d);           // Of shape 2.
+Target log_gamma_of(std::size_t d, double shape);
+Target laplace(std::size_t d);
+Target two_scales(std::size_t d);
 Target student_t(std::size_t d, double nu);
 Target banana(std::size_t d);
 Target two_modes(std::size_t d);  // At -4 and 4 in the first coordinate, with weights 0.2 and 0.8.

@@ -12,14 +12,21 @@ namespace ksdmon::calibration {
 namespace {
 
 class SampledRun {
+  Random random_;
+  Target target_;
+  const Sampler& sampler_;
+  Walkers walkers_;
+
  public:
   SampledRun(const Scenario& scenario, Shape shape, std::uint64_t seed)
-      : spec{.dimension = shape.dimension, .chains = shape.chains, .settings = scenario.settings},
-        draws(shape.chains),
+      : random_(seed),
+        target_(scenario.model ? scenario.model(random_) : scenario.target(shape.dimension)),
         sampler_(scenario.sampler),
-        target_(scenario.target(shape.dimension)),
-        random_(seed),
-        walkers_{std::vector<Point>(shape.chains)} {
+        walkers_{std::vector<Point>(shape.chains)},
+        spec{.dimension = target_.mean.size(),
+             .chains = shape.chains,
+             .settings = scenario.settings},
+        draws(shape.chains) {
     core::check_spec(spec);
     for (std::size_t chain = 0; chain < spec.chains; ++chain) {
       (sampler_.start ? sampler_.start : independent().start)(target_, random_, walkers_, chain);
@@ -32,6 +39,10 @@ class SampledRun {
         sampler_.move(target_, random_, walkers_, chain);
         DrawBatch draw{.count = 1, .positions = walkers_.x[chain], .scores = Point(spec.dimension)};
         target_.log_density(draw.positions, draw.scores);
+        draw.divergent = {static_cast<std::uint8_t>(walkers_.divergent)};
+        if (sampler_.spoil_position) {
+          sampler_.spoil_position(draw.positions);
+        }
         if (sampler_.spoil_score) {
           sampler_.spoil_score(random_, draw.scores);
         }
@@ -72,7 +83,7 @@ class SampledRun {
     }
     all.log_weights.resize(all.count);
     const double unit = *std::max_element(all.log_weights.begin(), all.log_weights.end());
-    for (std::size_t j = 0; j < spec.dimension; ++j) {
+    for (std::size_t j = 0; j < target_.variance.size(); ++j) {
       double weight = 0;
       double first = 0;
       double second = 0;
@@ -85,9 +96,9 @@ class SampledRun {
         second += w * z * z;
       }
       const double mean = first / weight;
-      result.mean_error = std::max(result.mean_error, std::abs(mean));
-      result.variance_error =
-          std::max(result.variance_error, std::abs((second / weight) - (mean * mean) - 1));
+      result.mean_error = std::max(result.mean_error.value_or(0), std::abs(mean));
+      result.variance_error = std::max(result.variance_error.value_or(0),
+                                       std::abs((second / weight) - (mean * mean) - 1));
     }
   }
 
@@ -104,14 +115,19 @@ class SampledRun {
     return chains;
   }
 
-  const Sampler& sampler_;
-  Target target_;
-  Random random_;
-  Walkers walkers_;
   std::size_t suspect_ = 0;
 };
 
 }  // namespace
+
+bool has_right_cause(const Scenario& scenario, const Report& report) {
+  if (!scenario.warning.empty()) {
+    return std::ranges::count(report.warnings, scenario.warning, &Notice::code) > 0;
+  }
+  return std::ranges::any_of(scenario.causes, [&](const std::string& words) {
+    return report.reason.find(words) != std::string::npos;
+  });
+}
 
 TrialResult run_trial(const Scenario& scenario, Shape shape, std::uint64_t seed, bool usual_rule) {
   SampledRun run(scenario, shape, seed);

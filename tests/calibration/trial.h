@@ -12,15 +12,19 @@
 namespace ksdmon::calibration {
 
 struct TrialResult {
-  Outcome outcome;
+  Report outcome;
   std::set<std::string> warnings;  // The codes seen at any time.
-  // Over all chains, where each rule stopped. The usual rule: split R-hat < 1.01, bulk ESS > 400.
+  // Over all chains, where each rule stopped. The usual rule: rank-normalised and folded R-hat
+  // < 1.01, bulk and tail ESS > 400.
   std::optional<std::uint64_t> draws;
   std::optional<std::uint64_t> usual_draws;
   // Of the kept draws at our stop, in the worst parameter.
-  double mean_error = 0;      // In standard deviations.
-  double variance_error = 0;  // Relative.
+  std::optional<double> mean_error;      // In standard deviations.
+  std::optional<double> variance_error;  // Relative.
 };
+
+// Whether the report has the scenario's warning, or else one of its causes.
+bool has_right_cause(const Scenario& scenario, const Report& report);
 
 // Runs the sampler against a core::Monitor, look by look, until both rules have stopped it.
 TrialResult run_trial(const Scenario& scenario, Shape shape, std::uint64_t seed, bool usual_rule);

@@ -30,6 +30,41 @@ TEST(Library, FunctionsAgreeWithTheMonitor) {
   }
 }
 
+TEST(Library, AWholeVerdictCoversEveryDrawOfEveryChain) {
+  Chains chains{normal_draws(1001, 3, 1), normal_draws(777, 3, 2)};
+  const auto whole = [&] {
+    return ksdmon::evaluate(spec_for(chains, {}), views_of(chains), {.whole = true}).report;
+  };
+  EXPECT_EQ(whole().verdict, Verdict::converged);
+  EXPECT_EQ(whole().decided_at, 777);
+  EXPECT_GT(*whole().mixing_ess, 1000);
+  for (std::size_t at = 3 * std::size_t{800}; at < chains[0].positions.size(); ++at) {
+    chains[0].scores[at] = -(chains[0].positions[at] += 2);
+  }
+  EXPECT_EQ(evaluate(chains).verdict, Verdict::converged);
+  EXPECT_NE(whole().verdict, Verdict::converged);
+}
+
+TEST(Library, TheTableHasEachParametersErrors) {
+  Chains chains = normal_chains(4, 1000, 3);
+  for (DrawBatch& chain : chains) {
+    for (std::size_t at = 0; at < chain.positions.size(); at += 3) {
+      chain.scores[at] = -(chain.positions[at] = (1.2 * chain.positions[at]) + 0.5);
+      chain.scores[at + 1] = -(chain.positions[at + 1] = std::abs(chain.positions[at + 1]));
+    }
+  }
+  const std::vector<ParameterRow> rows =
+      ksdmon::parameter_table(spec_for(chains, {}), views_of(chains), 100);
+  EXPECT_NEAR(*rows[0].mean_error, 0.5, 3 * *rows[0].mean_se);
+  EXPECT_NEAR(*rows[0].variance_error, 0.44, 3 * *rows[0].variance_se);
+  EXPECT_NEAR(*rows[0].skew_error, 0, 3 * *rows[0].skew_se);
+  EXPECT_NEAR(*rows[2].peak_error, 0, 3 * *rows[2].peak_se);
+  EXPECT_NEAR(*rows[2].mean_se, 1 / 60.0, 0.006);
+  EXPECT_GT(*rows[1].skew_error, 10 * *rows[1].skew_se);
+  EXPECT_LT(*rows[1].tail_error, -0.5);
+  EXPECT_NEAR(*rows[2].bulk_ess, 3600, 500);
+}
+
 TEST(Library, BadInputNamesItsPlace) {
   Chains chains = normal_chains(2, 10, 3);
   chains[1].scores[14] = std::numeric_limits<double>::quiet_NaN();

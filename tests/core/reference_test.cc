@@ -100,10 +100,9 @@ TEST_P(CmdStanRun, PlainKsdAgrees) {
 }
 
 TEST_P(CmdStanRun, VerdictAgreesWhateverTheArrivalOrder) {
-  // In the funnel's wide mouth, Langevin's pull really is weak.
   const std::map<std::string, std::vector<std::string>> warnings{
       {"schools_noncentred", {"divergences"}},
-      {"schools_centred", {"divergences", "not_dissipative"}},
+      {"schools_centred", {"funnel", "divergences"}},
       {"regression", {}}};
   for (const Report& report : {evaluate(chains_), evaluate_shuffled(chains_, {}, 1, 9, 2),
                                evaluate_shuffled(chains_, {}, 2, 700, 3)}) {

@@ -131,6 +131,43 @@ TEST(Verdict, TheBurnInCoversABadStart) {
   EXPECT_GE(*report.first_kept_draw, 100);
 }
 
+TEST(Verdict, NoBurnInIsAdvisedForAWarmRunOrALaterExcursion) {
+  for (unsigned seed = 1; seed <= 20; ++seed) {
+    EXPECT_EQ(evaluate(normal_chains(2, 128, 1 + (seed % 3), seed)).first_kept_draw, 0) << seed;
+  }
+  DrawBatch draws = normal_draws(100, 3, 1);
+  append_draws(draws, normal_draws(20, 3, 2, 1, 8), 0, 20);
+  append_draws(draws, normal_draws(400, 3, 3), 0, 400);
+  EXPECT_EQ(evaluate({draws}).first_kept_draw, 0);
+}
+
+TEST(Verdict, ABurnInHidesNoDivergences) {
+  DrawBatch draws = normal_draws(100, 3, 1, 1, 20);
+  draws.divergent.assign(100, 1);
+  append_draws(draws, normal_draws(1500, 3, 2), 0, 1500);
+  const Report report = evaluate({draws});
+  EXPECT_GE(*report.first_kept_draw, 100);
+  EXPECT_THAT(codes(report.blockers), ElementsAre("divergences"));
+}
+
+TEST(Verdict, ConvergedClaimsNoMoreThanTheSlowestParameterAndListsIt) {
+  Chains chains = normal_chains(4, 1500, 20);
+  for (DrawBatch& chain : chains) {
+    for (std::size_t at = 26; at < chain.positions.size(); at += 20) {
+      chain.positions[at] = (0.8 * chain.positions[at - 20]) + (0.6 * chain.positions[at]);
+      chain.scores[at] = -chain.positions[at];
+    }
+  }
+  const Report report = evaluate(chains);
+  ASSERT_EQ(report.verdict, Verdict::converged);
+  EXPECT_GT(*report.stein_ess, 2 * *report.mixing_ess);
+  EXPECT_EQ(report.effective_draws, report.mixing_ess);
+  EXPECT_THAT(report.reason,
+              testing::HasSubstr(std::to_string(static_cast<int>(*report.mixing_ess))));
+  EXPECT_THAT(report.worst_parameters, Contains(testing::Field(&ParameterError::parameter, "x7")));
+  EXPECT_THAT(*report.max_r_hat, testing::AllOf(testing::Gt(1), testing::Lt(1.05)));
+}
+
 TEST(Verdict, TheEstimateOfDrawsNeededIsInTheRightRange) {
   const Settings settings{.target_ess = 2000};
   const DrawBatch draws = normal_draws(5000, 10, 3);
@@ -152,13 +189,13 @@ TEST(Verdict, DivergencesAboveTheShareBlockConvergence) {
   EXPECT_EQ(evaluate(chains, {.max_divergent_share = 0.02}).verdict, Verdict::converged);
 }
 
-TEST(Verdict, AboveTheDenseLimitOnlyABiasCanBeTold) {
+TEST(Verdict, AFrameWithoutCorrelationsGivesBothVerdicts) {
   constexpr std::size_t d = max_dense_dimension + 1;
   const Settings settings{.target_ess = 20};
-  const Report right = evaluate({normal_draws(144, d, 1)}, settings);
-  EXPECT_EQ(right.verdict, Verdict::running);
-  EXPECT_THAT(codes(right.blockers), Contains("dimension_too_high"));
-  EXPECT_EQ(evaluate({normal_draws(144, d, 1, 1.4)}, settings).verdict, Verdict::biased);
+  EXPECT_EQ(evaluate({normal_draws(144, d, 1)}, settings).verdict, Verdict::converged);
+  const Report wide = evaluate({normal_draws(144, d, 1, 1.4)}, settings);
+  EXPECT_EQ(wide.verdict, Verdict::biased);
+  EXPECT_THAT(wide.reason, testing::HasSubstr("(given the other parameters)"));
 }
 
 TEST(History, CoversAShortRunAndStaysSmall) {

@@ -102,7 +102,7 @@ TEST(Warnings, AStuckChain) {
 TEST(Warnings, ChainsThatDisagree) {
   Chains chains = normal_chains(3, 400, 2);
   chains[1] = normal_draws(400, 2, 5, 1, 6);
-  expect_withheld(evaluate(chains), "chains_disagree", "the chains disagree about x");
+  expect_withheld(evaluate(chains), "chains_disagree", "(chains 0 and 2; chain 1)");
 }
 
 TEST(Warnings, AChainSentTwiceEvenWithAnOffset) {
@@ -185,13 +185,48 @@ TEST(Warnings, DrawsThatGoWrongAfterTheVerdict) {
   EXPECT_THAT(codes(report.warnings), Contains("later_draws_misfit"));
 }
 
+TEST(Warnings, LaterDrawsAreHeldToEveryCheck) {
+  const auto warning_after = [](const DrawBatch& later) {
+    DrawBatch draws = normal_draws(800, 10, 1);
+    append_draws(draws, later, 0, later.count);
+    const Report report = evaluate({draws});
+    EXPECT_EQ(report.verdict, Verdict::converged);
+    return report.warnings.empty() ? "" : report.warnings[0].message;
+  };
+  DrawBatch later = normal_draws(2300, 10, 2);
+  EXPECT_EQ(warning_after(later), "");
+
+  DrawBatch visit = later;
+  for (std::size_t at = visit.positions.size() - 200; at < visit.positions.size(); at += 10) {
+    visit.positions[at + 3] += 20;
+  }
+  EXPECT_THAT(warning_after(visit), HasSubstr("values of x4 far from all before"));
+
+  for (std::size_t at = 0; at < later.positions.size(); at += 10) {
+    later.positions[at + 1] = (0.6 * later.positions[at]) + (0.8 * later.positions[at + 1]);
+    later.scores[at + 1] = -later.positions[at + 1];
+  }
+  EXPECT_THAT(warning_after(later), HasSubstr("x1 and x2"));
+}
+
+TEST(Warnings, ChainsAreListedByMode) {
+  Chains chains = normal_chains(5, 200, 2);
+  for (const std::size_t chain : {1, 3}) {
+    std::ranges::for_each(chains[chain].positions, [](double& x) { x += 9; });
+  }
+  const Report report = evaluate(chains);
+  expect_withheld(report, "chains_disagree",
+                  "2 different modes (chains 0, 2 and 4; chains 1 and 3)");
+  EXPECT_EQ(report.blockers.size(), 1);
+}
+
 TEST(Warnings, LangevinOnHeavyTailsNamesTheSettingThatHelps) {
   for (const std::size_t d : {2, 5, 30}) {
     for (const Scale scale : {Scale::automatic, Scale::none}) {
       const Chains chains{student_draws(1100, d)};
       const Report report = evaluate(chains, {.scale = scale});
       ASSERT_THAT(codes(report.warnings), ElementsAre("not_dissipative")) << d;
-      EXPECT_THAT(report.warnings[0].message, HasSubstr("--diffusion student-t"));
+      EXPECT_THAT(report.warnings[0].message, HasSubstr("`diffusion = student-t`"));
       EXPECT_THAT(evaluate(chains, {.diffusion = Diffusion::student_t, .scale = scale}).warnings,
                   IsEmpty());
     }

@@ -1,18 +1,16 @@
-#include <fmt/format.h>
+#include "core/statistics/weight_tails.h"
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <iterator>
+#include <vector>
 
-#include "core/checks/checks.h"
 #include "core/draws/window.h"
 
 namespace ksdmon::core {
 
-// Hill's estimate of the weights' tail index, from the largest 3 sqrt(n). From 1/2 on their
-// variance is infinite; the bound is lower by the estimate's noise.
-Finding find_heavy_weights(const ChainSample& sample) {
-  constexpr double heavy = 0.42;
+double weight_tail_index(const ChainSample& sample) {
   std::vector<double> logs;
   for (const ChainWindow& window : sample) {
     const std::vector<double> own = log_weights_of(window.draws);
@@ -21,7 +19,7 @@ Finding find_heavy_weights(const ChainSample& sample) {
   }
   const auto tail = std::min(logs.size() / 5, static_cast<std::size_t>(3 * std::sqrt(logs.size())));
   if (tail == 0) {
-    return std::nullopt;
+    return 0;
   }
   std::nth_element(logs.begin(), logs.begin() + static_cast<std::ptrdiff_t>(tail), logs.end(),
                    std::greater<>());
@@ -29,13 +27,7 @@ Finding find_heavy_weights(const ChainSample& sample) {
   for (std::size_t i = 0; i < tail; ++i) {
     index += (logs[i] - logs[tail]) / static_cast<double>(tail);
   }
-  if (index < heavy) {
-    return std::nullopt;
-  }
-  return Notice{"heavy_weights",
-                fmt::format("the weights are heavy-tailed (tail index {:.2g}), so errors cannot be "
-                            "trusted: a large weight may be yet to come; widen the proposal",
-                            index)};
+  return index;
 }
 
 }  // namespace ksdmon::core

@@ -4,9 +4,9 @@
 #include <ksdmon/settings.h>
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "core/checks/checks.h"
 #include "core/draws/draw_source.h"
 
 namespace ksdmon::core {
@@ -18,17 +18,21 @@ class LiveWarnings {
   // Both must outlive this.
   LiveWarnings(const RunSpec& spec, const DrawSource& source) : spec_(spec), source_(source) {}
 
-  std::vector<Notice> about(const std::vector<std::uint64_t>& lengths, std::uint64_t divergent);
+  // `known` are those of the latest look, which gives way to none of these.
+  std::vector<Notice> about(const std::vector<std::uint64_t>& lengths, const Report& report,
+                            std::vector<Notice> known);
 
  private:
-  void inspect(const std::vector<std::uint64_t>& lengths);
+  void inspect(const std::vector<std::uint64_t>& lengths, std::uint64_t burn_in);
+  const std::optional<Notice>& heavy_tails(std::vector<std::uint64_t> lengths,
+                                           std::uint64_t burn_in);
 
   const RunSpec& spec_;
   const DrawSource& source_;
-  std::vector<std::uint64_t> inspected_;
-  std::vector<Finding> findings_;
+  std::vector<std::uint64_t> inspected_;  // The chains' lengths, and the burn-in.
+  std::vector<Notice> faults_;
   std::vector<std::uint64_t> tails_inspected_;
-  Finding tails_;
+  std::optional<Notice> tails_;
 };
 
 }  // namespace ksdmon::core

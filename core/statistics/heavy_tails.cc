@@ -1,12 +1,16 @@
-// A dissipative drift pulls back in proportion to the distance, however far out. In the frame, a
-// Gaussian target pulls with exactly that strength at every draw, whatever the sampler did.
+#include "core/statistics/heavy_tails.h"
+
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <span>
+#include <utility>
+#include <vector>
 
-#include "core/checks/checks.h"
 #include "core/draws/window.h"
 #include "core/frame/frame.h"
 #include "core/kernels/points.h"
+#include "core/statistics/quantile.h"
 
 namespace ksdmon::core {
 namespace {
@@ -47,7 +51,8 @@ double diffusion_strength(const RunSpec& spec, const DrawBatch& raw, std::size_t
 
 struct Pull {
   double square_distance;
-  double strength;   // The score's inward part, for each unit of distance.
+  double strength;  // The score's inward part, for each unit of distance.
+  double square_score;
   double diffusion;  // What the diffusion multiplies that by.
 };
 
@@ -60,14 +65,38 @@ bool fades(const std::vector<Pull>& outward, double weak, bool with_diffusion) {
     for (std::size_t k = first; k < end; ++k) {
       values.push_back(outward[k].strength * (with_diffusion ? outward[k].diffusion : 1));
     }
-    const auto place = values.begin() + static_cast<std::ptrdiff_t>(values.size() * tenths / 10);
-    std::nth_element(values.begin(), place, values.end());
-    return *place;
+    return quantile_of(std::move(values), static_cast<double>(tenths) / 10);
   };
   const std::size_t n = outward.size();
   const double inner = quantile(0, n / 2, 5);
   return inner > 0 && quantile(n - (n / 20), n, 5) < weak * inner &&
          quantile(n - (n / 5), n, 9) < 0.9 * inner;
+}
+
+// In an exponential tail the score's inward part levels off, and between the components of a
+// mixture it dips. Only in a power's tail does it go on falling, to the outermost draws.
+bool force_falls(const std::vector<Pull>& outward) {
+  const auto force = [&](std::size_t first, std::size_t end, double share) {
+    std::vector<double> values;
+    for (std::size_t k = first; k < end; ++k) {
+      values.push_back(outward[k].strength * std::sqrt(outward[k].square_distance));
+    }
+    return quantile_of(std::move(values), share);
+  };
+  const std::size_t n = outward.size();
+  const std::size_t outermost = n - std::max<std::size_t>(n / 200, 5);
+  const std::size_t outer = outermost - std::max<std::size_t>(n / 50, 5);
+  return force(outermost, n, 0) > 0 && force(outermost, n, 0.5) < force(outer, outermost, 0.5) &&
+         force(outermost, n, 0.7) < 0.92 * force(n - (n / 5), n - (n / 20), 0.3);
+}
+
+// Where one parameter is far out, the others' scores point elsewhere and only seem to fade.
+bool points_to_the_centre(const std::vector<Pull>& outward) {
+  std::vector<double> cosines;
+  for (const Pull& pull : std::span(outward).last(outward.size() / 20)) {
+    cosines.push_back(pull.strength * std::sqrt(pull.square_distance / pull.square_score));
+  }
+  return quantile_of(std::move(cosines), 0.2) > 0.85;
 }
 
 // Of the `width` columns from `first` on, where `inward` is the negated score.
@@ -79,29 +108,19 @@ bool pull_is_weak(const std::vector<double>& positions, const std::vector<double
   for (std::size_t i = 0; i < diffusion.size(); ++i) {
     const double* x = &positions[(i * d) + first];
     const double square = dot(x, x, width);
-    pulls.push_back(
-        {square, square > 0 ? dot(x, &inward[(i * d) + first], width) / square : 0, diffusion[i]});
+    const double* score = &inward[(i * d) + first];
+    pulls.push_back({square, square > 0 ? dot(x, score, width) / square : 0,
+                     dot(score, score, width) + 1e-300, diffusion[i]});
   }
   std::sort(pulls.begin(), pulls.end(),
             [](const Pull& a, const Pull& b) { return a.square_distance < b.square_distance; });
-  return fades(pulls, weak, false) && fades(pulls, weak, true);
-}
-
-std::string better_diffusion(Diffusion diffusion) {
-  switch (diffusion) {
-    case Diffusion::student_t:
-      return "lower --diffusion-nu";
-    case Diffusion::supplied:
-      return "supply one that grows like |x|^2, or use --diffusion student-t";
-    case Diffusion::langevin:
-      break;
-  }
-  return "use --diffusion student-t";
+  return fades(pulls, weak, false) && fades(pulls, weak, true) && force_falls(pulls) &&
+         points_to_the_centre(pulls);
 }
 
 }  // namespace
 
-Finding find_weak_diffusion(const RunSpec& spec, const ChainSample& sample) {
+std::optional<HeavyTails> find_heavy_tails(const RunSpec& spec, const ChainSample& sample) {
   constexpr std::size_t largest_dimension = 200;
   const std::size_t d = spec.dimension;
   if (d > largest_dimension || spec.settings.noisy_scores) {
@@ -112,7 +131,7 @@ Finding find_weak_diffusion(const RunSpec& spec, const ChainSample& sample) {
     return std::nullopt;
   }
   const Frame frame = Frame::estimate(raw, false);
-  if (!frame.dense()) {
+  if (!frame.undoes_correlations()) {
     return std::nullopt;
   }
   DrawBatch framed = raw;
@@ -125,22 +144,16 @@ Finding find_weak_diffusion(const RunSpec& spec, const ChainSample& sample) {
     diffusion[i] = diffusion_strength(spec, raw, i, dot(z, z, d));
   }
 
-  std::string tails =
-      pull_is_weak(framed.positions, framed.scores, diffusion, 0, d, 0.45) ? "the target" : "";
+  if (pull_is_weak(framed.positions, framed.scores, diffusion, 0, d, 0.45)) {
+    return HeavyTails{d == 1 ? std::optional<std::size_t>(0) : std::nullopt};
+  }
   // One heavy-tailed parameter hardly shows in the distance over all of them.
-  for (std::size_t j = 0; j < d && tails.empty(); ++j) {
+  for (std::size_t j = 0; j < d; ++j) {
     if (pull_is_weak(standard.u, standard.t, diffusion, j, 1, 0.3)) {
-      tails = parameter_name(spec, j);
+      return HeavyTails{j};
     }
   }
-  if (tails.empty()) {
-    return std::nullopt;
-  }
-  return Notice{"not_dissipative",
-                "the tails of " + tails +
-                    " look heavy: the diffusion pulls far draws back too weakly, so the KSD may "
-                    "miss outliers and wrong moments; " +
-                    better_diffusion(spec.settings.diffusion)};
+  return std::nullopt;
 }
 
 }  // namespace ksdmon::core

@@ -1,0 +1,46 @@
+#include "core/draws/chain_sample.h"
+
+#include <algorithm>
+
+#include "core/draws/window.h"
+
+namespace ksdmon::core {
+
+Sampling rough_sampling(const RunSpec& spec) {
+  const std::size_t in_all = std::min<std::size_t>(4096, (1 << 20) / spec.dimension);
+  const std::size_t draws = std::max<std::size_t>(in_all / spec.chains, 64);
+  return {draws, usual_stretches(draws)};
+}
+
+Sampling fine_sampling(const RunSpec& spec) {
+  const auto wanted =
+      static_cast<std::size_t>(std::clamp(10 * spec.settings.target_ess, 4096.0, 65536.0));
+  const std::size_t in_all = std::clamp<std::size_t>((1 << 21) / spec.dimension, 512, wanted);
+  const std::size_t draws = std::max<std::size_t>(in_all / spec.chains, 32);
+  return {draws, in_all <= 1024 ? draws : draws / 4};
+}
+
+ChainSample sample_chains(const DrawSource& source, const std::vector<std::uint64_t>& lengths,
+                          std::uint64_t burn_in, const Sampling& sampling) {
+  ChainSample sample;
+  for (std::size_t chain = 0; chain < lengths.size(); ++chain) {
+    const std::uint64_t end = lengths[chain];
+    if (end >= least_inspected_length) {
+      const std::uint64_t first = std::min(burn_in, end / 2);
+      sample.push_back({.chain = chain, .length = end, .span = end - first});
+      read_window(source, chain, first, end, sampling.draws_per_chain, sampling.stretches,
+                  sample.back().draws);
+    }
+  }
+  return sample;
+}
+
+std::size_t draws_in(const ChainSample& sample) {
+  std::size_t count = 0;
+  for (const ChainWindow& window : sample) {
+    count += window.draws.count;
+  }
+  return count;
+}
+
+}  // namespace ksdmon::core

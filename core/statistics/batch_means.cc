@@ -1,0 +1,128 @@
+#include "core/statistics/batch_means.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace ksdmon::core {
+namespace {
+
+constexpr double least_error = 1e-150;
+
+// What the cells' deviations S - W mean add up to, for each quantity.
+struct DeviationSums {
+  explicit DeviationSums(std::size_t width) : squares(width), lagged(width), batches(width) {}
+
+  std::vector<double> squares;
+  std::vector<double> lagged;
+  std::vector<double> batches;
+};
+
+DeviationSums sum_deviations(const Cells& cells, const Grouping& batches,
+                             const std::vector<double>& means) {
+  const std::size_t width = cells.width;
+  const std::vector<double> zeros(width);
+  DeviationSums sums(width);
+  std::vector<double> previous(width);
+  std::vector<double> in_batch(width);
+  for (std::size_t group = 0; group < cells.groups; ++group) {
+    std::ranges::fill(previous, 0.0);
+    for (std::size_t cell = group; cell < cells.sums.size(); cell += cells.groups) {
+      const double* own = cells.sums[cell] != nullptr ? cells.sums[cell] : zeros.data();
+      const double weight = cells.weights[cell];
+      for (std::size_t k = 0; k < width; ++k) {
+        const double deviation = own[k] - (weight * means[k]);
+        sums.squares[k] += deviation * deviation;
+        sums.lagged[k] += deviation * previous[k];
+        in_batch[k] += deviation;
+        previous[k] = deviation;
+      }
+      const std::size_t next = cell + cells.groups;
+      if (next >= cells.sums.size() || batches.group_of[next] != batches.group_of[cell]) {
+        for (std::size_t k = 0; k < width; ++k) {
+          sums.batches[k] += in_batch[k] * in_batch[k];
+          in_batch[k] = 0;
+        }
+      }
+    }
+  }
+  return sums;
+}
+
+}  // namespace
+
+Grouping batches_of(std::size_t groups, std::size_t cells) {
+  const std::size_t each = std::max<std::size_t>(2, (16 + groups - 1) / groups);
+  Grouping batches(each * groups, cells);
+  for (std::size_t cell = 0; cell < cells; ++cell) {
+    batches.group_of[cell] = (cell / groups * each / (cells / groups) * groups) + (cell % groups);
+  }
+  return batches;
+}
+
+std::vector<BatchMean> batch_means(const Cells& cells) {
+  const double weight = std::accumulate(cells.weights.begin(), cells.weights.end(), 0.0);
+  std::vector<double> means(cells.width);
+  for (const double* sums : cells.sums) {
+    for (std::size_t k = 0; k < cells.width && sums != nullptr; ++k) {
+      means[k] += sums[k];
+    }
+  }
+  for (double& mean : means) {
+    mean /= weight;
+  }
+  const Grouping batches = batches_of(cells.groups, cells.sums.size());
+  const DeviationSums sums = sum_deviations(cells, batches, means);
+
+  const auto unbiased = [](std::size_t count) { return 1 + (1 / static_cast<double>(count - 1)); };
+  const auto error_of = [weight](double sum) {
+    return std::min((std::sqrt(sum) / weight) + least_error, 1 / least_error);
+  };
+  std::vector<BatchMean> estimates(cells.width);
+  for (std::size_t k = 0; k < cells.width; ++k) {
+    const double ratio = sums.lagged[k] / sums.squares[k];
+    const double rho = ratio > 0 ? std::min(ratio, 0.95) : 0;
+    const double by_cells = unbiased(cells.sums.size()) * sums.squares[k] * (1 + rho) / (1 - rho);
+    const double by_batches = unbiased(batches.groups) * sums.batches[k];
+    estimates[k] = {{means[k], error_of(std::max(by_cells, by_batches))},
+                    error_of(std::max(by_cells, by_batches / 1.5))};
+  }
+  return estimates;
+}
+
+double effective_size(double variance, const BatchMean& mean) {
+  const double size = variance / mean.likely_error / mean.likely_error;
+  return size > 0 ? std::min(size, 1e18) : 0;
+}
+
+Estimate cross_batch_mean(const GroupGram& gram, std::span<const double> weights) {
+  const std::size_t count = weights.size();
+  const double weight = std::accumulate(weights.begin(), weights.end(), 0.0);
+  std::vector<double> rows(count);
+  std::vector<double> pairs(count);
+  for (std::size_t a = 0; a < count; ++a) {
+    for (std::size_t b = 0; b < count; ++b) {
+      rows[a] += a == b ? 0 : gram(a, b);
+    }
+    pairs[a] = weights[a] * (weight - weights[a]);
+  }
+  const double all_rows = std::accumulate(rows.begin(), rows.end(), 0.0);
+  const double all_pairs = std::accumulate(pairs.begin(), pairs.end(), 0.0);
+  std::vector<double> without(count);
+  for (std::size_t a = 0; a < count; ++a) {
+    without[a] = (all_rows - (2 * rows[a])) / (all_pairs - (2 * pairs[a]));
+  }
+  const auto n = static_cast<double>(count);
+  const double mean = std::accumulate(without.begin(), without.end(), 0.0) / n;
+  double root = 0;
+  for (const double value : without) {
+    root = std::hypot(root, value - mean);
+  }
+  const Estimate found{all_rows / all_pairs, (std::sqrt((n - 1) / n) * root) + least_error};
+  // With all the weight in one or two batches there is no evidence either way.
+  return std::isfinite(found.value + found.error) ? found : Estimate{0, 1 / least_error};
+}
+
+double chance_limit(double tests) { return std::max(2.0, std::sqrt(2 * std::log(tests)) + 0.5); }
+
+}  // namespace ksdmon::core

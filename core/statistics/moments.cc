@@ -1,0 +1,63 @@
+#include "core/statistics/moments.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ksdmon::core {
+namespace {
+
+double variance_from(const Estimate& first, const Estimate& second) {
+  return std::max(second.value - (first.value * first.value), 0.0);
+}
+
+ParameterMoments parameter_moments(const BatchMean* of) {
+  const BatchMean& t = of[Moment::t];
+  const BatchMean& ut = of[Moment::ut];
+  const BatchMean& u = of[Moment::u];
+  const BatchMean& square = of[Moment::u_squared];
+  const double u_variance = variance_from(u, square);
+  const double t_variance = variance_from(t, of[Moment::t_squared]);
+  const double covariance = ut.value - (u.value * t.value);
+  // Draws that are too wide raise the variances of u and t and their covariance alike.
+  const double width = std::max(covariance, 1.0);
+  const bool varies = u_variance > 0 && t_variance > 0 && covariance > 0;
+  return {
+      .mean_identity = t,
+      .variance_identity = {ut.value - 1, ut.error},
+      .variance_excess = covariance - 1,
+      .mean_noise = std::sqrt(t_variance / width),
+      .variance_noise =
+          std::sqrt(variance_from(ut, of[Moment::ut_squared]) / 2) / std::max(ut.value, 1.0),
+      .linearity = varies ? covariance / u_variance * covariance / t_variance : 0,
+      .square_error = square.likely_error / std::max(std::min(u_variance, t_variance) / width, 1.0),
+      .mixing_ess = std::min(effective_size(u_variance, u),
+                             effective_size(variance_from(square, of[Moment::u_fourth]), square))};
+}
+
+Estimate pooled_variance_identity(const Cells& cells) {
+  const std::size_t d = cells.width / Moment::count;
+  std::vector<double> averages(cells.sums.size());
+  Cells pooled{.groups = cells.groups, .width = 1, .weights = cells.weights};
+  for (std::size_t cell = 0; cell < averages.size(); ++cell) {
+    for (std::size_t j = 0; j < d && cells.sums[cell] != nullptr; ++j) {
+      averages[cell] += cells.sums[cell][(j * Moment::count) + Moment::ut];
+    }
+    averages[cell] /= static_cast<double>(d);
+    pooled.sums.push_back(&averages[cell]);
+  }
+  const Estimate mean = batch_means(pooled).front();
+  return {mean.value - 1, mean.error};
+}
+
+}  // namespace
+
+Moments moments_of(const Cells& cells) {
+  const std::vector<BatchMean> means = batch_means(cells);
+  Moments moments{.pooled_variance = pooled_variance_identity(cells)};
+  for (std::size_t at = 0; at < means.size(); at += Moment::count) {
+    moments.parameters.push_back(parameter_moments(&means[at]));
+  }
+  return moments;
+}
+
+}  // namespace ksdmon::core

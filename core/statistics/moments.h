@@ -1,0 +1,52 @@
+// Stein's identities for each parameter's mean and variance, and how well it has mixed.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "core/statistics/batch_means.h"
+
+namespace ksdmon::core {
+
+// What is summed for each parameter, in this order; frame.h defines u and t.
+struct Moment {
+  enum Index : std::uint8_t { t, t_squared, ut, ut_squared, u, u_squared, u_fourth, count };
+};
+
+inline void add_moments(double w, const double* u, const double* t, std::size_t d, double* sums) {
+  for (std::size_t j = 0; j < d; ++j, sums += Moment::count) {
+    const double square = u[j] * u[j];
+    const double product = u[j] * t[j];
+    sums[Moment::t] += w * t[j];
+    sums[Moment::t_squared] += w * t[j] * t[j];
+    sums[Moment::ut] += w * product;
+    sums[Moment::ut_squared] += w * product * product;
+    sums[Moment::u] += w * u[j];
+    sums[Moment::u_squared] += w * square;
+    sums[Moment::u_fourth] += w * square * square;
+  }
+}
+
+struct ParameterMoments {
+  Estimate mean_identity;      // Mean t: 0 under the target.
+  Estimate variance_identity;  // Mean ut - 1: 0 under the target.
+  double variance_excess = 0;  // Cov(u, t) - 1: the same, less what a wrong mean adds to it.
+  // One draw's noise in each identity, over that on a Gaussian target.
+  double mean_noise = 1;
+  double variance_noise = 1;
+  // The squared correlation of u and t. At 1 the identities give the errors' true sizes.
+  double linearity = 0;
+  double square_error = 0;  // The standard error of mean u^2, where the target's is about 1.
+  double mixing_ess = 0;    // The smaller of u's and u^2's.
+};
+
+struct Moments {
+  std::vector<ParameterMoments> parameters;
+  Estimate pooled_variance;  // The average over the parameters of mean ut - 1.
+};
+
+// The cells hold what add_moments() sums.
+Moments moments_of(const Cells& cells);
+
+}  // namespace ksdmon::core

@@ -1,0 +1,162 @@
+#include "core/statistics/shape.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+namespace ksdmon::core {
+namespace {
+
+// u^2 and u^3, damped by about exp(-u^2 / 8) so that outliers do not rule them, with their slopes.
+struct DampedPowers {
+  explicit DampedPowers(double u) {
+    const double u2 = u * u;
+    const double q = std::max(1 - (u2 / 64), 0.0);
+    const double q2 = q * q;
+    const double q7 = q2 * q2 * q2 * q;
+    square = u2 * q7 * q;
+    square_slope = u * q7 * ((2 * q) - (u2 / 4));
+    cube = u * square;
+    cube_slope = square + (u * square_slope);
+  }
+
+  double square;
+  double square_slope;
+  double cube;
+  double cube_slope;
+};
+
+// Makes those two identities orthonormal, under a Gaussian target, to the mean's and variance's.
+class ShapeIdentities {
+ public:
+  ShapeIdentities() {
+    level_ = gaussian_mean([](double u) { return DampedPowers(u).square; });
+    slope_ = gaussian_mean([](double u) { return u * DampedPowers(u).cube; });
+    skew_scale_ =
+        1 /
+        std::sqrt(gaussian_mean([&](double u) { return std::pow(skew(DampedPowers(u), u), 2); }));
+    peak_scale_ = 1 / std::sqrt(gaussian_mean(
+                          [&](double u) { return std::pow(peak(DampedPowers(u), u, u), 2); }));
+  }
+
+  [[nodiscard]] double skew(const DampedPowers& f, double t) const {
+    return skew_scale_ * ((t * (f.square - level_)) - f.square_slope);
+  }
+  [[nodiscard]] double peak(const DampedPowers& f, double u, double t) const {
+    return peak_scale_ * ((t * (f.cube - (slope_ * u))) - (f.cube_slope - slope_));
+  }
+
+ private:
+  static double gaussian_mean(const auto& f) {
+    double sum = 0;
+    double mass = 0;
+    for (int step = -80; step <= 80; ++step) {
+      const double density = std::exp(-step * step / 200.0);
+      sum += density * f(step / 10.0);
+      mass += density;
+    }
+    return sum / mass;
+  }
+
+  double level_ = 0;
+  double slope_ = 0;
+  double skew_scale_ = 1;
+  double peak_scale_ = 1;
+};
+
+struct ShapeSum {
+  enum Index : std::uint8_t { skew, peak, lower, lower_count, upper, upper_count, count };
+};
+
+constexpr double tail_start = 1.3;
+constexpr Estimate no_evidence{0, 1};
+
+// For f = max(u - tail_start, 0). Its terms are skewed like exponentials, so a low mean comes with
+// too low an error, and the second term makes up for that.
+Estimate tail_reach(const BatchMean& identity, const BatchMean& share) {
+  if (share.value < 1e-6) {
+    return no_evidence;
+  }
+  const double shortfall = identity.value / share.value;
+  const double reach = std::clamp(1 + shortfall, 0.0, 1.0);
+  const double own = std::pow(identity.error, 2) - std::pow(shortfall * share.error, 2);
+  const double missing = 0.75 * (1 - (reach * reach)) * std::pow(share.likely_error, 2);
+  return {shortfall,
+          std::sqrt(std::max(own, identity.error * identity.error / 4) + missing) / share.value};
+}
+
+}  // namespace
+
+Shapes shapes_of(const FramedSample& sample) {
+  static const ShapeIdentities identities;
+  const std::size_t d = sample.dimension;
+  const std::vector<Covariation> moments = covariations(sample);
+  std::vector<double> u_scale(d);
+  std::vector<double> t_scale(d);
+  for (std::size_t j = 0; j < d; ++j) {
+    // Scores that do not pull inward have no shape to compare with.
+    if (moments[j].covariance > 0.01) {
+      u_scale[j] = 1 / std::sqrt(moments[j].u_variance);
+      t_scale[j] = 1 / (u_scale[j] * moments[j].covariance);
+    }
+  }
+
+  Shapes shapes{.parameters = std::vector<ParameterShape>(
+                    d, {no_evidence, no_evidence, no_evidence, no_evidence})};
+  std::vector<double> pooled(2 * sample.size());
+  constexpr std::size_t at_once = 64;  // Parameters whose cells the cache holds.
+  for (std::size_t first = 0; first < d; first += at_once) {
+    const std::size_t end = std::min(d, first + at_once);
+    const auto fill = [&](std::size_t i, double* values) {
+      for (std::size_t j = first; j < end; ++j, values += ShapeSum::count) {
+        const double u = (sample.u[(i * d) + j] - moments[j].u_mean) * u_scale[j];
+        const double t = (sample.t[(i * d) + j] - moments[j].t_mean) * t_scale[j];
+        const DampedPowers f(u);
+        values[ShapeSum::skew] = identities.skew(f, t);
+        values[ShapeSum::peak] = u_scale[j] > 0 ? identities.peak(f, u, t) : 0;
+        values[ShapeSum::lower_count] = static_cast<double>(u < -tail_start);
+        values[ShapeSum::upper_count] = static_cast<double>(u > tail_start);
+        values[ShapeSum::lower] = values[ShapeSum::lower_count] * ((t * (u + tail_start)) - 1);
+        values[ShapeSum::upper] = values[ShapeSum::upper_count] * ((t * (u - tail_start)) - 1);
+        pooled[2 * i] += values[ShapeSum::skew];
+        pooled[(2 * i) + 1] += values[ShapeSum::peak];
+      }
+    };
+    const std::vector<BatchMean> means = sample.means((end - first) * ShapeSum::count, fill);
+    for (std::size_t j = first; j < end; ++j) {
+      const BatchMean* of = &means[(j - first) * ShapeSum::count];
+      if (u_scale[j] > 0) {
+        shapes.parameters[j] = {of[ShapeSum::skew], of[ShapeSum::peak],
+                                tail_reach(of[ShapeSum::lower], of[ShapeSum::lower_count]),
+                                tail_reach(of[ShapeSum::upper], of[ShapeSum::upper_count])};
+      }
+    }
+  }
+  const std::vector<BatchMean> averages = sample.means(2, [&](std::size_t i, double* values) {
+    values[0] = pooled[2 * i] / static_cast<double>(d);
+    values[1] = pooled[(2 * i) + 1] / static_cast<double>(d);
+  });
+  shapes.pooled_skew = averages[0];
+  shapes.pooled_peak = averages[1];
+  return shapes;
+}
+
+std::vector<bool> ruled_by_one_score(const FramedSample& sample) {
+  const std::size_t d = sample.dimension;
+  const std::vector<Covariation> moments = covariations(sample);
+  std::vector<bool> ruled(d);
+  for (std::size_t i = 0; i < sample.size(); ++i) {
+    for (std::size_t j = 0; j < d; ++j) {
+      const double u = sample.u[(i * d) + j] - moments[j].u_mean;
+      const double t = sample.t[(i * d) + j] - moments[j].t_mean;
+      if (sample.weights[i] * t * t > 0.25 * moments[j].t_variance &&
+          sample.weights[i] * u * u < 0.1 * moments[j].u_variance) {
+        ruled[j] = true;
+      }
+    }
+  }
+  return ruled;
+}
+
+}  // namespace ksdmon::core

@@ -9,6 +9,37 @@ groups:
           summary: Run {{ $labels.run }} is biased
           description: More draws will not mend it. `ksdmon status` says what is wrong.
 
+      # These warnings do not pass as the sampler goes on.
+      - alert: KsdmonRunFlawed
+        expr: ksdmon_warning{code=~"funnel|rounded_draws|negated_scores|bounded_support|duplicate_chains"} == 1
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: Run {{ $labels.run }} has the warning {{ $labels.code }}
+          description: More draws will not mend it. `ksdmon status` says what to change.
+
+      - alert: KsdmonRunNotMixing
+        expr: |
+          ksdmon_max_r_hat > 1.1
+          and ignoring (verdict) ksdmon_verdict{verdict="running"} == 1
+          and ksdmon_open_streams > 0
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: The worst R-hat of run {{ $labels.run }} has been above 1.1 for 30 minutes
+          description: Its chains disagree. `ksdmon status` names the parameter.
+
+      - alert: KsdmonChainQuiet
+        expr: ksdmon_warning{code="quiet_chain"} == 1
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: A chain of run {{ $labels.run }} has gone quiet
+          description: The other chains run on in vain. `ksdmon status` names it.
+
       # A run with no draw yet may be in a long warm-up.
       - alert: KsdmonRunStalled
         expr: |

@@ -11,7 +11,7 @@ import sys
 
 import pytest
 import yaml
-from support import ROOT, Cli, Server, cmdstan_chains, poll_until
+from support import GOLDEN, ROOT, Cli, Server, cmdstan_chains, poll_until
 from support.prometheus import running_prometheus
 from support.tools import run_tool
 
@@ -54,7 +54,7 @@ def prometheus(shards, tmp_path_factory):
         cli.close()
 
 
-def fill_in(target, run="demo-mala", instance=".+"):
+def fill_in(target, run=None, instance=".+"):
     values = {"${run:raw}": run, "$instance": instance, "$__rate_interval": "1m"}
     return re.sub(r"\$\{.*?\}|\$\w+", lambda found: values[found[0]], target["expr"])
 
@@ -95,25 +95,55 @@ def test_the_dashboards_name_the_provisioned_data_source():
 
 @pytest.mark.parametrize("title", sorted(PANELS))
 def test_every_query_of_every_panel_has_data(prometheus, title):
-    assert shown(prometheus, title)
+    assert shown(prometheus, title, run=newest(prometheus, "demo-mala"))
 
 
 def choices(prometheus, board):
+    """The variable's options, by the steps of Grafana's Prometheus source. It selects the first."""
     (variable,) = BOARDS[board]["templating"]["list"]
-    series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
-    pattern = variable.get("regex", "//")[1:-1]
-    values = {found["metric"][label] for found in prometheus.query(series)}
-    return {value for value in values if re.search(pattern, value)}
+    if found := re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]):
+        return sorted({series["metric"][found[2]] for series in prometheus.query(found[1])})
+    assert variable["sort"] == 0, "Grafana would sort them anew"
+    options = []
+    for series in prometheus.query(re.fullmatch(r"query_result\((.+)\)", variable["query"])[1]):
+        labels = ",".join(f'{label}="{value}"' for label, value in series["metric"].items())
+        time, value = series["value"]
+        if found := re.search(variable["regex"][1:-1], f"{{{labels}}} {value} {time * 1000}"):
+            options.append(found[1])
+    return options
+
+
+def newest(prometheus, prefix):
+    """The demo deletes its older runs."""
+
+    def names():
+        return [name for name in choices(prometheus, "run") if name.startswith(prefix)]
+
+    return poll_until(names, f"a run named {prefix}")[0]
 
 
 def test_the_dashboards_cover_all_shards(prometheus, shards):
-    runs = {"demo-mala", "demo-ula", *AWKWARD_NAMES}
-    poll_until(lambda: choices(prometheus, "run") >= runs, "every run among the choices")
-    assert choices(prometheus, "server") == {server.http_address for server in shards}
+    assert all(newest(prometheus, name) for name in ("demo-mala", "demo-ula", *AWKWARD_NAMES))
+    assert choices(prometheus, "server") == sorted(server.http_address for server in shards)
     assert shown(prometheus, "server: Servers") == {"Up": 2, "Down": 0}
     assert sum(shown(prometheus, "server: Runs").values()) >= 4
     one = shown(prometheus, "server: Runs", instance=shards[1].http_address)
     assert one == {"running": 2, "converged": 0, "biased": 0, "stopped": 0}
+
+
+def test_the_runs_on_offer_are_those_that_exist_newest_first(prometheus, shards, cli):
+    def offered():
+        return [name for name in choices(prometheus, "run") if name.startswith("fit ")]
+
+    server = ("--server", shards[0].address)
+    for name in ("fit b", "fit c", "fit `d`", "fit a"):
+        cli.run("send", GOLDEN / "normal_d1.csv", "--run", name, *server)
+    poll_until(lambda: offered() == ["fit a", "fit c", "fit b"], "the runs, newest first")
+    for name in ("fit a", "fit b"):
+        cli.run("delete", name, *server)
+    poll_until(lambda: offered() == ["fit c"], "the deleted runs to leave the list")
+    assert prometheus.query('last_over_time(ksdmon_draws_total{run="fit a"}[15m])')
+    assert shown(prometheus, "run: Draws", run="fit c") == {"Draws": 37}
 
 
 @pytest.mark.parametrize("name", AWKWARD_NAMES)
@@ -124,8 +154,14 @@ def test_a_name_selects_its_own_run_and_no_other(prometheus, shards, cli, name):
     assert shown(prometheus, "run: Mixing ESS", run=name) == pytest.approx(
         {"Mixing ESS": report["mixing_ess"], "Target": 200}
     )
+    assert shown(prometheus, "run: Worst R-hat", run=name) == pytest.approx(
+        {"R-hat": report["max_r_hat"], "Usual limit": 1.01}
+    )
     codes = {warning["code"] for warning in report["warnings"]}
     assert shown(prometheus, "run: Warnings", run=name).keys() == codes
+    assert shown(prometheus, "server: Warnings", instance=shards[1].http_address) == dict.fromkeys(
+        codes, 2
+    )
     for panel in BOARDS["run"]["panels"]:
         for target in panel["targets"]:
             found = prometheus.wait_for(fill_in(target, run=name))
@@ -135,11 +171,16 @@ def test_a_name_selects_its_own_run_and_no_other(prometheus, shards, cli, name):
 def test_the_demos_biased_run_shows_and_raises_its_alert(prometheus):
     alerts = prometheus.wait_for('ALERTS{alertname="KsdmonRunBiased", alertstate="firing"}')
     assert all(alert["metric"]["run"].startswith("demo-ula") for alert in alerts)
-    assert shown(prometheus, "run: Verdict", run="demo-ula") == {"biased": 1}
-    assert shown(prometheus, "run: Warnings", run="demo-ula") == {"none": 0}
+    biased = {alert["metric"]["run"] for alert in alerts}
+    name = next(name for name in choices(prometheus, "run") if name in biased)
+    assert shown(prometheus, "run: Verdict", run=name) == {"biased": 1}
+    assert shown(prometheus, "run: Warnings", run=name) == {"none": 0}
 
 
-def test_the_alerts_use_metrics_that_the_server_has(shards, prometheus):
+def test_the_alerts_use_metrics_and_codes_that_the_server_has(shards, prometheus):
     rules = (ROOT / "deploy/prometheus/ksdmon-alerts.yml").read_text()
     exported = {series.split("{")[0] for series in shards[1].metrics()}
     assert set() < set(re.findall(r"ksdmon_\w+", rules)) <= exported
+    codes = set("|".join(re.findall(r'code=~?"(.*?)"', rules)).split("|"))
+    known = {series["metric"]["code"] for series in prometheus.wait_for("ksdmon_warning")}
+    assert {"funnel", "rounded_draws"} <= codes <= known

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 from support import DATA, ROOT, clean_environment, program
-from support.tools import run_tool
+from support.tools import require_debian_tools, run_tool
 
 DEPLOY = ROOT / "deploy"
 UNIT = DEPLOY / "systemd" / "ksdmon.service"
@@ -17,7 +17,7 @@ UNIT = DEPLOY / "systemd" / "ksdmon.service"
 
 def test_prometheus_accepts_its_configuration():
     output = run_tool("promtool", "check", "config", DEPLOY / "prometheus" / "prometheus.yml")
-    assert "4 rules found" in output
+    assert "7 rules found" in output
     assert "WARNING" not in output
 
 
@@ -82,6 +82,7 @@ def test_the_programs_take_the_flags_of_the_image_and_of_compose(services, cli, 
 
 
 def test_systemd_accepts_the_unit_and_finds_it_well_confined(tmp_path):
+    require_debian_tools("systemd-analyze")
     # It looks for the program, which is not installed.
     unit = tmp_path / UNIT.name
     unit.write_text(UNIT.read_text().replace("=ksdmon-server", f"={program('ksdmon-server')}"))

@@ -31,14 +31,13 @@ def board(title: str, uid: str) -> dashboard.Dashboard:
     )
 
 
-def label_variable(name: str, series: str) -> dashboard.QueryVariable:
+def variable(name: str, query: str) -> dashboard.QueryVariable:
     return (
         dashboard.QueryVariable(name)
         .label(name.capitalize())
         .datasource(DATASOURCE)
-        .query(f"label_values({series}, {name})")
+        .query(query)
         .refresh(model.VariableRefresh.ON_TIME_RANGE_CHANGED)
-        .sort(model.VariableSort.NATURAL_ASC)
     )
 
 

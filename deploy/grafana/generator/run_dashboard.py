@@ -2,13 +2,20 @@
 
 from grafana_foundation_sdk.builders.dashboard import Dashboard
 from grafana_foundation_sdk.models.common import BigValueTextMode
+from grafana_foundation_sdk.models.dashboard import VariableSort
 
 from . import panels
 
 # A raw string, in which only a backtick is special. Each of Grafana's own ways of escaping a
 # value misses either double quotes or backslashes.
 RUN = "{run=`${run:raw}`}"
-NAMES_WITHOUT_BACKTICKS = "/^[^`]+$/"
+
+# Grafana selects the first of these. Its label_values() would list deleted runs too.
+NEWEST_FIRST = "query_result(sort_desc(max by (run) (ksdmon_created_timestamp_seconds)))"
+# Grafana prints each result as {run="NAME"} VALUE TIME, and escapes nothing.
+NAME_WITHOUT_BACKTICKS = r'/^\{run="([^`]+)"\} \S+ \S+$/'
+
+R_HAT_LIMIT = 1.01  # Of the usual rule.
 
 
 def of_run(metric: str, *labels: str) -> str:
@@ -80,15 +87,26 @@ def add_ksd(board: Dashboard) -> None:
 
 def add_progress(board: Dashboard) -> None:
     target = of_run("ksdmon_target_ess")
+    mixing_target = of_run("ksdmon_target_mixing_ess")
     for title, about, metric, goal in (
         ("Stein ESS", "How well the kept draws fit the target.", "ksdmon_stein_ess", target),
-        ("Mixing ESS", "Of the slowest parameter.", "ksdmon_mixing_ess", f"{target} / 2"),
+        ("Mixing ESS", "Of the slowest parameter.", "ksdmon_mixing_ess", mixing_target),
     ):
         board.with_panel(
-            panels.over_time(title, about, {title: of_run(metric), "Target": goal}, 12)
+            panels.over_time(title, about, {title: of_run(metric), "Target": goal})
             .min(0)
             .override_by_name("Target", panels.dashed())
         )
+    r_hat = of_run("ksdmon_max_r_hat")
+    board.with_panel(
+        panels.over_time(
+            "Worst R-hat",
+            "The largest over all parameters.",
+            {"R-hat": r_hat, "Usual limit": f"0 * {target} + {R_HAT_LIMIT}"},
+        )
+        .decimals(3)
+        .override_by_name("Usual limit", panels.dashed())
+    )
 
 
 def add_flow(board: Dashboard) -> None:
@@ -103,7 +121,8 @@ def add_flow(board: Dashboard) -> None:
 
 
 def run_dashboard() -> Dashboard:
-    variable = panels.label_variable("run", "ksdmon_draws_total").regex(NAMES_WITHOUT_BACKTICKS)
+    variable = panels.variable("run", NEWEST_FIRST)
+    variable.regex(NAME_WITHOUT_BACKTICKS).sort(VariableSort.DISABLED)
     board = panels.board("ksdmon: run", "ksdmon-run").with_variable(variable)
     for add_row in (add_figures, add_ksd, add_progress, add_flow):
         add_row(board)

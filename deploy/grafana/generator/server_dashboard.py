@@ -2,6 +2,7 @@
 
 from grafana_foundation_sdk.builders.dashboard import Dashboard
 from grafana_foundation_sdk.models.common import BigValueTextMode
+from grafana_foundation_sdk.models.dashboard import VariableSort
 
 from . import panels
 
@@ -15,19 +16,26 @@ def rate(metric: str) -> str:
 
 def add_figures(board: Dashboard) -> None:
     servers = {"Up": f"sum(up{SERVERS})", "Down": f"sum(1 - up{SERVERS})"}
-    board.with_panel(panels.figure("Servers", "As Prometheus last found them.", servers, 6))
+    board.with_panel(panels.figure("Servers", "As Prometheus last found them.", servers))
     runs = panels.figure(
         "Runs",
         "Every stored run.",
         {"{{verdict}}": f"sum by (verdict) (ksdmon_runs{SERVERS})"},
-        12,
+        8,
     )
     board.with_panel(panels.by_verdict(runs).text_mode(BigValueTextMode.VALUE_AND_NAME))
     load = {
         "Runs in memory": f"sum(ksdmon_runs_in_memory{SERVERS})",
         "Streams": f"sum(ksdmon_streams{SERVERS})",
     }
-    board.with_panel(panels.figure("Load", "Streams are of chains and of watchers.", load, 6))
+    board.with_panel(panels.figure("Load", "Streams are of chains and of watchers.", load))
+    warned = panels.figure(
+        "Warnings",
+        "How many of the recent runs have each warning.",
+        {"{{code}}": f"sum by (code) (ksdmon_warning{SERVERS}) > 0"},
+        8,
+    )
+    board.with_panel(warned.text_mode(BigValueTextMode.VALUE_AND_NAME).no_value("none"))
 
 
 def add_throughput(board: Dashboard) -> None:
@@ -82,7 +90,8 @@ def add_room(board: Dashboard) -> None:
 
 
 def server_dashboard() -> Dashboard:
-    variable = panels.label_variable("instance", 'up{job="ksdmon"}').multi(True).include_all(True)
+    variable = panels.variable("instance", 'label_values(up{job="ksdmon"}, instance)')
+    variable.sort(VariableSort.NATURAL_ASC).multi(True).include_all(True)
     board = panels.board("ksdmon: server", "ksdmon-server").with_variable(variable.all_value(".+"))
     for add_row in (add_figures, add_throughput, add_latency, add_room):
         add_row(board)

@@ -19,6 +19,61 @@ tests:
               summary: Run say "hi" is biased
               description: More draws will not mend it. `ksdmon status` says what is wrong.
 
+  - name: warnings
+    interval: 1m
+    input_series:
+      - {series: 'ksdmon_warning{run="schools", code="funnel"}', values: 0 1x5}
+      - {series: 'ksdmon_warning{run="schools", code="divergences"}', values: 1x6}
+      - {series: 'ksdmon_warning{run="short", code="rounded_draws"}', values: 0 1x5}
+      - {series: 'ksdmon_warning{run="passing", code="funnel"}', values: 0 0 1 1 0 0}
+      - {series: 'ksdmon_warning{run="lame", code="quiet_chain"}', values: 0 1x5}
+      - {series: 'ksdmon_warning{run="paused", code="quiet_chain"}', values: 0 0 1 1 0 0}
+    alert_rule_test:
+      - {eval_time: 2m, alertname: KsdmonRunFlawed, exp_alerts: []}
+      - eval_time: 3m
+        alertname: KsdmonRunFlawed
+        exp_alerts:
+          - exp_labels: {run: schools, code: funnel, severity: warning}
+            exp_annotations:
+              summary: Run schools has the warning funnel
+              description: More draws will not mend it. `ksdmon status` says what to change.
+          - exp_labels: {run: short, code: rounded_draws, severity: warning}
+            exp_annotations:
+              summary: Run short has the warning rounded_draws
+              description: More draws will not mend it. `ksdmon status` says what to change.
+      - eval_time: 3m
+        alertname: KsdmonChainQuiet
+        exp_alerts:
+          - exp_labels: {run: lame, code: quiet_chain, severity: warning}
+            exp_annotations:
+              summary: A chain of run lame has gone quiet
+              description: The other chains run on in vain. `ksdmon status` names it.
+
+  - name: not mixing
+    interval: 1m
+    input_series:
+      - {series: 'ksdmon_max_r_hat{run="two modes"}', values: 1.8x35}
+      - {series: 'ksdmon_verdict{run="two modes", verdict="running"}', values: 1x35}
+      - {series: 'ksdmon_open_streams{run="two modes"}', values: 4x35}
+      - {series: 'ksdmon_max_r_hat{run="settling"}', values: 1.8x20 1.05x15}
+      - {series: 'ksdmon_verdict{run="settling", verdict="running"}', values: 1x35}
+      - {series: 'ksdmon_open_streams{run="settling"}', values: 4x35}
+      - {series: 'ksdmon_max_r_hat{run="ended"}', values: 1.8x35}
+      - {series: 'ksdmon_verdict{run="ended", verdict="running"}', values: 1x35}
+      - {series: 'ksdmon_open_streams{run="ended"}', values: 4x10 0x25}
+      - {series: 'ksdmon_max_r_hat{run="stopped"}', values: 1.8x35}
+      - {series: 'ksdmon_verdict{run="stopped", verdict="running"}', values: 1x10 0x25}
+      - {series: 'ksdmon_open_streams{run="stopped"}', values: 4x35}
+    alert_rule_test:
+      - {eval_time: 29m, alertname: KsdmonRunNotMixing, exp_alerts: []}
+      - eval_time: 31m
+        alertname: KsdmonRunNotMixing
+        exp_alerts:
+          - exp_labels: {run: two modes, severity: warning}
+            exp_annotations:
+              summary: The worst R-hat of run two modes has been above 1.1 for 30 minutes
+              description: Its chains disagree. `ksdmon status` names the parameter.
+
   - name: stalled
     interval: 1m
     input_series:

@@ -117,3 +117,31 @@ def test_a_parameter_lost_to_rounding_suggests_sig_figs(cli):
     assert "g_alpha.1" in result.stderr and "sig_figs" in result.stderr
     codes = [warning["code"] for warning in json.loads(result.stdout)["warnings"]]
     assert "constant_parameter" in codes
+
+
+def stan_files(folder, minor, mean):
+    """Two chains from N((mean, 0), I), in 6 digits and in the layout of that CmdStan."""
+    header = f"# stan_version_major = 2\n# stan_version_minor = {minor}\nlp__,a,b,p_a,p_b,g_a,g_b"
+    paths = [folder / f"{minor}_{mean}_{chain}.csv" for chain in range(2)]
+    for path, z in zip(paths, np.random.default_rng(0).normal(size=(2, 500, 2)), strict=True):
+        rows = np.hstack([z[:, :1], z + np.array([mean, 0]), z, z])
+        np.savetxt(path, rows, fmt="%.6g", delimiter=",", header=header, comments="")
+    return paths
+
+
+@pytest.mark.parametrize("command", ["eval", "send", "follow"])
+def test_rounded_draws_get_the_advice_for_their_version(cli, shared_server, tmp_path, command):
+    def run(minor, mean):
+        files = stan_files(tmp_path, minor, mean)
+        send = ["send", "--server", shared_server.address, "--run", f"{command} {minor} {mean}"]
+        words = ["eval"] if command == "eval" else send
+        if command == "follow":
+            words.append("--follow")
+            for path in files:
+                path.write_text(path.read_text() + "#  Elapsed Time: 1 seconds (Warm-up)\n")
+        result = cli.run(*words, *files)
+        return result.stdout + result.stderr
+
+    assert "upgrade to 2.33" in run(32, 300_000)
+    assert "CmdStan 2.36 wrote 6 digits: rerun with `output sig_figs=18`" in run(36, 300_000)
+    assert "sig_figs" not in run(36, 3)

@@ -194,9 +194,9 @@ void note_rounded_parameters(const ColumnPlan& plan, const std::vector<DrawBatch
   }
   if (!rounded.empty()) {
     notes.push_back(fmt::format(
-        "rounding has probably made {} constant: the score varies and the value does not. {}",
-        listed(rounded),
-        plan.rounding_advice.empty() ? "Save the draws with more digits" : plan.rounding_advice));
+        "rounding has probably made {} constant: the score varies and the value does not; write "
+        "more digits, or centre the parameter near 0{}{}",
+        listed(rounded), plan.rounding_advice.empty() ? "" : ". ", plan.rounding_advice));
   }
 }
 

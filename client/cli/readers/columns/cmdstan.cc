@@ -150,12 +150,10 @@ std::uint64_t CmdStanSettings::sampling_rows() const {
 std::string CmdStanSettings::rounding_advice() const {
   constexpr std::string_view more_digits =
       "`output sig_figs=18` (sig_figs=18 in cmdstanpy and cmdstanr)";
-  constexpr std::string_view shift = "centre the parameter near 0 in the model";
   if (from_rstan()) {
-    return fmt::format(
-        "rstan always writes 6 digits: sample with cmdstanr (backend = \"cmdstanr\" in brms) and "
-        "sig_figs = 18, or {}",
-        shift);
+    return "rstan always writes 6 digits: sample with cmdstanr (backend = \"cmdstanr\" in brms) "
+           "and "
+           "sig_figs = 18";
   }
   const auto major = parse_integer(text("stan_version_major"));
   const auto minor = parse_integer(text("stan_version_minor"));
@@ -166,13 +164,14 @@ std::string CmdStanSettings::rounding_advice() const {
   if (*major == 2 && *minor < 33) {
     return fmt::format(
         "{} writes 6 digits to a diagnostic file whatever sig_figs says: upgrade to 2.33 or later "
-        "and rerun with {}, or {}",
-        version, more_digits, shift);
+        "and rerun with {}",
+        version, more_digits);
   }
   const std::int64_t asked = parse_integer(text("sig_figs")).value_or(-1);
   const std::int64_t by_default = *major == 2 && *minor <= 36 ? 6 : 8;
   if (asked >= std::numeric_limits<double>::max_digits10) {
-    return fmt::format("{} wrote every digit that it had, so {}", version, shift);
+    return fmt::format("{} wrote every digit that it had, so only a centred parameter helps",
+                       version);
   }
   return fmt::format("{} wrote {}: rerun with {}", version,
                      counted(static_cast<std::uint64_t>(asked < 0 ? by_default : asked), "digit"),

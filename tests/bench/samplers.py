@@ -186,9 +186,7 @@ def main():
     os.environ.setdefault("KSDMON_BIN_DIR", str(ROOT / "build" / "bin"))
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     print(f"A regression of {SLOPES + 1} parameters and {ROWS:,} rows. Medians; the aim is 1.1.")
-    print(
-        "sampler   draws  verdict    plain s  adapter s  ratio (least to most)  of CPU time"
-    )
+    print("sampler   draws  verdict    plain s  adapter s  ratio (least to most)  of CPU time")
     for name in arguments.only:
         if name == "stan":
             if "KSDMON_CMDSTAN_PREFIX" not in os.environ:

@@ -10,7 +10,8 @@ METALS = ["gold", "silver", "tin"]
 
 rng = np.random.default_rng(1)
 X = rng.normal(size=(100, 3))
-Y = X @ [3.0, 0.2, -0.1] + rng.normal(size=100)
+X[:, 1] += 1.5 * X[:, 0]  # Silver's price follows gold's, and a mean field ignores that.
+Y = X @ [0.3, 0.2, -0.1] + rng.normal(size=100)
 COVARIANCE = np.linalg.inv(X.T @ X + np.eye(3) / 100)
 MEAN = COVARIANCE @ X.T @ Y
 
@@ -22,9 +23,11 @@ def regression() -> Any:
     return model
 
 
-def main(steps: int = 10_000) -> tuple[Any, ksdmon.Report]:
+def main() -> tuple[Any, ksdmon.Report]:
     with regression() as model:
-        idata = pm.fit(steps, random_seed=1, progressbar=False).sample(4000, random_seed=1)
+        optimizer = pm.adam(learning_rate=0.01)
+        approximation = pm.fit(2500, obj_optimizer=optimizer, random_seed=1, progressbar=False)
+        idata = approximation.sample(4000, random_seed=1)
     return idata, ksdmon.pymc.check(idata, model)
 
 

@@ -1,13 +1,34 @@
+import blackjax_pathfinder
 import jax
 import ksdmon.blackjax
 import ksdmon.numpyro
 import numpy as np
 import numpyro
 import numpyro.distributions as dist
+import numpyro_laplace
 import pytest
 from ksdmon._inference_data import from_arrays
 from numpyro.infer import HMC, MCMC
 from python.helpers import normal_draws
+from python.samplers.checks import assert_states_the_error, mean_error
+from scipy.special import digamma, polygamma
+
+
+def test_the_error_of_a_laplace_approximation_is_the_true_one():
+    draws, report = numpyro_laplace.main()
+    true_error = mean_error(np.log(draws["rate"][:, 1]), digamma(4) - np.log(1.01), polygamma(1, 4))
+    assert_states_the_error(report, "log(rate[1])", "mean", true_error)
+
+
+def test_pathfinder_misses_the_skew_of_one_parameter():
+    _, report = blackjax_pathfinder.main()
+    off = {
+        (each.parameter, each.moment)
+        for each in report.worst_parameters
+        if abs(each.error) > each.tolerance
+    }
+    assert report.verdict == "biased" and ("log_rate", "skew") in off
+    assert "level" not in {parameter for parameter, _ in off}
 
 
 def constrained():

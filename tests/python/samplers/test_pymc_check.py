@@ -6,7 +6,7 @@ import pytensor
 import pytest
 from ksdmon._inference_data import from_arrays
 from pymc.distributions.shape_utils import change_dist_size
-from python.samplers.checks import assert_saves_and_loads, assert_states_the_error, mean_error
+from python.samplers.checks import assert_saves_and_loads, assert_states_the_error
 from scipy.stats import truncnorm
 
 COMPILED = {"mode": pytensor.config.mode, "cxx": pytensor.config.cxx}
@@ -19,11 +19,11 @@ def _without_a_compiler():
         yield
 
 
-def test_the_errors_of_an_unfinished_advi_are_the_true_ones():
+def test_the_errors_of_advi_are_the_true_ones():
     idata, report = example.main()
-    gold = idata.posterior.mu.values[..., 0]
-    true_error = mean_error(gold, example.MEAN[0], example.COVARIANCE[0, 0])
-    assert_states_the_error(report, "mu[gold]", "mean", true_error)
+    true_errors = idata.posterior.mu.values[0].var(axis=0) / np.diag(example.COVARIANCE) - 1
+    assert_states_the_error(report, "mu[gold]", "variance", true_errors[0])
+    assert_states_the_error(report, "mu[silver]", "variance", true_errors[1])
 
 
 @pytest.fixture(scope="module")

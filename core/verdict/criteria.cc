@@ -116,6 +116,24 @@ Result combinations_mixed(Evidence& evidence, double share) {
       needed / std::max(slowest.mixing_ess, 1.0)};
 }
 
+// A direction that is merely slow looks shifted or narrow, and finding it takes several draws for
+// each dimension.
+Result slowness_ruled_out(Evidence& evidence) {
+  const std::optional<Identity> cause = cause_of_bias(evidence);
+  const bool may_be_slow =
+      !cause || cause->kind == Identity::Kind::combination_mean ||
+      (cause->kind == Identity::Kind::combination_variance && cause->estimate.value < 0);
+  const double growth = 3 * static_cast<double>(evidence.spec.dimension) /
+                        static_cast<double>(evidence.framed().size());
+  if (!may_be_slow || growth <= 1) {
+    return std::nullopt;
+  }
+  const bool can_grow = evidence.framed().size() == evidence.look.kept_draws;
+  return Finding{can_grow ? Effect::waits : Effect::blocks,
+                 say::perhaps_slow(cause ? describe(evidence, *cause) : say::unnamed_bias()),
+                 growth};
+}
+
 Result scores_steady(Evidence& evidence) {
   const std::vector<bool> ruled = ruled_by_one_score(evidence.framed());
   const std::optional<Identity> cause = cause_of_bias(evidence);
@@ -150,6 +168,7 @@ constexpr auto all_criteria = std::to_array<Criterion>({
     {"heavy_weights", Stage::accusation, heavy_weights},
     {"combination_not_mixed", Stage::accusation,
      [](Evidence& all) { return combinations_mixed(all, 1); }},
+    {"combination_not_mixed", Stage::accusation, slowness_ruled_out},
     {"imprecise", Stage::accusation, scores_steady},
     {"divergences", Stage::always, few_divergences},
 });

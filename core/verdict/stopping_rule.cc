@@ -70,7 +70,7 @@ Blockers first_unmet(Evidence& evidence, bool held_up, bool thorough) {
   append(all, misfits);
   if (finds_bias(all)) {
     if (Blockers doubts = unmet(Stage::accusation, evidence); !doubts.empty()) {
-      return doubts;
+      return {doubts.front()};
     }
   }
   return all;

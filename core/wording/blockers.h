@@ -48,6 +48,10 @@ inline std::string not_mixed(const std::string& subject, double ess, double need
                      std::floor(ess), needed);
 }
 
+inline std::string perhaps_slow(const std::string& fault) {
+  return fault + "; with so many parameters that cannot be told from slow mixing";
+}
+
 inline std::string few_weighty_draws(double ess, double needed) {
   return fmt::format("few draws hold most of the weight: mixing ESS is {:.0f} of {:.0f}",
                      std::floor(ess), needed);

@@ -4,7 +4,6 @@
 #include <random>
 #include <vector>
 
-#include "core/kernels/bases/scale_mixture.h"
 #include "core/kernels/feature_map.h"
 #include "core/kernels/simd/loops.h"
 

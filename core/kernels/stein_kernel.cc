@@ -23,8 +23,7 @@ double slope_of(const RadialProfile& profile) {
 SteinKernel::SteinKernel(const RunSpec& spec)
     : dimension(spec.dimension),
       profile{.base = spec.settings.base,
-              .imq_beta = spec.settings.imq_beta,
-              .matern_nu = spec.settings.matern_nu,
+              .shape = shape_of_base(spec.settings),
               .inverse_square_length = 1 / square_or(spec.settings.lengthscale, dimension)},
       slope_at_zero(slope_of(profile)),
       moments(spec.settings.moments),

@@ -76,12 +76,12 @@ bool Monitor::State::advance() {
     if (!current.covers(goal)) {
       extend(current, goal);
     } else if (looking) {
-      look(current);
+      look(current, shortest_of(lengths));
     } else {
       pending = false;
       if (judging_ == Judging::whole && current.epoch().kind == Epoch::Kind::framed &&
           !report().last_look) {
-        judge_at(current, lengths, true);
+        judge_at(current, {.lengths = lengths, .thorough = true});
       }
     }
     enforce_max_draws(lengths);
@@ -123,8 +123,11 @@ void Monitor::State::extend(EpochSums& sums, const Lengths& lengths) {
   sums.extend(source_, lengths, std::max(next_history_point(history()), have + 1) - have, pool_);
 }
 
-void Monitor::State::judge_at(const EpochSums& sums, const Lengths& lengths, bool thorough) {
-  Judgement judgement = judge(spec_, source_, sums, {.lengths = lengths, .thorough = thorough});
+void Monitor::State::judge_at(const EpochSums& sums, const Question& question) {
+  Judgement judgement = judge(spec_, source_, sums, question);
+  if (question.is_passing && judgement.outcome.verdict == Verdict::running) {
+    judgement.outcome.max_r_hat = report().max_r_hat;
+  }
   adopt(judgement.outcome);
   progress_.look_warnings = std::move(judgement.warnings);
   if (judgement.typical_diagonal) {
@@ -133,12 +136,17 @@ void Monitor::State::judge_at(const EpochSums& sums, const Lengths& lengths, boo
   stop_on_verdict(spec_.settings, progress_.report);
 }
 
-void Monitor::State::look(const EpochSums& sums) {
+void Monitor::State::look(const EpochSums& sums, std::uint64_t shortest) {
   const Settings& settings = spec_.settings;
   const std::uint64_t n = progress_.next_look;
   Outcome& outcome = progress_.report;
   if (is_judging()) {
-    judge_at(sums, Lengths(spec_.chains, n), n % (4 * look_spacing(n)) == 0);
+    const bool thorough = n % (4 * look_spacing(n)) == 0;
+    const bool next_is_due =
+        look_after(n) <= std::min(shortest, settings.max_draws.value_or(shortest));
+    judge_at(sums, {.lengths = Lengths(spec_.chains, n),
+                    .thorough = thorough,
+                    .is_passing = next_is_due && !thorough && !settings.max_ksd});
   }
   if (settings.max_ksd && limits_apply(settings, outcome) && n >= settings.min_draws) {
     if (const std::optional<double> ksd = sums.ksd_of_first(n); ksd && *ksd <= *settings.max_ksd) {

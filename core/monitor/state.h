@@ -12,6 +12,7 @@
 #include "core/monitor.h"
 #include "core/verdict/later_draws.h"
 #include "core/verdict/live_warnings.h"
+#include "core/verdict/stopping_rule.h"
 
 namespace ksdmon::core {
 
@@ -49,8 +50,8 @@ class Monitor::State {
   [[nodiscard]] bool look_is_due(const Lengths& lengths) const;
   EpochSums& sums_for(const Lengths& lengths);
   void extend(EpochSums& sums, const Lengths& lengths);
-  void look(const EpochSums& sums);
-  void judge_at(const EpochSums& sums, const Lengths& lengths, bool thorough);
+  void look(const EpochSums& sums, std::uint64_t shortest);
+  void judge_at(const EpochSums& sums, const Question& question);
   void enforce_max_draws(const Lengths& lengths);
   [[nodiscard]] std::optional<double> independent_ksd(const EpochSums& sums) const;
   void record_history(const EpochSums& sums);

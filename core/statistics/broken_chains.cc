@@ -45,7 +45,7 @@ std::vector<std::size_t> path_hashes(const DrawBatch& draws) {
   for (std::size_t i = 0; i < draws.count; ++i) {
     if (has_moved(draws, i)) {
       steps.push_back(hash_of(&draws.positions[i * d], d) +
-                      (31 * hash_of(&draws.scores[i * d], d)));
+                      (31 * hash_of(&draws.scores[i * d], std::min<std::size_t>(d, 4))));
     }
   }
   std::vector<std::size_t> paths(steps.size() < path ? 0 : steps.size() - path + 1);

@@ -50,19 +50,9 @@ class Half {
   }
 
   [[nodiscard]] std::array<Direction, Suspect::kinds> suspects(const Direction& start) const {
-    const std::vector<double>& z = sample_.z();
-    const std::vector<double>& inward = sample_.minus_g();
-    const auto with_scores = [&](const Direction& v) {
-      return sum_rows(z, covarying(inward, v), sum_rows(inward, covarying(z, v), Direction(d_)));
-    };
-    const auto with_itself = [&](const Direction& v) {
-      return sum_rows(z, covarying(z, v), Direction(d_));
-    };
-    const auto of_steps = [&](const Direction& v) {
-      return sum_rows(z, step_factors(along(z, v)), Direction(d_));
-    };
+    const auto [with_scores, with_itself, of_steps] = d_ <= 32 ? by_matrices() : by_draws();
     const ExtremeDirections misfits = lanczos(with_scores, start, 10);
-    Direction shifted = sum_rows(inward, weights, Direction(d_));
+    Direction shifted = sum_rows(sample_.minus_g(), weights, Direction(d_));
     normalise(shifted);
     // What looks narrow or shifted may be only slow, so that search starts from there.
     Direction accused(d_);
@@ -77,6 +67,53 @@ class Half {
   std::vector<double> weights;
 
  private:
+  // Products with Cov(z, -g) made symmetric, with Cov(z), and with the steps' second moments.
+  using Products = std::array<std::function<Direction(const Direction&)>, 3>;
+
+  [[nodiscard]] Products by_draws() const {
+    const std::vector<double>& z = sample_.z();
+    const std::vector<double>& inward = sample_.minus_g();
+    return {
+        [&](const Direction& v) {
+          return sum_rows(z, covarying(inward, v),
+                          sum_rows(inward, covarying(z, v), Direction(d_)));
+        },
+        [&](const Direction& v) { return sum_rows(z, covarying(z, v), Direction(d_)); },
+        [&](const Direction& v) { return sum_rows(z, step_factors(along(z, v)), Direction(d_)); }};
+  }
+
+  // In few dimensions the matrices themselves cost less.
+  [[nodiscard]] Products by_matrices() const {
+    const Direction mean = sum_rows(sample_.z(), weights, Direction(d_));
+    std::array<std::vector<double>, 4> parts;
+    parts.fill(std::vector<double>(rows.size() * d_));
+    auto& [weighted, inward, z, steps] = parts;
+    for (std::size_t k = 0; k < rows.size(); ++k) {
+      const bool follows = k > 0 && rows[k] == rows[k - 1] + 1;
+      for (std::size_t j = 0, at = k * d_; j < d_; ++j, ++at) {
+        z[at] = sample_.z()[(rows[k] * d_) + j];
+        inward[at] = sample_.minus_g()[(rows[k] * d_) + j];
+        weighted[at] = weights[k] * (z[at] - mean[j]);
+        steps[at] = follows ? z[at] - z[at - d_] : 0;
+      }
+    }
+    const auto symmetric = [this](const std::vector<double>& a, const std::vector<double>& b) {
+      std::vector<double> matrix(d_ * d_);
+      multiply_add({.rows = d_, .depth = rows.size(), .columns = d_, .left_transposed = true},
+                   a.data(), b.data(), matrix.data());
+      return [matrix](const Direction& v) {
+        const std::size_t d = v.size();
+        Direction product(d);
+        for (std::size_t k = 0; k < matrix.size(); ++k) {
+          product[k / d] += matrix[k] * v[k % d];
+          product[k % d] += matrix[k] * v[k / d];
+        }
+        return product;
+      };
+    };
+    return {symmetric(weighted, inward), symmetric(weighted, z), symmetric(steps, steps)};
+  }
+
   [[nodiscard]] std::vector<double> covarying(const std::vector<double>& matrix,
                                               const Direction& direction) const {
     std::vector<double> factors = centred(along(matrix, direction));

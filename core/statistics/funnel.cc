@@ -20,24 +20,27 @@ double rough_log(double x) {
   return static_cast<double>(std::bit_cast<std::int64_t>(x)) * (std::numbers::ln2 / 0x1p52);
 }
 
-// Evenly spaced draws, with the log size of each score less its mean.
+// Evenly spaced draws, with the log of each score's distance from its mean.
 class ScoreSizes {
  public:
   ScoreSizes(const ChainSample& sample, const Marginals& marginals)
       : marginals_(marginals), d_(marginals.parameters.size()) {
     const std::size_t stride = (marginals.draws / 1024) | 1U;
     std::vector<double> floors(d_);
+    std::vector<double> means(d_);
     for (std::size_t k = 0; k < d_; ++k) {
+      means[k] = marginals.parameters[k].score_mean;
       floors[k] = 1e-3 * std::sqrt(marginals.parameters[k].score_variance);
     }
     sizes_.reserve(((marginals.draws / stride) + sample.size()) * d_);
     for (const ChainWindow& window : sample) {
       for (std::size_t i = 0; i < window.draws.count; i += stride) {
         positions_.push_back(&window.draws.positions[i * d_]);
+        const double* scores = &window.draws.scores[i * d_];
+        sizes_.resize(sizes_.size() + d_);
+        double* row = &sizes_[sizes_.size() - d_];
         for (std::size_t k = 0; k < d_; ++k) {
-          const double score =
-              window.draws.scores[(i * d_) + k] - marginals.parameters[k].score_mean;
-          sizes_.push_back(rough_log(std::abs(score) + floors[k]));
+          row[k] = rough_log(std::abs(scores[k] - means[k]) + floors[k]);
         }
       }
     }
@@ -54,9 +57,7 @@ class ScoreSizes {
     centre(totals.data());
     std::vector<double> fits(d_);
     for (std::size_t i = 0; i < rows(); ++i) {
-      for (std::size_t j = 0; j < d_; ++j) {
-        fits[j] += totals[i] * (positions_[i][j] - marginals_.parameters[j].mean);
-      }
+      multiply_add({.rows = 1, .depth = 1, .columns = d_}, &totals[i], positions_[i], fits.data());
     }
     for (std::size_t j = 0; j < d_; ++j) {
       fits[j] = std::abs(fits[j]) * inverse_deviation(j);

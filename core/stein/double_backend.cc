@@ -30,7 +30,7 @@ std::vector<std::size_t> blocks_of(RecordSpan span, std::size_t blocks) {
 
 double pair_cost(const SteinKernel& kernel) {
   const bool bessel =
-      kernel.profile.base == BaseKernel::matern && std::fmod(kernel.profile.matern_nu, 1) != 0.5;
+      kernel.profile.base == BaseKernel::matern && std::fmod(kernel.profile.shape, 1) != 0.5;
   return (bessel ? 400 : 1) + (0.15 * static_cast<double>(kernel.dimension)) +
          (kernel.has_matrices() ? 20 + (4 * static_cast<double>(kernel.matrix_width)) : 0);
 }

@@ -145,13 +145,11 @@ Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& 
     return none;
   }
   Evidence evidence(spec, source, sums, *look);
-  Judgement judgement{
-      .outcome = {.last_look = look->draws,
-                  .first_kept_draw = look->first_kept_draw,
-                  .stein_ess = look->stein_ess,
-                  .mixing_ess = evidence.mixing_ess(),
-                  .max_r_hat = largest_rank_r_hat(evidence.sample, evidence.marginals)},
-      .typical_diagonal = look->typical_diagonal};
+  Judgement judgement{.outcome = {.last_look = look->draws,
+                                  .first_kept_draw = look->first_kept_draw,
+                                  .stein_ess = look->stein_ess,
+                                  .mixing_ess = evidence.mixing_ess()},
+                      .typical_diagonal = look->typical_diagonal};
   Outcome& outcome = judgement.outcome;
   const std::vector<Fault> faults = find_faults(spec, evidence.sample, evidence.marginals);
   for (const Fault& fault : faults) {
@@ -176,6 +174,9 @@ Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& 
     }
     outcome.reason = outcome.blockers.front().message;
     outcome.draws_needed = draws_needed(blockers, look->draws);
+  }
+  if (!question.is_passing || outcome.verdict != Verdict::running) {
+    outcome.max_r_hat = largest_rank_r_hat(evidence.sample, evidence.marginals);
   }
   outcome.worst_parameters = worst_errors(evidence, cause);
   return judgement;

@@ -22,6 +22,8 @@ struct Question {
   std::vector<std::uint64_t> lengths;  // As take_look() wants them.
   std::optional<std::uint64_t> first_kept_draw;
   bool thorough = false;  // Every check is made, even where cheaper ones already say to wait.
+  // Unless it decides, nobody will see its R-hat, whose ranks are costly.
+  bool is_passing = false;
 };
 
 // Takes a look, and goes through the faults and the criteria to its verdict.

@@ -23,6 +23,7 @@ void assert_same(const Report& a, const Report& b) {
   RC_ASSERT(a.first_kept_draw == b.first_kept_draw);
   RC_ASSERT(agree(a.stein_ess, b.stein_ess));
   RC_ASSERT(agree(a.mixing_ess, b.mixing_ess));
+  RC_ASSERT(agree(a.max_r_hat, b.max_r_hat));
   RC_ASSERT(codes(a.blockers) == codes(b.blockers));
   RC_ASSERT(codes(a.warnings) == codes(b.warnings));
 }

@@ -15,7 +15,7 @@ constexpr Settings unscaled{.lengthscale = 1.7, .tau = 1.3, .scale = Scale::none
 
 RadialTerms<double> matern_at(double nu, double u) {
   RadialTerms<double> terms{};
-  evaluate_profile({.base = BaseKernel::matern, .matern_nu = nu}, {&u, 1}, &terms);
+  evaluate_profile({.base = BaseKernel::matern, .shape = nu}, {&u, 1}, &terms);
   return terms;
 }
 

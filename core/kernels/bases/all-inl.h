@@ -1,4 +1,33 @@
-// Chooses the arithmetic of a base kernel. docs/architecture.md lists what else a new one needs.
+// All that the core knows of each base kernel, beside its own file: its parameter, its mixing
+// distribution for the sketch, and its arithmetic. Only loops.cc includes this.
+#ifndef KSDMON_ALL_BASES_ONCE
+#define KSDMON_ALL_BASES_ONCE
+
+#include "core/kernels/bases/gamma_quantile.h"
+#include "core/kernels/stein_kernel.h"
+
+namespace ksdmon::core {
+
+double shape_of_base(const Settings& settings) {
+  return settings.base == BaseKernel::matern ? settings.matern_nu : settings.imq_beta;
+}
+
+double mixture_quantile(const RadialProfile& profile, double probability) {
+  switch (profile.base) {
+    case BaseKernel::imq:
+      return gamma_quantile(-profile.shape, probability);
+    case BaseKernel::matern:
+      return profile.shape / (2 * gamma_quantile(profile.shape, 1 - probability));
+    case BaseKernel::gaussian:
+      break;
+  }
+  return 0.5;
+}
+
+}  // namespace ksdmon::core
+
+#endif
+
 #if defined(KSDMON_ALL_BASES_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef KSDMON_ALL_BASES_INL_H
 #undef KSDMON_ALL_BASES_INL_H
@@ -20,11 +49,11 @@ template <typename Use>
 HWY_INLINE void with_base(const RadialProfile& profile, const Use& use) {
   switch (profile.base) {
     case BaseKernel::imq:
-      return profile.imq_beta == -0.5 ? use(SquareRootImq{profile}) : use(Imq{profile});
+      return profile.shape == -0.5 ? use(SquareRootImq{profile}) : use(Imq{profile});
     case BaseKernel::gaussian:
       return use(Gaussian{profile});
     case BaseKernel::matern:
-      return std::fmod(profile.matern_nu, 1) == 0.5 && profile.matern_nu < matern_recurrence_limit
+      return std::fmod(profile.shape, 1) == 0.5 && profile.shape < matern_recurrence_limit
                  ? use(HalfIntegerMatern{profile})
                  : use(Matern{profile});
   }

@@ -17,10 +17,10 @@ struct Imq {
   HWY_INLINE VectorTerms operator()(Vector u) const {
     const Vector v = u * splat(profile.inverse_square_length);
     const Vector inverse = splat(1) / (splat(1) + v);
-    const Vector value = decay(splat(profile.imq_beta) * hn::Log1p(Doubles(), v));
+    const Vector value = decay(splat(profile.shape) * hn::Log1p(Doubles(), v));
     const Vector slope =
-        value * inverse * splat(-2 * profile.imq_beta * profile.inverse_square_length);
-    return {value, slope, slope * v * inverse * splat(2 * (profile.imq_beta - 1))};
+        value * inverse * splat(-2 * profile.shape * profile.inverse_square_length);
+    return {value, slope, slope * v * inverse * splat(2 * (profile.shape - 1))};
   }
 };
 

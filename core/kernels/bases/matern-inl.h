@@ -38,7 +38,7 @@ struct HalfIntegerMatern {
   RadialProfile profile;
 
   HWY_INLINE VectorTerms operator()(Vector u) const {
-    const double nu = profile.matern_nu;
+    const double nu = profile.shape;
     const double c = 2 * nu * profile.inverse_square_length;
     const Vector t_squared = u * splat(c);
     const Vector t = hn::Sqrt(t_squared);

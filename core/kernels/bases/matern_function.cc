@@ -60,7 +60,7 @@ MaternPair matern_pair(double nu, double t) {
 }  // namespace
 
 RadialTerms<double> matern_terms(const RadialProfile& profile, double square_distance) {
-  const double nu = profile.matern_nu;
+  const double nu = profile.shape;
   const double c = 2 * nu * profile.inverse_square_length;
   const MaternPair pair = matern_pair(nu, std::sqrt(c * square_distance));
   return {pair.lower + pair.step, c * pair.lower / (2 * (nu - 1)), -c * pair.step};

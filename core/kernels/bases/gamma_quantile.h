@@ -1,0 +1,7 @@
+#pragma once
+
+namespace ksdmon::core {
+
+double gamma_quantile(double shape, double probability);
+
+}  // namespace ksdmon::core

@@ -49,9 +49,9 @@ def test_sent_chains_show_in_metrics_status_and_runs_until_deleted(remote, share
 
     assert remote.json("status", "regression").items() >= sent.items()
     text = remote.run("status", "regression").stdout
-    assert text.startswith("Run regression: converged at 208 draws per chain\n")
-    assert re.search(r"Stein ESS .* 657 +target 400", text)
-    assert "discard the first 16 draws" in text
+    assert text.startswith(f"Run regression: converged at {sent['decided_at']} draws per chain\n")
+    assert re.search(rf"Stein ESS .* {int(sent['stein_ess'])} +target 400", text)
+    assert re.search(r"Burn-in +none", text)
     assert re.search(r"regression +converged +4 +4,000 +0.2649", remote.run("runs").stdout)
 
     remote.run("delete", "regression")
@@ -61,10 +61,23 @@ def test_sent_chains_show_in_metrics_status_and_runs_until_deleted(remote, share
 
 def test_a_report_says_what_is_in_the_way(cli):
     text = cli.run("eval", *cmdstan_chains("schools_centred")).stdout
-    for part in ("Verdict: undecided", "tau", "in the way of a verdict", "! divergences:"):
+    for part in ("Verdict: undecided", "funnel in tau", "! funnel: as above", "! divergences:"):
         assert part in text
     assert "more draws alone may not decide it" in text
     assert "approximate" not in text
+
+
+def test_a_report_lists_the_other_obstacles_and_the_draws_to_come(cli):
+    flags = ("--target-ess", 100_000, "--min-draws", 5000)
+    text = cli.run("eval", *cmdstan_chains("regression"), *flags).stdout
+    assert "Also in the way of a verdict" in text
+    assert re.search(r"Would need +about [\d,]+ draws per chain in all", text)
+
+
+def test_messages_name_settings_as_flags_but_not_in_json(cli):
+    command = ("eval", TABLE, "--max-draws", 10)
+    assert "every chain reached --max-draws 10" in cli.run(*command).stdout
+    assert "every chain reached `max_draws = 10`" in cli.json(*command)["stop_message"]
 
 
 def test_a_report_says_if_it_is_approximate(cli, tmp_path):

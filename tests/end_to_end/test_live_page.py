@@ -100,9 +100,9 @@ def test_a_page_opened_late_has_the_whole_history_and_the_warnings(shared_server
     browser.open(page(shared_server, "funnel"))
     browser.wait_for("#verdict", "No chain is connected")
     assert "divergences" in browser.texts(".warning code")
-    assert browser.texts(".warning .reason") == [
-        item["message"].replace("`", "") for item in report["warnings"]
-    ]
+    funnel, *others = [item["message"] for item in report["warnings"]]
+    assert browser.texts("#verdict li") == [funnel]
+    assert browser.texts(".warning .reason") == ["as above", *others]
     assert browser.texts("#parameters .name") == [
         worst["parameter"] for worst in report["worst_parameters"]
     ]

@@ -48,6 +48,7 @@ def test_a_sent_run_shows_up(server, cli):
     assert metrics['ksdmon_runs{verdict="converged"}'] == metrics['ksdmon_exact{run="r"}'] == 1
     assert metrics["ksdmon_acknowledgement_seconds_count"] > 0
     run = cli.json("status", "r", "--server", server.address)
+    assert metrics['ksdmon_max_r_hat{run="r"}'] == pytest.approx(run["max_r_hat"])
     assert metrics['ksdmon_target_mixing_ess{run="r"}'] == 200
     created = metrics['ksdmon_created_timestamp_seconds{run="r"}']
     assert created == pytest.approx(run["created_unix_ms"] / 1000, abs=0.01)

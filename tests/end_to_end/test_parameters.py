@@ -30,6 +30,13 @@ def test_a_narrow_terminal_gets_the_table_in_parts(at_terminal):
     )
 
 
+def test_eval_whole_judges_all_draws(cli):
+    files = cmdstan_chains("regression")
+    assert cli.json("eval", *files)["decided_at"] < 1000
+    whole = cli.json("eval", *files, "--whole")
+    assert (whole["verdict"], whole["decided_at"]) == ("converged", 1000)
+
+
 def test_a_run_without_draws_has_rows_without_figures_and_an_absent_one_none(server):
     Wire(server.address).create("empty")
     client = ksdmon.Client(server.address)

@@ -300,3 +300,13 @@ def test_r_hats_and_esss_are_those_of_arviz(shape):
             assert row.folded_r_hat == pytest.approx(arviz.rhat(draws, method="folded"), rel=1e-4)
             worse = max(row.r_hat, row.folded_r_hat)
             assert worse == pytest.approx(arviz.rhat(draws, method="rank"), rel=1e-9)
+
+
+def test_the_table_has_the_errors_and_becomes_a_data_frame():
+    x = np.random.default_rng(7).normal(size=(4, 2000, 2)) * [1.2, 1] + [0, 0.3]
+    table = ksdmon.parameters(x, -x, names=["<wide>", "shifted"])
+    frame = table.to_pandas()
+    assert frame.loc["<wide>", "variance_error"] == pytest.approx(0.44, abs=0.06)
+    assert frame.loc["shifted", "mean_error"] == pytest.approx(0.3, abs=0.04)
+    assert f"{100 * table[0].variance_error:+.1f}%" in repr(table).splitlines()[1]
+    assert "&lt;wide&gt;" in table._repr_html_()

@@ -21,7 +21,7 @@ def report_with(text):
         stop_message=f"{text}!",
         blockers=(ksdmon.Notice("mixing", f"{text}?"),),
         worst_parameters=(ksdmon.ParameterError(text, "mean", 0.5, 0.1, 0.15),),
-        warnings=(ksdmon.Notice("stuck_chain", text),),
+        warnings=(ksdmon.Notice("stuck_chain", f"{text}."),),
     )
 
 

@@ -132,7 +132,9 @@ Lines warnings_part(const Report& report, const Display& display) {
   Lines lines = {display.paint(Ink::bold, "Warnings")};
   for (const Notice& warning : report.warnings) {
     const std::string code = display.paint(Ink::yellow, printable(warning.code) + ":");
-    append(lines, wrap("  ! ", code + " " + for_terminal(warning.message), prose_width(display)));
+    const bool is_reason = warning.message == report.reason;
+    const std::string message = is_reason ? "as above" : for_terminal(warning.message);
+    append(lines, wrap("  ! ", fmt::format("{} {}", code, message), prose_width(display)));
   }
   return lines;
 }

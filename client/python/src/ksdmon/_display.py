@@ -159,7 +159,8 @@ def _rows(report: Report) -> Iterator[tuple[str, str]]:
         if error.out_of_tolerance:
             yield "Off target", _parameter_error(error)
     for warning in report.warnings:
-        yield "Warning", f"{warning.message} [{warning.code}]"
+        message = "as above" if warning.message == report.reason else warning.message
+        yield "Warning", f"{message} [{warning.code}]"
 
 
 def _draws(report: Report) -> str:

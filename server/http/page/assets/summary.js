@@ -81,8 +81,9 @@ function verdictBanner({ report, active }) {
   );
 }
 
-function warning({ code, message }) {
-  return element("p", { class: "warning" }, element("code", {}, code), " ", reason(message));
+function warning({ code, message }, report) {
+  const text = message === report.reason ? "as above" : message;
+  return element("p", { class: "warning" }, element("code", {}, code), " ", reason(text));
 }
 
 function tile(label, value, ...details) {
@@ -137,7 +138,7 @@ export function showSummary(run) {
   const mixing = `Of the slowest parameter.${worstRHat}`;
   show("heading", heading(run));
   show("verdict", verdictBanner(run));
-  show("warnings", report.warnings.map(warning));
+  show("warnings", report.warnings.map((notice) => warning(notice, report)));
   show(
     "progress",
     essTile("Stein ESS", report.stein_ess, report.target_ess, report, "How well the kept draws fit."),

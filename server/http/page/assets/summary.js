@@ -134,7 +134,7 @@ function settingsLine(changed) {
 
 export function showSummary(run) {
   const { report } = run;
-  const worstRHat = report.max_r_hat === null ? "" : ` R-hat is ${rHat(report.max_r_hat)} at worst.`;
+  const worstRHat = report.max_r_hat === null ? "" : ` R\u2011hat is ${rHat(report.max_r_hat)} at worst.`;
   const mixing = `Of the slowest parameter.${worstRHat}`;
   show("heading", heading(run));
   show("verdict", verdictBanner(run));

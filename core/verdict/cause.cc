@@ -67,6 +67,14 @@ bool is_one_of_many(Evidence& evidence, double pair_error) {
   });
 }
 
+bool is_due_to_one(Evidence& evidence, const Identity& average) {
+  const double sum = average.estimate.value * static_cast<double>(evidence.spec.dimension);
+  return std::ranges::any_of(evidence.shape_faults(), [&](const Identity& other) {
+    return other.kind == average.kind && other.subject != Identity::pooled &&
+           other.estimate.value / sum > 0.7;
+  });
+}
+
 // The size of its own error that is beyond doubt, in units of one Gaussian draw's noise.
 double weight_as_cause(Evidence& evidence, const Identity& identity) {
   const double own = std::abs(own_error(evidence, identity));
@@ -89,21 +97,30 @@ double weight_as_cause(Evidence& evidence, const Identity& identity) {
     case Identity::Kind::lower_tail:
     case Identity::Kind::upper_tail:
       return 1e-6;
-    default:
-      return size;
+    case Identity::Kind::skew:
+    case Identity::Kind::peak:
+      return identity.subject == Identity::pooled && is_due_to_one(evidence, identity) ? 0 : size;
+    case Identity::Kind::mean:
+      break;
   }
+  return size;
 }
 
 // The identities give true sizes if the scores are linear in the draws, as on a Gaussian target;
-// nearly true ones if they nearly are, and shapes and correlations fit.
-bool size_is_true(Evidence& evidence, std::size_t parameter) {
+// nearly true ones if they nearly are, and the correlations fit. A variance's needs the shapes to
+// fit too.
+bool size_is_true(Evidence& evidence, std::size_t parameter, Identity::Kind kind) {
   const double linearity = evidence.look.moments.parameters[parameter].linearity;
-  if (linearity > linear || (linearity < 0.85 && !evidence.spec.settings.noisy_scores)) {
+  const double least = kind == Identity::Kind::mean ? 0.75 : 0.85;
+  if (linearity > linear || (linearity < least && !evidence.spec.settings.noisy_scores)) {
     return linearity > linear;
   }
-  return std::ranges::none_of(evidence.known_faults(), [&](const Identity& other) {
-    return !is_moment(other) && weight_as_cause(evidence, other) > 0.01;
-  });
+  const auto is_a_cause = [&](const Identity& other) {
+    return weight_as_cause(evidence, other) > 0.01;
+  };
+  return std::ranges::none_of(evidence.combination_faults(), is_a_cause) &&
+         (kind == Identity::Kind::mean ||
+          std::ranges::none_of(evidence.shape_faults(), is_a_cause));
 }
 
 std::string describe_moment(Evidence& evidence, const Identity& identity) {
@@ -119,12 +136,16 @@ std::string describe_moment(Evidence& evidence, const Identity& identity) {
       is_pooled ? static_cast<std::size_t>(std::ranges::max_element(parameters, {}, pull) -
                                            parameters.begin())
                 : identity.subject;
-  const bool sized = size_is_true(evidence, j);
+  const bool is_mean = identity.kind == Identity::Kind::mean || follows_mean;
+  // A blocker is not worth the work of finding out.
+  const bool sized = evidence.is_examined()
+                         ? size_is_true(evidence, j, is_mean ? Identity::Kind::mean : identity.kind)
+                         : parameters[j].linearity > linear;
   // Without correlations in the frame, the scores tell of each parameter given the others.
   const bool conditional = parameters.size() > 1 && !evidence.frame.undoes_correlations();
   const std::string name =
       parameter_name(evidence.spec, j) + (conditional ? say::given_the_others() : "");
-  if (identity.kind == Identity::Kind::mean || follows_mean) {
+  if (is_mean) {
     return say::wrong_mean(name, parameters[j].mean_identity.value, sized);
   }
   return is_pooled && parameters.size() > 1
@@ -206,12 +227,12 @@ std::vector<ParameterError> worst_errors(Evidence& evidence, const std::optional
     worst.push_back({parameter_name(evidence.spec, slowest), "mixing", ess, 0, needed});
   }
 
-  // Where a shape or correlation is the cause, the moments' errors are false unless scores are
-  // linear.
+  // Where a shape or correlation is the cause, it breaks the moments' identities too.
   Identities ranked = evidence.moments;
   std::erase_if(ranked, [&](const Identity& identity) {
     return identity.subject == Identity::pooled ||
-           (cause && !is_moment(*cause) && linearity_of(evidence, identity) <= linear);
+           (cause && !is_moment(*cause) &&
+            !size_is_true(evidence, identity.subject, identity.kind));
   });
   for (const Identity& fault : evidence.known_faults()) {
     if (!is_moment(fault) && weight_as_cause(evidence, fault) > (cause ? 0.01 : 0)) {
@@ -235,7 +256,13 @@ std::vector<ParameterError> worst_errors(Evidence& evidence, const std::optional
   for (const Identity& identity : ranked) {
     const bool is_slowest = is_of_one_parameter(identity) && identity.subject == slowest;
     if (worst.size() + (has_slowest || is_slowest ? 0 : 1) < most) {
-      worst.push_back(entry_for(evidence, identity));
+      const ParameterError entry = entry_for(evidence, identity);
+      // Two searches may find one combination.
+      if (std::ranges::none_of(worst, [&](const ParameterError& other) {
+            return other.parameter == entry.parameter && other.moment == entry.moment;
+          })) {
+        worst.push_back(entry);
+      }
       has_slowest = has_slowest || is_slowest;
     }
   }

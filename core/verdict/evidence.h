@@ -35,6 +35,7 @@ class Evidence {
   // Each list has only the identities that fail, the surest first.
   const Identities& shape_faults();
   const Identities& combination_faults();
+  [[nodiscard]] bool is_examined() const { return shape_faults_ && combination_faults_; }
   // Those of the lists that have been worked out, and the failing moments.
   [[nodiscard]] Identities known_faults() const;
 

@@ -61,6 +61,21 @@ TEST(Verdict, ABiasIsNamedWithItsSize) {
               ContainsRegex("^the mean of x2 is about (1.9|2|2.1) standard deviations too low"));
 }
 
+// A Laplace approximation to the log of a Gamma(4), whose mean is 0.24 deviations too high.
+TEST(Verdict, OneSkewedParameterOfTwoIsNamedAndKeepsItsMeansError) {
+  DrawBatch draws = normal_draws(4096, 2, 1);
+  for (std::size_t at = 1; at < draws.positions.size(); at += 2) {
+    draws.positions[at] = std::log(4) + (draws.positions[at] / 2);
+    draws.scores[at] = 4 - std::exp(draws.positions[at]);
+  }
+  const Report report = evaluate({draws}, {.min_draws = 4096});
+  EXPECT_EQ(report.verdict, Verdict::biased);
+  EXPECT_THAT(report.reason, testing::HasSubstr(" of x2 "));
+  EXPECT_THAT(report.worst_parameters,
+              Contains(testing::FieldsAre("x2", "mean", testing::DoubleNear(0.24, 0.05), testing::_,
+                                          testing::_)));
+}
+
 TEST(Verdict, OptionsChooseWhichVerdictStops) {
   const auto cause = [](const Chains& chains, const Settings& settings) {
     const Report report = evaluate(chains, settings);

@@ -88,3 +88,10 @@ def test_a_git_url_with_the_newest_dependencies(repository, tmp_path):
     url = f"ksdmon @ git+{repository.as_uri()}#subdirectory=client/python"
     versions = install_and_run_the_example(tmp_path, url)
     assert not set(versions) & set(oldest_versions().values())
+
+    # It has no engine, though the checkout had one built, and says how to get it.
+    python = tmp_path / "venv" / "bin" / "python"
+    for call in ("evaluate([0.0, 1.0], [0.0, -1.0])", "serve()"):
+        command = [python, "-c", f"import ksdmon; ksdmon.{call}"]
+        result = subprocess.run(command, env={"PATH": ""}, capture_output=True, text=True)
+        assert result.returncode == 1 and "run scripts/wheel" in result.stderr, result.stderr

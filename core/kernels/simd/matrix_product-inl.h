@@ -7,7 +7,6 @@
 #endif
 
 #include <algorithm>
-#include <array>
 
 #include "core/kernels/simd/loops.h"
 #include "core/kernels/simd/vectors-inl.h"
@@ -58,19 +57,19 @@ class ProductLoop {
     constexpr std::size_t step = hn::MaxLanes(tag);
     const std::size_t columns = shape_.columns;
     double* out = out_ + (row * columns) + column;
-    std::array<hn::Vec<Tag>, width * height> sums;
-    for (std::size_t k = 0; k < sums.size(); ++k) {
+    hn::Vec<Tag> sums[width * height];
+    for (std::size_t k = 0; k < width * height; ++k) {
       sums[k] = hn::LoadU(tag, out + (k / width * columns) + (k % width * step));
     }
     for (std::size_t inner = first_; inner < last_; ++inner) {
       const double* left = left_ + (row * row_step_) + (inner * depth_step_);
       const double* right = right_ + (inner * columns) + column;
-      for (std::size_t k = 0; k < sums.size(); ++k) {
+      for (std::size_t k = 0; k < width * height; ++k) {
         sums[k] = hn::MulAdd(hn::Set(tag, left[k / width * row_step_]),
                              hn::LoadU(tag, right + (k % width * step)), sums[k]);
       }
     }
-    for (std::size_t k = 0; k < sums.size(); ++k) {
+    for (std::size_t k = 0; k < width * height; ++k) {
       hn::StoreU(sums[k], tag, out + (k / width * columns) + (k % width * step));
     }
   }

@@ -7,7 +7,7 @@
 #define KSDMON_PAIR_DIFFERENCES_INL_H
 #endif
 
-#include <array>
+#include <iterator>
 
 #include "core/kernels/simd/strips-inl.h"
 
@@ -40,7 +40,7 @@ class PairDifferences {
   static constexpr std::size_t panel_rows = Panel<linear>::rows;
   // The first-level cache holds this many coordinates of a panel, and its sums with a strip.
   static constexpr std::size_t slice = 1024 / panel_rows;
-  using PanelSums = std::array<PairSum<linear>, vectors>;
+  using PanelSums = PairSum<linear>[vectors];
 
   static HWY_INLINE void add_coordinate(const double* rows, const double* column, PanelSums& sums) {
     const Vector y = splat(column[0]);
@@ -74,7 +74,7 @@ class PairDifferences {
       fetcher_.fetch(lines);
       PanelSums sums;
       for (std::size_t v = 0; v < vectors; ++v) {
-        for (std::size_t k = 0; k < sums[v].size(); ++k) {
+        for (std::size_t k = 0; k < std::size(sums[v]); ++k) {
           sums[v][k] = first_slice ? splat(k == 2 ? dimension : 0) : out.sums[column][v][k];
         }
       }

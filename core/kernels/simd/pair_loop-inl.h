@@ -7,7 +7,7 @@
 #endif
 
 #include <algorithm>
-#include <array>
+#include <iterator>
 
 #include "core/kernels/simd/pair_differences-inl.h"
 #include "core/kernels/simd/pair_products-inl.h"
@@ -77,7 +77,7 @@ class PairLoop {
     }
     for (std::size_t column = 0; column < strip.count;) {
       const Bin bin = strip.bins[column];
-      std::array<Vector, vectors> totals;
+      Vector totals[vectors];
       for (std::size_t v = 0; v < vectors; ++v) {
         totals[v] = splat(0);
       }
@@ -114,7 +114,7 @@ class PairLoop {
     const Vector padded_norms = load(rows + (RecordFormat::padded_norm * panel_rows)) +
                                 splat(record[RecordFormat::padded_norm]);
     const Vector inner = (padded_norms - sums[0]) * splat(0.5);
-    const Vector score_y = sums.back();
+    const Vector score_y = sums[std::size(sums) - 1];
     const Vector x_score = alignments - (sums[2] - dimension) - score_y;
     const Vector scores = sums[1] - (other_inverse * score_y) - (inverse * x_score) +
                           (inverse * other_inverse * (inner - tau_squared));

@@ -12,7 +12,7 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
-#include <array>
+#include <iterator>
 
 #include "core/kernels/records.h"
 #include "core/kernels/simd/loops.h"
@@ -63,7 +63,7 @@ class PackedPanels {
 
 // |x - y|^2, <s, s'>, <s - s', x - y> + d, and <s, y> if linear.
 template <bool linear>
-using PairSum = std::array<Vector, linear ? 4 : 3>;
+using PairSum = Vector[linear ? 4 : 3];
 
 // The sums over coordinates of one panel with one strip, by column and vector.
 template <bool linear>
@@ -71,7 +71,7 @@ struct StripSums {
   template <typename Base>
   HWY_INLINE void keep(const Base& base, std::size_t column, std::size_t v,
                        const PairSum<linear>& sum) {
-    for (std::size_t k = 0; k < sum.size(); ++k) {
+    for (std::size_t k = 0; k < std::size(sum); ++k) {
       sums[column][v][k] = sum[k];
     }
     if constexpr (HasStages<Base>) {
@@ -79,8 +79,8 @@ struct StripSums {
     }
   }
 
-  std::array<std::array<PairSum<linear>, Panel<linear>::vectors>, strip_columns> sums;
-  std::array<std::array<Vector, Panel<linear>::vectors>, strip_columns> staged;
+  PairSum<linear> sums[strip_columns][Panel<linear>::vectors];
+  Vector staged[strip_columns][Panel<linear>::vectors];
 };
 
 // Brings the next strip from memory a little at a time, while the panels pass over this one.

@@ -17,6 +17,7 @@ namespace ksdmon::core::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using Doubles = hn::ScalableTag<double>;
+// Vectors go in plain arrays: on NEON, GCC cannot construct them within a std::array.
 using Vector = hn::Vec<Doubles>;
 using VectorTerms = RadialTerms<Vector>;
 inline constexpr std::size_t lanes = hn::MaxLanes(Doubles());

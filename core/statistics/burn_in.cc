@@ -21,7 +21,7 @@ std::size_t transient_length(std::vector<double> logs) {
     variance += (value - mean) * (value - mean) / (count - 1);
   }
   const double worst = std::ranges::max(later);
-  const double margin = std::clamp(mean + (6 * std::sqrt(variance)) - worst, 0.3, 2.5);
+  const double margin = std::clamp(mean + (6 * std::sqrt(variance)) - worst, 0.8, 2.5);
   if (!(logs.front() > worst + margin)) {
     return 0;
   }

@@ -74,12 +74,12 @@ bool fades(const std::vector<Pull>& outward, double weak, bool with_diffusion) {
 }
 
 // In an exponential tail the score's inward part levels off, and between the components of a
-// mixture it dips. Only in a power's tail does it go on falling, to the outermost draws.
+// mixture it dips steeply. In a power's tail it goes on falling, but no faster than 1 / distance.
 bool force_falls(const std::vector<Pull>& outward) {
-  const auto force = [&](std::size_t first, std::size_t end, double share) {
+  const auto force = [&](std::size_t first, std::size_t end, double share, double power = 0.5) {
     std::vector<double> values;
     for (std::size_t k = first; k < end; ++k) {
-      values.push_back(outward[k].strength * std::sqrt(outward[k].square_distance));
+      values.push_back(outward[k].strength * std::pow(outward[k].square_distance, power));
     }
     return quantile_of(std::move(values), share);
   };
@@ -87,7 +87,8 @@ bool force_falls(const std::vector<Pull>& outward) {
   const std::size_t outermost = n - std::max<std::size_t>(n / 200, 5);
   const std::size_t outer = outermost - std::max<std::size_t>(n / 50, 5);
   return force(outermost, n, 0) > 0 && force(outermost, n, 0.5) < force(outer, outermost, 0.5) &&
-         force(outermost, n, 0.7) < 0.92 * force(n - (n / 5), n - (n / 20), 0.3);
+         force(outermost, n, 0.7) < 0.92 * force(n - (n / 5), n - (n / 20), 0.3) &&
+         force(outer, n, 0.3, 1) > 0.85 * force(n - (n / 5), n - (n / 20), 0.5, 1);
 }
 
 // Where one parameter is far out, the others' scores point elsewhere and only seem to fade.

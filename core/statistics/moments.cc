@@ -20,6 +20,8 @@ ParameterMoments parameter_moments(const BatchMean* of) {
   const double covariance = ut.value - (u.value * t.value);
   // Draws that are too wide raise the variances of u and t and their covariance alike.
   const double width = std::max(covariance, 1.0);
+  // Off a Gaussian the frame's scale is below the target's. Outliers raise u's variance alone.
+  const double usual_variance = std::min(u_variance, std::max(t_variance, 3.0));
   const bool varies = u_variance > 0 && t_variance > 0 && covariance > 0;
   return {
       .mean_identity = t,
@@ -29,7 +31,7 @@ ParameterMoments parameter_moments(const BatchMean* of) {
       .variance_noise =
           std::sqrt(variance_from(ut, of[Moment::ut_squared]) / 2) / std::max(ut.value, 1.0),
       .linearity = varies ? covariance / u_variance * covariance / t_variance : 0,
-      .square_error = square.likely_error / std::max(std::min(u_variance, t_variance) / width, 1.0),
+      .square_error = square.likely_error / std::max(usual_variance / width, 1.0),
       .mixing_ess = std::min(effective_size(u_variance, u),
                              effective_size(variance_from(square, of[Moment::u_fourth]), square))};
 }

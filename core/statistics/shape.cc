@@ -150,8 +150,8 @@ std::vector<bool> ruled_by_one_score(const FramedSample& sample) {
     for (std::size_t j = 0; j < d; ++j) {
       const double u = sample.u[(i * d) + j] - moments[j].u_mean;
       const double t = sample.t[(i * d) + j] - moments[j].t_mean;
-      if (sample.weights[i] * t * t > 0.25 * moments[j].t_variance &&
-          sample.weights[i] * u * u < 0.1 * moments[j].u_variance) {
+      if (sample.weights[i] * t * t > 0.12 * moments[j].t_variance &&
+          3 * u * u * moments[j].t_variance < t * t * moments[j].u_variance) {
         ruled[j] = true;
       }
     }

@@ -26,7 +26,7 @@ struct Shapes {
 
 Shapes shapes_of(const FramedSample& sample);
 
-// Whether one draw, ordinary in its position, has a score that outweighs a third of all others'.
+// Whether one draw, far less extreme in its position, makes up an eighth of the scores' variance.
 // Then the errors of that parameter's identities hang on how many such draws there happen to be.
 std::vector<bool> ruled_by_one_score(const FramedSample& sample);
 

@@ -119,19 +119,24 @@ Result combinations_mixed(Evidence& evidence, double share) {
 // A direction that is merely slow looks shifted or narrow, and finding it takes several draws for
 // each dimension.
 Result slowness_ruled_out(Evidence& evidence) {
-  const std::optional<Identity> cause = cause_of_bias(evidence);
-  const bool may_be_slow =
-      !cause || cause->kind == Identity::Kind::combination_mean ||
-      (cause->kind == Identity::Kind::combination_variance && cause->estimate.value < 0);
+  const Identities faults = evidence.known_faults();
+  const bool is_shifted =
+      std::ranges::count(faults, Identity::Kind::combination_mean, &Identity::kind) > 0;
+  const bool may_be_slow = std::ranges::all_of(faults, [&](const Identity& fault) {
+    return !fault.surely_fails() || fault.kind == Identity::Kind::combination_mean ||
+           (fault.kind == Identity::Kind::combination_variance && fault.estimate.value < 0) ||
+           (fault.kind == Identity::Kind::covariances && is_shifted);
+  });
   const double growth = 3 * static_cast<double>(evidence.spec.dimension) /
                         static_cast<double>(evidence.framed().size());
   if (!may_be_slow || growth <= 1) {
     return std::nullopt;
   }
   const bool can_grow = evidence.framed().size() == evidence.look.kept_draws;
-  return Finding{can_grow ? Effect::waits : Effect::blocks,
-                 say::perhaps_slow(cause ? describe(evidence, *cause) : say::unnamed_bias()),
-                 growth};
+  return Finding{
+      can_grow ? Effect::waits : Effect::blocks,
+      say::perhaps_slow(faults.empty() ? say::unnamed_bias() : describe(evidence, faults.front())),
+      growth};
 }
 
 Result scores_steady(Evidence& evidence) {

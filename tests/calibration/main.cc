@@ -17,7 +17,7 @@ namespace {
 struct Options {
   std::vector<std::string> tables;
   std::string only;
-  std::uint64_t seed = 1;
+  std::uint64_t seed = 2;
   double share = 1;
   std::optional<std::uint64_t> exact_draws;
   bool details = false;
@@ -106,6 +106,9 @@ void print_details(const Scenario& scenario, const Results& results) {
     const bool misnamed = (outcome.verdict == Verdict::biased || !scenario.warning.empty()) &&
                           (!scenario.causes.empty() || !scenario.warning.empty()) &&
                           !has_right_cause(scenario, outcome);
+    if (scenario.model && draws_ratio(results[run]) > 1.5) {
+      fmt::print("    run {}, late: {}\n", run, results[run].late_because);
+    }
     if (outcome.first_kept_draw > 0) {
       ++seen["burn-in advised"];
     }
@@ -167,7 +170,7 @@ int run_calibration(int argc, char** argv) {
   app.add_option("tables", options.tables, "Tables to print; all by default")
       ->check(CLI::IsMember(names));
   app.add_option("--only", options.only, "Only the rows whose name contains this");
-  app.add_option("--seed", options.seed, "Seed 0 is for tuning; the docs report seed 1");
+  app.add_option("--seed", options.seed, "Seeds 0 and 1 are for tuning; the docs report seed 2");
   app.add_option("--share", options.share, "Do only this share of the runs")
       ->check(CLI::PositiveNumber);
   app.add_option("--exact-draws", options.exact_draws, "1 puts every run in a sketch");

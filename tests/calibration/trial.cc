@@ -155,6 +155,8 @@ TrialResult run_trial(const Scenario& scenario, Shape shape, std::uint64_t seed,
     if (result.outcome.verdict != Verdict::running) {
       result.draws = n * shape.chains;
       run.measure_errors(*result.outcome.first_kept_draw, result);
+    } else if (result.usual_draws && 2 * n * shape.chains <= 3 * *result.usual_draws) {
+      result.late_because = result.outcome.reason;
     }
   }
   return result;

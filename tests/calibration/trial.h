@@ -18,6 +18,7 @@ struct TrialResult {
   // < 1.01, bulk and tail ESS > 400.
   std::optional<std::uint64_t> draws;
   std::optional<std::uint64_t> usual_draws;
+  std::string late_because;  // Our reason, at the last look within 1.5 times those draws.
   // Of the kept draws at our stop, in the worst parameter.
   std::optional<double> mean_error;      // In standard deviations.
   std::optional<double> variance_error;  // Relative.

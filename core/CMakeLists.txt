@@ -17,9 +17,13 @@ add_custom_command(OUTPUT ${source_hash} DEPENDS ${core_files}
   COMMAND ${CMAKE_COMMAND} -DCORE=${CMAKE_CURRENT_SOURCE_DIR} -DOUTPUT=${source_hash}
           -P ${CMAKE_CURRENT_SOURCE_DIR}/checkpoint/source_hash.cmake)
 
+add_custom_target(ksdmon_core_hash DEPENDS ${source_hash})
+add_dependencies(ksdmon_generated ksdmon_core_hash)
+
 add_library(ksdmon_core STATIC ${core_files} ${source_hash})
 add_library(ksdmon::core ALIAS ksdmon_core)
 set_target_properties(ksdmon_core PROPERTIES EXPORT_NAME core)
+add_dependencies(ksdmon_core ksdmon_core_hash)
 target_include_directories(ksdmon_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(ksdmon_core
   PUBLIC ksdmon_types Threads::Threads

@@ -106,21 +106,30 @@ double weight_as_cause(Evidence& evidence, const Identity& identity) {
   return size;
 }
 
-// The identities give true sizes if the scores are linear in the draws, as on a Gaussian target;
-// nearly true ones if they nearly are, and the correlations fit. A variance's needs the shapes to
-// fit too.
-bool size_is_true(Evidence& evidence, std::size_t parameter, Identity::Kind kind) {
-  const double linearity = evidence.look.moments.parameters[parameter].linearity;
-  const double least = kind == Identity::Kind::mean ? 0.75 : 0.85;
-  if (linearity > linear || (linearity < least && !evidence.spec.settings.noisy_scores)) {
-    return linearity > linear;
+// The identities give true sizes if the scores are linear in the draws, as on a Gaussian target.
+// If they nearly are, a figure is a fair guide unless another fault spills into it: into a mean's,
+// wrong correlations; into a variance's, also a wrong shape or mean.
+bool is_fair_guide(Evidence& evidence, std::size_t parameter, Identity::Kind kind) {
+  const ParameterMoments& of = evidence.look.moments.parameters[parameter];
+  const bool is_mean = kind == Identity::Kind::mean;
+  if (of.linearity > linear ||
+      (of.linearity < (is_mean ? 0.75 : 0.85) && !evidence.spec.settings.noisy_scores)) {
+    return of.linearity > linear;
   }
   const auto is_a_cause = [&](const Identity& other) {
     return weight_as_cause(evidence, other) > 0.01;
   };
   return std::ranges::none_of(evidence.combination_faults(), is_a_cause) &&
-         (kind == Identity::Kind::mean ||
-          std::ranges::none_of(evidence.shape_faults(), is_a_cause));
+         (is_mean || (std::ranges::none_of(evidence.shape_faults(), is_a_cause) &&
+                      std::abs(of.mean_identity.value) < 0.1 + (3 * of.mean_identity.error)));
+}
+
+// A fair guide is close only for a small error in a mean.
+bool size_is_true(Evidence& evidence, std::size_t parameter, bool of_mean) {
+  const ParameterMoments& of = evidence.look.moments.parameters[parameter];
+  return of.linearity > linear ||
+         (of_mean && std::abs(of.mean_identity.value) < 0.5 && evidence.is_examined() &&
+          is_fair_guide(evidence, parameter, Identity::Kind::mean));
 }
 
 std::string describe_moment(Evidence& evidence, const Identity& identity) {
@@ -137,10 +146,13 @@ std::string describe_moment(Evidence& evidence, const Identity& identity) {
                                            parameters.begin())
                 : identity.subject;
   const bool is_mean = identity.kind == Identity::Kind::mean || follows_mean;
-  // A blocker is not worth the work of finding out.
-  const bool sized = evidence.is_examined()
-                         ? size_is_true(evidence, j, is_mean ? Identity::Kind::mean : identity.kind)
-                         : parameters[j].linearity > linear;
+  // Draws that are merely too narrow still have scores that follow them.
+  if (!is_mean && parameters[j].variance_excess < -0.85 && parameters[j].linearity < 0.02 &&
+      !evidence.spec.settings.noisy_scores) {
+    return say::scores_do_not_follow(parameter_name(evidence.spec, j),
+                                     parameters[j].variance_excess < -1.3);
+  }
+  const bool sized = size_is_true(evidence, j, is_mean);
   // Without correlations in the frame, the scores tell of each parameter given the others.
   const bool conditional = parameters.size() > 1 && !evidence.frame.undoes_correlations();
   const std::string name =
@@ -207,7 +219,12 @@ std::string describe(Evidence& evidence, const Identity& identity) {
       identity.kind != Identity::Kind::peak) {
     const Identities faults = evidence.known_faults();
     const auto is_its_tail = [&](const Identity& other) {
-      return is_tail(other) && other.subject == identity.subject;
+      // Too little mass on one side moves the mean and the skew to the other.
+      const bool explains =
+          identity.kind == Identity::Kind::variance
+              ? identity.estimate.value < 0
+              : (other.kind == Identity::Kind::lower_tail) == (identity.estimate.value > 0);
+      return is_tail(other) && other.subject == identity.subject && explains;
     };
     if (std::ranges::count_if(faults, is_its_tail) == 1) {
       words += say::and_tail(*std::ranges::find_if(faults, is_its_tail));
@@ -227,21 +244,23 @@ std::vector<ParameterError> worst_errors(Evidence& evidence, const std::optional
     worst.push_back({parameter_name(evidence.spec, slowest), "mixing", ess, 0, needed});
   }
 
-  // Where a shape or correlation is the cause, it breaks the moments' identities too.
+  const auto is_cause = [&](const Identity& identity) {
+    return cause && identity.kind == cause->kind && identity.subject == cause->subject;
+  };
+  // A cause breaks other identities too, whose figures would mislead.
   Identities ranked = evidence.moments;
   std::erase_if(ranked, [&](const Identity& identity) {
     return identity.subject == Identity::pooled ||
-           (cause && !is_moment(*cause) &&
-            !size_is_true(evidence, identity.subject, identity.kind));
+           (cause && !is_cause(identity) &&
+            (!is_moment(*cause) ||
+             (cause->kind == Identity::Kind::mean && identity.kind != cause->kind)) &&
+            !is_fair_guide(evidence, identity.subject, identity.kind));
   });
   for (const Identity& fault : evidence.known_faults()) {
     if (!is_moment(fault) && weight_as_cause(evidence, fault) > (cause ? 0.01 : 0)) {
       ranked.push_back(fault);
     }
   }
-  const auto is_cause = [&](const Identity& identity) {
-    return cause && identity.kind == cause->kind && identity.subject == cause->subject;
-  };
   if (cause && !is_moment(*cause) && std::ranges::none_of(ranked, is_cause)) {
     ranked.push_back(*cause);
   }

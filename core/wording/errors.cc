@@ -36,6 +36,14 @@ std::string wrong_mean(const std::string& name, double error, bool sized) {
                : fmt::format("the mean of {} is too {}", name, way);
 }
 
+std::string scores_do_not_follow(const std::string& name, bool point_outward) {
+  return fmt::format(
+      "the scores of {} {}", name,
+      point_outward
+          ? "point away from its draws' centre, so their sign is probably wrong"
+          : "do not follow its draws; check that each score is the gradient at its own draw");
+}
+
 std::string wrong_variance(const std::string& name, double excess, bool sized) {
   return fmt::format("the variance of {} is {}", name, variance_fault(excess, sized));
 }
@@ -53,9 +61,9 @@ std::string wrong(const Identity& identity, const std::string& subject) {
           "the skew of {} is wrong: the draws reach further to the {} than the target does",
           subject, above ? "right" : "left");
     case Identity::Kind::peak:
-      return fmt::format(
-          "the shape of {} is wrong: the draws {}", subject,
-          above ? "have too sharp a peak and too heavy tails" : "are too flat, or have two humps");
+      return fmt::format("the shape of {} is wrong: the draws {}", subject,
+                         above ? "have too sharp a peak and too heavy tails"
+                               : "have too flat a peak and too light tails, or two humps");
     case Identity::Kind::lower_tail:
     case Identity::Kind::upper_tail:
       return fmt::format(

@@ -14,6 +14,8 @@ std::string wrong_variance(const std::string& name, double excess, bool sized);
 // All of them on average, with one as an example.
 std::string wrong_variances(const std::string& name, double excess, double average, bool sized);
 
+std::string scores_do_not_follow(const std::string& name, bool point_outward);
+
 inline std::string given_the_others() { return " (given the other parameters)"; }
 
 // Any other kind.

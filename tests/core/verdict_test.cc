@@ -76,6 +76,24 @@ TEST(Verdict, OneSkewedParameterOfTwoIsNamedAndKeepsItsMeansError) {
                                           testing::_)));
 }
 
+TEST(Verdict, NoFalseSizeIsGivenOffAGaussian) {
+  std::mt19937_64 random(1);
+  DrawBatch wide{.count = 4096};     // Logistic, with 2.25 times the variance.
+  DrawBatch shifted{.count = 4096};  // The log of a Gamma(3), for a Gamma(2): 39% too little.
+  for (std::size_t i = 0; i < wide.count; ++i) {
+    wide.positions.push_back(
+        1.5 * std::log((1 / std::uniform_real_distribution<double>(1e-9, 1)(random)) - 1));
+    wide.scores.push_back(-std::tanh(wide.positions.back() / 2));
+    shifted.positions.push_back(std::log(std::gamma_distribution<double>(3)(random)));
+    shifted.scores.push_back(2 - std::exp(shifted.positions.back()));
+  }
+  EXPECT_EQ(evaluate({wide}, {.min_draws = 4096}).reason, "the variance of x1 is too large");
+  const Report report = evaluate({shifted}, {.min_draws = 4096});
+  EXPECT_THAT(report.reason, testing::StartsWith("the mean of x1 is too high"));
+  EXPECT_THAT(report.worst_parameters,
+              testing::Not(Contains(testing::Field(&ParameterError::moment, "variance"))));
+}
+
 TEST(Verdict, OptionsChooseWhichVerdictStops) {
   const auto cause = [](const Chains& chains, const Settings& settings) {
     const Report report = evaluate(chains, settings);

@@ -73,6 +73,17 @@ TEST(Warnings, NegatedScoresImplyNoVarianceBelowZero) {
   EXPECT_EQ(report.worst_parameters.at(0).error, -1);
 }
 
+TEST(Warnings, FaultyScoresAreNotTakenForANarrowParameter) {
+  DrawBatch negated = normal_draws(1500, 3, 1);
+  DrawBatch out_of_step = negated;
+  for (std::size_t at = 1; at < negated.scores.size(); at += 3) {
+    negated.scores[at] = negated.positions[at];
+  }
+  std::ranges::rotate(out_of_step.scores, out_of_step.scores.begin() + 3);
+  EXPECT_THAT(evaluate({negated}).reason, HasSubstr("the scores of x2 point away"));
+  EXPECT_THAT(evaluate({out_of_step}).reason, HasSubstr("do not follow its draws"));
+}
+
 TEST(Warnings, NegatedScoresShowBeforeTheFirstLook) {
   DrawBatch draws = normal_draws(48, 3, 1);
   draws.scores = draws.positions;

@@ -22,6 +22,8 @@ endif()
 include(cmake/build_options.cmake)
 include(cmake/dependencies.cmake)
 
+add_custom_target(ksdmon_generated)  # The headers that the linters need.
+
 add_subdirectory(core)
 if(NOT KSDMON_CORE_ONLY)
   add_subdirectory(text)

@@ -9,10 +9,11 @@ add_custom_command(
           ${contract}
   DEPENDS ${contract})
 
-add_custom_target(ksdmon_generated DEPENDS ${generated}.pb.h)
+add_custom_target(ksdmon_proto_headers DEPENDS ${generated}.pb.h)
+add_dependencies(ksdmon_generated ksdmon_proto_headers)
 
 add_library(ksdmon_proto STATIC ${generated}.pb.cc ${generated}.grpc.pb.cc)
-add_dependencies(ksdmon_proto ksdmon_generated)
+add_dependencies(ksdmon_proto ksdmon_proto_headers)
 target_include_directories(ksdmon_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated_dir}>)
 target_compile_options(ksdmon_proto PRIVATE -w)
 target_link_libraries(ksdmon_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf)

@@ -35,6 +35,8 @@ def read_chains(
         raise TypeError(f"settings is a {type(settings).__name__}, not a ksdmon.Settings")
     if isinstance(names, str):
         raise TypeError("names is one string, not a list of them")
+    if scores is None or callable(scores):
+        raise ValueError("scores must be an array like x: the log density's gradient at each draw")
     given = {"x": x, "scores": scores} | {k: v for k, v in extras.items() if v is not None}
     parts = _split(given) if _has_chains(x) else [given]
     if not parts:

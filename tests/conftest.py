@@ -10,6 +10,9 @@ from support import Cli, Server
 from support.sampler import Sampler
 from support.terminal import Terminal
 
+# A shell's background job starts with Ctrl-C ignored, and so would the programs under test.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 @contextlib.contextmanager
 def server_starter(tmp_path_factory):

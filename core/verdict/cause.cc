@@ -187,6 +187,38 @@ ParameterError entry_for(Evidence& evidence, const Identity& identity) {
           .tolerance = identity.allowance};
 }
 
+Identities ranked_identities(Evidence& evidence, const std::optional<Identity>& cause) {
+  const auto is_cause = [&](const Identity& identity) {
+    return cause && identity.kind == cause->kind && identity.subject == cause->subject;
+  };
+  // A cause breaks other identities too, whose figures would mislead.
+  Identities ranked = evidence.moments;
+  std::erase_if(ranked, [&](const Identity& identity) {
+    return identity.subject == Identity::pooled ||
+           (cause && !is_cause(identity) &&
+            (!is_moment(*cause) ||
+             (cause->kind == Identity::Kind::mean && identity.kind != cause->kind)) &&
+            !is_fair_guide(evidence, identity.subject, identity.kind));
+  });
+  for (const Identity& fault : evidence.known_faults()) {
+    if (!is_moment(fault) && weight_as_cause(evidence, fault) > (cause ? 0.01 : 0)) {
+      ranked.push_back(fault);
+    }
+  }
+  if (cause && !is_moment(*cause) && std::ranges::none_of(ranked, is_cause)) {
+    ranked.push_back(*cause);
+  }
+  // Errors beyond their tolerance by how sure they are, then the others by their share of it.
+  std::ranges::sort(ranked, std::greater<>(), [&](const Identity& identity) {
+    const double error =
+        is_moment(identity) ? own_error(evidence, identity) : identity.estimate.value;
+    const double beyond = std::abs(error) - identity.allowance;
+    return std::pair(is_cause(identity),
+                     beyond / (beyond > 0 ? identity.estimate.error : identity.allowance));
+  });
+  return ranked;
+}
+
 }  // namespace
 
 bool is_of_one_parameter(const Identity& identity) {
@@ -244,35 +276,7 @@ std::vector<ParameterError> worst_errors(Evidence& evidence, const std::optional
     worst.push_back({parameter_name(evidence.spec, slowest), "mixing", ess, 0, needed});
   }
 
-  const auto is_cause = [&](const Identity& identity) {
-    return cause && identity.kind == cause->kind && identity.subject == cause->subject;
-  };
-  // A cause breaks other identities too, whose figures would mislead.
-  Identities ranked = evidence.moments;
-  std::erase_if(ranked, [&](const Identity& identity) {
-    return identity.subject == Identity::pooled ||
-           (cause && !is_cause(identity) &&
-            (!is_moment(*cause) ||
-             (cause->kind == Identity::Kind::mean && identity.kind != cause->kind)) &&
-            !is_fair_guide(evidence, identity.subject, identity.kind));
-  });
-  for (const Identity& fault : evidence.known_faults()) {
-    if (!is_moment(fault) && weight_as_cause(evidence, fault) > (cause ? 0.01 : 0)) {
-      ranked.push_back(fault);
-    }
-  }
-  if (cause && !is_moment(*cause) && std::ranges::none_of(ranked, is_cause)) {
-    ranked.push_back(*cause);
-  }
-  // Errors beyond their tolerance by how sure they are, then the others by their share of it.
-  std::ranges::sort(ranked, std::greater<>(), [&](const Identity& identity) {
-    const double error =
-        is_moment(identity) ? own_error(evidence, identity) : identity.estimate.value;
-    const double beyond = std::abs(error) - identity.allowance;
-    return std::pair(is_cause(identity),
-                     beyond / (beyond > 0 ? identity.estimate.error : identity.allowance));
-  });
-  for (const Identity& identity : ranked) {
+  for (const Identity& identity : ranked_identities(evidence, cause)) {
     const bool is_slowest = is_of_one_parameter(identity) && identity.subject == slowest;
     if (worst.size() + (has_slowest || is_slowest ? 0 : 1) < most) {
       const ParameterError entry = entry_for(evidence, identity);

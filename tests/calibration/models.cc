@@ -57,24 +57,32 @@ double likelihood(Family family, const Observation& row, double eta, double& by_
   return (row.response * eta) - (family == Family::poisson ? odds : std::log1p(odds));
 }
 
+double regression_prior(const Regression& design, double prior_scale, const Point& x, Point& s) {
+  const std::size_t first = design.groups > 0 ? 2 : 1;
+  const std::size_t effects = first + design.predictors;
+  double sum = normal_prior(x[0], 5, s[0]);
+  for (std::size_t j = first; j < effects; ++j) {
+    sum += normal_prior(x[j], 2.5, s[j]);
+  }
+  const double tau = design.groups > 0 ? std::exp(x[1]) : 0;
+  sum += design.groups > 0 ? log_of_half_t(x[1], 1, prior_scale, s[1]) : 0;
+  for (std::size_t j = effects; j < x.size(); ++j) {
+    double slope = 0;
+    sum += design.centred ? normal_with_log_scale(x[j] - x[0], x[1], 1 / (tau * tau), slope, s[1])
+                          : normal_prior(x[j], 1, s[j]);
+    s[j] += slope;
+    s[0] -= slope;
+  }
+  return sum;
+}
+
 Target regression_on(const Regression& design, const std::vector<Observation>& rows,
                      double prior_scale) {
   const std::size_t first = design.groups > 0 ? 2 : 1;
   const std::size_t effects = first + design.predictors;
   return posterior(effects + design.groups, [=](const Point& x, Point& s) {
-    double sum = normal_prior(x[0], 5, s[0]);
-    for (std::size_t j = first; j < effects; ++j) {
-      sum += normal_prior(x[j], 2.5, s[j]);
-    }
-    const double tau = design.groups > 0 ? std::exp(x[1]) : 0;
-    sum += design.groups > 0 ? log_of_half_t(x[1], 1, prior_scale, s[1]) : 0;
-    for (std::size_t j = effects; j < x.size(); ++j) {
-      double slope = 0;
-      sum += design.centred ? normal_with_log_scale(x[j] - x[0], x[1], 1 / (tau * tau), slope, s[1])
-                            : normal_prior(x[j], 1, s[j]);
-      s[j] += slope;
-      s[0] -= slope;
-    }
+    double sum = regression_prior(design, prior_scale, x, s);
+    const double tau = std::exp(x[1]);
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const Point& a = rows[i].predictors;
       const std::size_t own = design.groups > 0 ? effects + (i % design.groups) : 0;
@@ -279,9 +287,10 @@ Target mixture(std::size_t rows, bool ordered, Random& random) {
       const double first = (logs[0] > logs[1] ? 1 : ratio) / (1 + ratio);
       sum += std::max(logs[0], logs[1]) + std::log1p(ratio);
       s[4] += first - share;
+      const std::array belongs{first, 1 - first};
       for (std::size_t k = 0; k < 2; ++k) {
-        by_mean[k] += (k == 0 ? first : 1 - first) * slopes[k];
-        s[2 + k] += (k == 0 ? first : 1 - first) * by_scale[k];
+        by_mean[k] += belongs[k] * slopes[k];
+        s[2 + k] += belongs[k] * by_scale[k];
       }
     }
     s[0] = by_mean[0] + (ordered ? by_mean[1] : 0);

@@ -87,7 +87,8 @@ def test_draws_of_another_model_are_refused(constrained):
 def test_an_external_sampler_and_data_that_change_afterwards(monitor_warnings):
     with pytensor.config.change_flags(**COMPILED), pm.Model():
         pm.Normal("x", pm.Data("centre", 0.0))
-        idata = pm.sample(600, tune=200, chains=4, nuts_sampler="nutpie", random_seed=1, quiet=True)
+        options = {"nuts_sampler": "nutpie", "random_seed": 1, "quiet": True}
+        idata = pm.sample(2000, tune=200, chains=4, **options)
         assert ksdmon.pymc.check(idata).verdict == "converged"
         assert not monitor_warnings()
         pm.set_data({"centre": 1.0})

@@ -10,6 +10,10 @@ add_executable(ksdmon-bench-stream core/stream.cc)
 target_link_libraries(ksdmon-bench-stream PRIVATE ksdmon_core ksdmon::client fmt::fmt)
 target_compile_options(ksdmon-bench-stream PRIVATE -O2)
 
+add_executable(ksdmon-bench-live core/live.cc)
+target_link_libraries(ksdmon-bench-live PRIVATE ksdmon_core ksdmon::client fmt::fmt)
+target_compile_options(ksdmon-bench-live PRIVATE -O2)
+
 add_subdirectory(client)
 
 add_executable(ksdmon-bench-evaluate core/evaluate.cc)

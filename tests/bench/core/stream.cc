@@ -1,5 +1,5 @@
 // Four chains at d = 10 through the client, gRPC and the store. Prints JSON.
-//   ksdmon-bench-stream HOST:PORT rate DRAWS | stop DRAWS | long DRAWS
+//   ksdmon-bench-stream HOST:PORT rate DRAWS | stop DRAWS [RUNS] | long DRAWS
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <ksdmon/client.h>
@@ -91,13 +91,14 @@ double stop_delay(const Client& client, const std::string& name, std::uint64_t l
   return delay;
 }
 
-void measure(const Client& client, const std::string& what, std::uint64_t size) {
+void measure(const Client& client, const std::string& what, std::uint64_t size,
+             std::size_t runs) {
   if (what == "rate") {
     rates(client, size);
   } else if (what == "long") {
     fmt::print(R"({{"seconds": {}}})", stream(client, "long", size, 500));
   } else {
-    std::vector<double> delays(300);
+    std::vector<double> delays(runs);
     for (std::size_t k = 0; k < delays.size(); ++k) {
       delays[k] = stop_delay(client, fmt::format("stop {}", k), size / chains);
     }
@@ -109,10 +110,11 @@ void measure(const Client& client, const std::string& what, std::uint64_t size) 
 }  // namespace ksdmon::bench
 
 int main(int argc, char** argv) try {
-  if (argc != 4) {
-    throw std::invalid_argument("usage: ksdmon-bench-stream HOST:PORT rate|stop|long DRAWS");
+  if (argc != 4 && argc != 5) {
+    throw std::invalid_argument("usage: ksdmon-bench-stream HOST:PORT rate|stop|long DRAWS [RUNS]");
   }
-  ksdmon::bench::measure(ksdmon::Client({.server = argv[1]}), argv[2], std::stoull(argv[3]));
+  ksdmon::bench::measure(ksdmon::Client({.server = argv[1]}), argv[2], std::stoull(argv[3]),
+                         argc == 5 ? std::stoul(argv[4]) : 300);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -4,7 +4,6 @@ import argparse
 import math
 import sys
 import tempfile
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -13,21 +12,12 @@ from support import Server
 from support.paths import program
 
 from speed import peers
+from speed.live import live
 from speed.programs import core_benchmarks, json_of, ksd_of
+from speed.tables import table
 
 DIMENSIONS = (2, 10, 100, 1000)
 PEER_DRAWS = {2: 2048, 10: 2048, 100: 512, 1000: 256}
-
-
-def table(header: list[str], rows: Iterable[Iterable[object]]) -> None:
-    def cell(value: object) -> str:
-        if isinstance(value, float):
-            return f"{value:.3g}" if value < 1000 else f"{value:,.0f}"
-        return str(value)
-
-    print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
-    for row in rows:
-        print("| " + " | ".join(map(cell, row)) + " |", flush=True)
 
 
 def time_peers(d: int) -> dict[str, float]:
@@ -168,6 +158,7 @@ def sketch() -> None:
 
 
 SECTIONS = {"pairs": pairs, "runs": runs, "server": server, "long": long_runs, "sketch": sketch}
+SECTIONS["live"] = live
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)

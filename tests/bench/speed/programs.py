@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from support.paths import program
-
-from speed.peers import Array
 
 
 def json_of(*command: object) -> Any:
@@ -34,7 +33,7 @@ def core_benchmarks(pattern: str, repetitions: int = 12) -> dict[str, dict[str, 
     }
 
 
-def ksd_of(x: Array, *flags: object) -> float:
+def ksd_of(x: NDArray[np.float64], *flags: object) -> float:
     """By `ksdmon eval`, against a standard normal."""
     with tempfile.TemporaryDirectory() as folder:
         draws, scores = Path(folder, "draws.npy"), Path(folder, "scores.npy")

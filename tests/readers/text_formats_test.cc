@@ -161,6 +161,8 @@ TEST_F(TextFormats, NamesComeOutAsUtf8) {
   EXPECT_THAT(read("\xB5,score_\xB5\n1,2\n").parameter_names, ElementsAre("\u00B5"));
   EXPECT_THAT(read("\xE9,\xE8,score_\xE9,score_\xE8\n1,2,3,4\n").parameter_names,
               ElementsAre("\u00E9", "\u00E8"));
+  EXPECT_THAT(read("a\x96z \x80\x8A,score_a\x96z \x80\x8A\n1,2\n").parameter_names,
+              ElementsAre("a\u2013z \u20AC\u0160"));
   const std::u16string wide = u"\uFEFF\U0001D6FC,score_\U0001D6FC\n1,2";
   EXPECT_THAT(read(std::string(reinterpret_cast<const char*>(wide.data()), 2 * wide.size()))
                   .parameter_names,

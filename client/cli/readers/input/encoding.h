@@ -13,7 +13,7 @@ namespace ksdmon::readers {
 // are, since numbers are ASCII: put any words among them through decoded().
 std::unique_ptr<ByteSource> open_text(std::unique_ptr<ByteSource> bytes);
 
-// UTF-8 as it is, and anything else as Latin-1. Safe to call from any thread.
+// UTF-8 as it is, and anything else as Windows-1252. Safe to call from any thread.
 std::string decoded(std::string_view words);
 
 }  // namespace ksdmon::readers

@@ -106,6 +106,12 @@ DrawReader::Entry& DrawReader::entry_of_row() {
       entry.chain.origin.score_file = scores_->head().file;
       entry.chain.origin.binary_scores = scores_->head().binary;
     }
+    // A header may promise more than its file has.
+    const std::size_t d = plan_.positions.size();
+    const std::size_t room =
+        std::min<std::uint64_t>(draws_.head().rows_per_chain, (1 << 24) / d) * d;
+    entry.chain.draws.positions.reserve(room);
+    entry.chain.draws.scores.reserve(room);
     if (const auto number = parse_number(label)) {
       entry.number = number->value;
     }

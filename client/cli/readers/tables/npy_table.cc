@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "client/cli/readers/tables/npy_header.h"
 #include "client/cli/readers/tables/table.h"
@@ -12,7 +13,14 @@
 namespace ksdmon::readers {
 namespace {
 
+static_assert(std::endian::native == std::endian::little);
+
 double decode(const NpyField& field, const char* item) {
+  if (field.kind == 'f' && field.size == 8 && !field.big_endian) {
+    double value = 0;
+    std::memcpy(&value, item + field.offset, sizeof value);
+    return value;
+  }
   std::uint64_t bits = 0;
   for (std::size_t index = 0; index < field.size; ++index) {
     const std::size_t at = field.big_endian ? index : field.size - 1 - index;
@@ -130,11 +138,11 @@ class NpyTable final : public Table {
   // `row` counts from the start of `data_`.
   [[nodiscard]] double value(std::uint64_t row, std::size_t column) const {
     const std::size_t last_axis = header_.structured ? 0 : column;
-    const std::uint64_t draws = rows_ / chains_;
-    const std::uint64_t offset =
-        header_.fortran_order
-            ? (row / draws + chains_ * (row % draws) + rows_ * last_axis) * header_.item_size
-            : row * row_size_ + last_axis * header_.item_size;
+    std::uint64_t offset = row * row_size_ + last_axis * header_.item_size;
+    if (header_.fortran_order) {
+      const std::uint64_t draws = rows_ / chains_;
+      offset = (row / draws + chains_ * (row % draws) + rows_ * last_axis) * header_.item_size;
+    }
     return decode(header_.fields[column - last_axis], data_.data() + offset);
   }
 

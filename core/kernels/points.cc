@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/kernels/simd/loops.h"
 #include "core/stein/backend.h"
 
 namespace ksdmon::core {
@@ -18,7 +19,7 @@ class DrawFolder {
   void fold(std::size_t draw) {
     const std::size_t d = kernel_.dimension;
     const double* x = &draws_.positions[draw * d];
-    const double square_norm = dot(x, x, d);
+    const double square_norm = inner_product({x, d}, x);
     padded_norm_ = kernel_.tau_squared + square_norm;
     auto matrix_norm = static_cast<double>(d);
     if (kernel_.has_matrices()) {
@@ -29,19 +30,20 @@ class DrawFolder {
       fold_scalar(draw, square_norm);
     }
 
-    double linear_part = 0;
     if (kernel_.has_linear_term()) {
       factor_ *= std::pow(padded_norm_, (kernel_.moments - 1) / 2);
-      for (std::size_t j = 0; j < d; ++j) {
-        const double pull = transposed_x_[j] / padded_norm_;
-        const double linear_score = score_[j] + ((kernel_.moments - 2) * pull);
-        score_[j] = linear_score + pull;
-        linear_part += linear_score * (linear_score + (2 * pull));
-      }
-      linear_part += matrix_norm / padded_norm_;
+      const double pull = (kernel_.moments - 1) / padded_norm_;
+      multiply_add({.rows = 1, .depth = 1, .columns = d}, &pull, transposed_x_.data(),
+                   score_.data());
     }
-    unit_amplitude_ = std::sqrt(dot(score_.data(), score_.data(), d) +
-                                (kernel_.slope_at_zero * matrix_norm) + std::max(linear_part, 0.0));
+    const double square_score = inner_product(score_, score_.data());
+    double linear_part = 0;
+    if (kernel_.has_linear_term()) {
+      const double square_pull = inner_product(transposed_x_, transposed_x_.data()) / padded_norm_;
+      linear_part = square_score + ((matrix_norm - square_pull) / padded_norm_);
+    }
+    unit_amplitude_ = std::sqrt(square_score + (kernel_.slope_at_zero * matrix_norm) +
+                                std::max(linear_part, 0.0));
   }
 
   [[nodiscard]] const std::vector<double>& score() const { return score_; }

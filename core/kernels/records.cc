@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/kernels/simd/loops.h"
+
 namespace ksdmon::core {
 
 std::vector<double> pack_records(const SteinKernel& kernel, const RecordFormat& format,
@@ -14,10 +16,13 @@ std::vector<double> pack_records(const SteinKernel& kernel, const RecordFormat& 
     const double* position = &points.positions[i * d];
     const double* score = &points.scores[i * d];
     record[RecordFormat::weight] = points.weights[i];
+    if (format.has_norms) {
+      record[RecordFormat::square_norm] = inner_product({position, d}, position);
+      record[RecordFormat::alignment] = inner_product({position, d}, score);
+    }
     if (format.linear) {
       record[RecordFormat::inverse_root] = 1 / std::sqrt(points.padded_norms[i]);
       record[RecordFormat::padded_norm] = points.padded_norms[i];
-      record[RecordFormat::alignment] = dot(position, score, d);
     }
     double* body = record + format.head;
     for (std::size_t j = 0; j < d; ++j) {

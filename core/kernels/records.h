@@ -9,20 +9,27 @@
 
 namespace ksdmon::core {
 
-// A record is: the weight; if the linear term is summed by pairs, 1/sqrt(a), a and <x, s>; then
-// x_1, s_1, x_2, s_2, ...; then the diffusion matrix, if there is one.
+// From this dimension on, pairs are summed by matrix products.
+inline constexpr std::size_t least_product_dimension = 24;
+
+// A record is: the weight; for matrix products or the linear term, |x|^2 and <x, s>; if the linear
+// term is summed by pairs, 1/sqrt(a) and a; then x_1, s_1, x_2, s_2, ...; then the diffusion
+// matrix, if there is one.
 struct RecordFormat {
   static constexpr std::size_t weight = 0;
-  static constexpr std::size_t inverse_root = 1;
-  static constexpr std::size_t padded_norm = 2;
-  static constexpr std::size_t alignment = 3;
+  static constexpr std::size_t square_norm = 1;
+  static constexpr std::size_t alignment = 2;
+  static constexpr std::size_t inverse_root = 3;
+  static constexpr std::size_t padded_norm = 4;
 
   RecordFormat(const SteinKernel& kernel, bool with_linear_term)
       : linear(with_linear_term),
-        head(linear ? 4 : 1),
+        has_norms(linear || kernel.dimension >= least_product_dimension),
+        head(1 + (has_norms ? 2 : 0) + (linear ? 2 : 0)),
         width(head + (2 * kernel.dimension) + kernel.matrix_width) {}
 
   bool linear;
+  bool has_norms;
   std::size_t head;
   std::size_t width;
 };

@@ -31,7 +31,8 @@ SteinKernel::SteinKernel(const RunSpec& spec)
       diffusion(spec.settings.diffusion),
       diffusion_nu(spec.settings.diffusion_nu),
       diagonal_matrices(spec.settings.diffusion_shape == DiffusionShape::diagonal),
-      matrix_width(
-          spec.settings.diffusion_shape == DiffusionShape::scalar ? 0 : diffusion_width(spec)) {}
+      matrix_width(spec.settings.diffusion_shape == DiffusionShape::scalar ? 0
+                                                                           : diffusion_width(spec)),
+      precision(spec.settings.precision) {}
 
 }  // namespace ksdmon::core

@@ -43,6 +43,7 @@ struct SteinKernel {
   double diffusion_nu;
   bool diagonal_matrices;
   std::size_t matrix_width;  // 0 for a scalar diffusion, which folds into weight and score.
+  Precision precision;
 };
 
 }  // namespace ksdmon::core

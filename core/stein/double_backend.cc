@@ -31,14 +31,17 @@ std::vector<std::size_t> blocks_of(RecordSpan span, std::size_t blocks) {
 double pair_cost(const SteinKernel& kernel) {
   const bool bessel =
       kernel.profile.base == BaseKernel::matern && std::fmod(kernel.profile.shape, 1) != 0.5;
-  return (bessel ? 400 : 1) + (0.15 * static_cast<double>(kernel.dimension)) +
+  const double share = kernel.precision == Precision::float32 && !kernel.has_matrices() ? 0.55 : 1;
+  return (bessel ? 400 : share) + (0.12 * share * static_cast<double>(kernel.dimension)) +
          (kernel.has_matrices() ? 20 + (4 * static_cast<double>(kernel.matrix_width)) : 0);
 }
 
-// A page against a tile of rows is a task of about a millisecond. It takes at most 8 MiB.
-std::size_t points_per_page(double nanoseconds_per_pair, std::size_t record_width) {
-  const double points = std::clamp(10'000 / nanoseconds_per_pair, 512.0, 4096.0);
-  return std::clamp<std::size_t>((1 << 20) / record_width, 1, static_cast<std::size_t>(points));
+// A page against a tile of rows is a task of some milliseconds, and long enough to be worth packing
+// the rows for. It spans at most 128 MiB, which take memory only as it fills.
+std::size_t points_per_page(double nanoseconds_per_pair, const RecordFormat& format) {
+  const double points = std::clamp(15'000 / nanoseconds_per_pair, 512.0, 4096.0);
+  return std::clamp<std::size_t>((1 << 24) / format.width, 1,
+                                 static_cast<std::size_t>(points) / 32 * 32);
 }
 
 // A task: some new points against some earlier ones, or against themselves.
@@ -58,7 +61,7 @@ class DoubleBackend final : public Backend {
       : kernel_(kernel),
         format_(kernel, with_linear_term),
         nanoseconds_per_pair_(pair_cost(kernel)),
-        page_size_(points_per_page(nanoseconds_per_pair_, format_.width)) {}
+        page_size_(points_per_page(nanoseconds_per_pair_, format_)) {}
 
   [[nodiscard]] std::size_t size() const override { return points_; }
   [[nodiscard]] double nanoseconds_per_pair() const override { return nanoseconds_per_pair_; }
@@ -83,15 +86,22 @@ class DoubleBackend final : public Backend {
                         end - first};
     };
     std::vector<Tile> tiles;
-    for (std::size_t first = 0; first < points.size(); first += rows_per_tile) {
-      const RecordSpan rows = part(first, std::min(first + rows_per_tile, points.size()));
+    // Two tiles of rows at once, so that each column is fetched and packed half as often.
+    for (std::size_t first = 0; first < points.size(); first += 2 * rows_per_tile) {
+      const std::size_t end = std::min(first + (2 * rows_per_tile), points.size());
       for (const Page& page : pages_) {
-        tiles.push_back({rows, {page.records.data(), page.bins.data(), page.bins.size()}});
+        tiles.push_back(
+            {part(first, end), {page.records.data(), page.bins.data(), page.bins.size()}});
       }
       for (std::size_t column = 0; column < first; column += page_size_) {
-        tiles.push_back({rows, part(column, std::min(column + page_size_, first))});
+        tiles.push_back({part(first, end), part(column, std::min(column + page_size_, first))});
       }
-      tiles.push_back({rows, rows, 0.5});
+      const std::size_t middle = std::min(first + rows_per_tile, end);
+      tiles.push_back({part(first, middle), part(first, middle), 0.5});
+      if (middle < end) {
+        tiles.push_back({part(middle, end), part(first, middle)});
+        tiles.push_back({part(middle, end), part(middle, end), 0.5});
+      }
     }
     const auto pairs = static_cast<double>(points.size() * (points_ + points.size()));
     parallel_if_long(pool, tiles.size(), pairs * nanoseconds_per_pair_,

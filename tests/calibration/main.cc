@@ -20,6 +20,7 @@ struct Options {
   std::uint64_t seed = 2;
   double share = 1;
   std::optional<std::uint64_t> exact_draws;
+  bool single = false;
   bool details = false;
 };
 
@@ -136,6 +137,7 @@ void print_table(const Table& table, const Options& options, core::ThreadPool& p
       continue;
     }
     scenario.settings.exact_draws = options.exact_draws.value_or(scenario.settings.exact_draws);
+    scenario.settings.precision = options.single ? Precision::float32 : Precision::float64;
     const bool usual_rule = !scenario.sampler.log_weight;  // It has no notion of weights.
     Results results(
         static_cast<std::size_t>(std::ceil(options.share * static_cast<double>(scenario.runs))));
@@ -174,6 +176,7 @@ int run_calibration(int argc, char** argv) {
   app.add_option("--share", options.share, "Do only this share of the runs")
       ->check(CLI::PositiveNumber);
   app.add_option("--exact-draws", options.exact_draws, "1 puts every run in a sketch");
+  app.add_flag("--single", options.single, "Sum the pairs in single precision");
   app.add_option("--threads", threads, "Runs at once; one for each core by default");
   app.add_flag("--details", options.details, "Also print warnings, blockers and wrong verdicts");
   CLI11_PARSE(app, argc, argv);

@@ -71,7 +71,8 @@ TEST(Wire, EveryFieldSurvives) {
                           .max_divergent_share = 0,
                           .ensemble = true,
                           .noisy_scores = true,
-                          .exact_draws = 0};
+                          .exact_draws = 0,
+                          .precision = Precision::float32};
   expect_round_trip_with_every_field(settings);
   expect_round_trip_with_every_field(RunSpec{"run", 2, 3, {"a", "b"}, settings});
   const Outcome outcome{Verdict::biased,    "why", StopCause::request,       "note", 1, 2, 0, 4, 5,

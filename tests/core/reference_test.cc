@@ -72,10 +72,13 @@ TEST_P(OnEveryTarget, GoldenCasesAgree) {
     SCOPED_TRACE(golden.dump());
     const DrawBatch draws = golden_draws(golden["file"]);
     for (const auto& [count, expected] : golden["ksd_of_first"].items()) {
-      const Report report =
-          evaluate({slice(draws, 0, std::stoul(count))}, golden_settings(golden["kernel"]));
+      const Chains first{slice(draws, 0, std::stoul(count))};
+      Settings settings = golden_settings(golden["kernel"]);
+      const Report report = evaluate(first, settings);
       EXPECT_CLOSE(*report.ksd, expected.get<double>(), 1e-10);
       EXPECT_CLOSE(*report.chains[0].ksd, expected.get<double>(), 1e-10);
+      settings.precision = Precision::float32;
+      EXPECT_CLOSE(*evaluate(first, settings).ksd, expected.get<double>(), 1e-5);
     }
   }
 }
@@ -97,6 +100,16 @@ class CmdStanRun : public testing::TestWithParam<std::string> {
 TEST_P(CmdStanRun, PlainKsdAgrees) {
   const Report report = evaluate(chains_, {.lengthscale = 1, .moments = 0, .scale = Scale::none});
   EXPECT_CLOSE(*report.ksd, expected_["ksd_plain_imq"].get<double>(), 1e-8);
+}
+
+TEST_P(CmdStanRun, SinglePrecisionAgrees) {
+  const Report report = evaluate(chains_, {.precision = Precision::float32});
+  EXPECT_CLOSE(*report.ksd, expected_["ksd_default"].get<double>(), 1e-5);
+  EXPECT_EQ(name_of(report.verdict), expected_["verdict"].get<std::string>());
+  EXPECT_EQ(*report.last_look, expected_["last_look"]);
+  const Settings plain{
+      .lengthscale = 1, .moments = 0, .scale = Scale::none, .precision = Precision::float32};
+  EXPECT_CLOSE(*evaluate(chains_, plain).ksd, expected_["ksd_plain_imq"].get<double>(), 1e-5);
 }
 
 TEST_P(CmdStanRun, VerdictAgreesWhateverTheArrivalOrder) {

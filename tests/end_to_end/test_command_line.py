@@ -144,6 +144,7 @@ def test_every_setting_has_a_flag_that_reaches_the_server(remote):
         "ensemble": True,
         "noisy_scores": True,
         "exact_draws": 0,
+        "precision": "single",
     }
     flags = []
     for key, value in settings.items():

@@ -18,6 +18,7 @@ enum class Diffusion : std::uint8_t { langevin, student_t, supplied };
 enum class DiffusionShape : std::uint8_t { scalar, diagonal, full };
 enum class Scale : std::uint8_t { automatic, none };
 enum class StopOn : std::uint8_t { either, converged, biased, neither };
+enum class Precision : std::uint8_t { float64, float32 };
 
 template <>
 inline constexpr auto names_of<BaseKernel> =
@@ -33,6 +34,8 @@ inline constexpr auto names_of<Scale> = std::to_array<std::string_view>({"auto",
 template <>
 inline constexpr auto names_of<StopOn> =
     std::to_array<std::string_view>({"either", "converged", "biased", "neither"});
+template <>
+inline constexpr auto names_of<Precision> = std::to_array<std::string_view>({"double", "single"});
 
 struct Settings {
   BaseKernel base = BaseKernel::imq;
@@ -58,6 +61,7 @@ struct Settings {
 
   // Past this many draws in all, the sums move to a fixed-size sketch. 0 keeps them exact.
   std::uint64_t exact_draws = 100'000;
+  Precision precision = Precision::float64;  // Of the arithmetic of each pair of draws.
 
   bool operator==(const Settings&) const = default;
 };
@@ -148,6 +152,8 @@ constexpr void list_fields(Of<Settings> /*type*/, auto field) {
          {.help = "none takes the draws as they are, and gives no verdict"});
   kernel("exact_draws", &Settings::exact_draws,
          {.help = "Approximate the sums past this many draws; 0 never does"});
+  kernel("precision", &Settings::precision,
+         {.help = "single is faster, and gives the KSD to five digits"});
 }
 
 struct RunSpec {

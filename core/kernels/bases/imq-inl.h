@@ -35,19 +35,29 @@ struct SquareRootImq {
     return {f, slope, slope * hn::MulSub(inverse, splat(3), splat(3))};
   }
 
-  [[nodiscard]] HWY_INLINE Vector head_start(Vector u) const {
-    return begin_inverse_root(hn::MulAdd(u, scale(), splat(1)));
+  template <typename V>
+  [[nodiscard]] HWY_INLINE V head_start(V u) const {
+    return begin_inverse_root(hn::MulAdd(u, scale<V>(), number<V>(1)));
   }
-  [[nodiscard]] HWY_INLINE Vector value(Vector u, Vector begun) const {
-    return finish_inverse_root(hn::MulAdd(u, scale(), splat(1)), begun);
+  template <typename V>
+  [[nodiscard]] HWY_INLINE V value(V u, V begun) const {
+    return finish_inverse_root(hn::MulAdd(u, scale<V>(), number<V>(1)), begun);
   }
-  [[nodiscard]] HWY_INLINE Vector stein(Vector f, Vector scores, Vector cross) const {
-    const Vector inverse = f * f;
-    return f *
-           hn::MulAdd(inverse * scale(), hn::MulAdd(inverse, splat(3), cross - splat(3)), scores);
+  template <typename V>
+  [[nodiscard]] HWY_INLINE V stein(V f, V scores, V cross) const {
+    const V inverse = f * f;
+    const V three = number<V>(3);
+    return f * hn::MulAdd(inverse * scale<V>(), hn::MulAdd(inverse, three, cross - three), scores);
   }
 
-  [[nodiscard]] HWY_INLINE Vector scale() const { return splat(profile.inverse_square_length); }
+  template <typename V = Vector>
+  [[nodiscard]] HWY_INLINE V scale() const {
+    return number<V>(profile.inverse_square_length);
+  }
+  template <typename V>
+  static HWY_INLINE V number(double value) {
+    return splat<hn::TFromV<V>>(static_cast<hn::TFromV<V>>(value));
+  }
 };
 
 }  // namespace ksdmon::core::HWY_NAMESPACE

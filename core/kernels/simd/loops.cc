@@ -24,8 +24,10 @@ namespace ksdmon::core::HWY_NAMESPACE {
 template <bool linear>
 void sum_pairs_with(const SteinKernel& kernel, const RecordFormat& format, RecordSpan rows,
                     RecordSpan columns, PairTable& table) {
-  PairLoop<linear> loop(kernel, format, rows);
-  with_base(kernel.profile, [&](const auto& base) HWY_ATTR { loop.run(base, columns, table); });
+  if (kernel.precision == Precision::float64 ||
+      !PairLoop<float, linear>(kernel, format, rows).run(columns, table)) {
+    PairLoop<double, linear>(kernel, format, rows).run(columns, table);
+  }
 }
 
 void sum_pairs_here(const SteinKernel& kernel, const RecordFormat& format, RecordSpan rows,

@@ -13,7 +13,8 @@ namespace ksdmon::core {
 // Every target's register tile divides this number of rows.
 inline constexpr std::size_t rows_per_tile = 96;
 
-// The hot loop: at most rows_per_tile rows against every column, for a scalar diffusion.
+// The hot loop: a tile or two of rows against every column, for a scalar diffusion. In single
+// precision, whatever float32 cannot hold is summed in double.
 void sum_pairs(const SteinKernel& kernel, const RecordFormat& format, RecordSpan rows,
                RecordSpan columns, PairTable& table);
 

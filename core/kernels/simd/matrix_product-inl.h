@@ -25,7 +25,8 @@ class ProductLoop {
         out_(out) {}
 
   void run() {
-    constexpr std::size_t depth_slice = 128;
+    // A few rows use `right` once, so they walk along it as it lies in memory.
+    const std::size_t depth_slice = shape_.rows <= 8 && shape_.columns > 128 ? 8 : 128;
     for (first_ = 0; first_ < shape_.depth; first_ = last_) {
       last_ = std::min(shape_.depth, first_ + depth_slice);
       std::size_t column = strips<Doubles, 3>(0);
@@ -41,8 +42,13 @@ class ProductLoop {
     constexpr std::size_t strip = width * hn::MaxLanes(Tag());
     for (; column + strip <= shape_.columns; column += strip) {
       std::size_t row = 0;
-      for (; row + 4 <= shape_.rows; row += 4) {
-        tile<Tag, width, 4>(row, column);
+      for (; row + tile_height <= shape_.rows; row += tile_height) {
+        tile<Tag, width, tile_height>(row, column);
+      }
+      if constexpr (tile_height > 4) {
+        for (; row + 4 <= shape_.rows; row += 4) {
+          tile<Tag, width, 4>(row, column);
+        }
       }
       for (; row < shape_.rows; ++row) {
         tile<Tag, width, 1>(row, column);
@@ -58,17 +64,20 @@ class ProductLoop {
     const std::size_t columns = shape_.columns;
     double* out = out_ + (row * columns) + column;
     hn::Vec<Tag> sums[width * height];
+#pragma GCC unroll 24
     for (std::size_t k = 0; k < width * height; ++k) {
       sums[k] = hn::LoadU(tag, out + (k / width * columns) + (k % width * step));
     }
     for (std::size_t inner = first_; inner < last_; ++inner) {
       const double* left = left_ + (row * row_step_) + (inner * depth_step_);
       const double* right = right_ + (inner * columns) + column;
+#pragma GCC unroll 24
       for (std::size_t k = 0; k < width * height; ++k) {
         sums[k] = hn::MulAdd(hn::Set(tag, left[k / width * row_step_]),
                              hn::LoadU(tag, right + (k % width * step)), sums[k]);
       }
     }
+#pragma GCC unroll 24
     for (std::size_t k = 0; k < width * height; ++k) {
       hn::StoreU(sums[k], tag, out + (k / width * columns) + (k % width * step));
     }

@@ -9,10 +9,11 @@
 #endif
 
 #include <hwy/aligned_allocator.h>
-#include <hwy/cache_control.h>
 
 #include <algorithm>
+#include <array>
 #include <iterator>
+#include <vector>
 
 #include "core/kernels/records.h"
 #include "core/kernels/simd/loops.h"
@@ -22,55 +23,64 @@ HWY_BEFORE_NAMESPACE();
 namespace ksdmon::core::HWY_NAMESPACE {
 
 inline constexpr std::size_t strip_columns = 32;
-inline constexpr std::size_t cache_line = 8;  // In numbers.
+inline constexpr std::size_t cache_line = 8;  // In doubles.
 
-// `linear`, here and below: whether the moment kernel's linear term is summed by pairs too.
-template <bool linear>
-struct Panel {
-  // Twelve running sums leave just enough of sixteen registers.
-  static constexpr std::size_t vectors = linear ? 3 : 4;
-  static constexpr std::size_t rows = vectors * lanes;
-  static_assert(rows_per_tile % rows == 0);
+inline constexpr std::size_t panel_vectors = 3;
+template <typename T>
+inline constexpr std::size_t panel_rows = panel_vectors * lanes_of<T>;
+static_assert(rows_per_tile % panel_rows<float> == 0);
 
-  static std::size_t count_for(RecordSpan span) { return (span.count + rows - 1) / rows; }
-};
+template <typename T>
+std::size_t panels_for(RecordSpan rows) {
+  return (rows.count + panel_rows<T> - 1) / panel_rows<T>;
+}
 
-// The first `fields` numbers of each record, panel by panel and field by field.
-template <bool linear>
+template <typename T>
+using Aligned = hwy::AlignedFreeUniquePtr<T[]>;
+
+// Some numbers of each row, panel by panel and field by field.
+template <typename T>
 class PackedPanels {
  public:
-  PackedPanels(const RecordFormat& format, RecordSpan span, std::size_t fields)
-      : fields_(fields),
-        numbers_(hwy::AllocateAligned<double>(Panel<linear>::count_for(span) * rows * fields)) {
+  // copy(record, to) writes a record's fields.
+  template <typename Copy>
+  PackedPanels(const RecordFormat& format, RecordSpan span, std::size_t fields, const Copy& copy)
+      : fields_(fields), numbers_(hwy::AllocateAligned<T>(panels_for<T>(span) * rows * fields)) {
+    std::vector<T> own(fields);
     // Spare lanes repeat the last row; their sums are never read.
-    for (std::size_t row = 0; row < Panel<linear>::count_for(span) * rows; ++row) {
-      const double* record = span.records + (std::min(row, span.count - 1) * format.width);
-      double* lane = &numbers_[(row / rows * rows * fields) + (row % rows)];
+    for (std::size_t row = 0; row < panels_for<T>(span) * rows; ++row) {
+      copy(span.records + (std::min(row, span.count - 1) * format.width), own.data());
+      T* lane = &numbers_[(row / rows * rows * fields) + (row % rows)];
       for (std::size_t field = 0; field < fields; ++field) {
-        lane[field * rows] = record[field];
+        lane[field * rows] = own[field];
       }
     }
   }
 
-  const double* operator[](std::size_t panel) const { return &numbers_[panel * rows * fields_]; }
+  const T* operator[](std::size_t panel) const { return &numbers_[panel * rows * fields_]; }
 
  private:
-  static constexpr std::size_t rows = Panel<linear>::rows;
+  static constexpr std::size_t rows = panel_rows<T>;
 
   std::size_t fields_;
-  hwy::AlignedFreeUniquePtr<double[]> numbers_;
+  Aligned<T> numbers_;
 };
 
-// |x - y|^2, <s, s'>, <s - s', x - y> + d, and <s, y> if linear.
-template <bool linear>
-using PairSum = Vector[linear ? 4 : 3];
+// The heads of a strip's records, by field and column.
+template <typename T>
+using StripHeads = std::array<std::array<T, strip_columns>, RecordFormat::padded_norm + 1>;
+
+// |x - y|^2, <s, s'>, <s - s', x - y> + d, and <s, y> if linear. `linear`, here and elsewhere:
+// whether the moment kernel's linear term is summed by pairs too.
+template <typename T, bool linear>
+using PairSum = VectorOf<T>[linear ? 4 : 3];
 
 // The sums over coordinates of one panel with one strip, by column and vector.
-template <bool linear>
+template <typename T, bool linear>
 struct StripSums {
   template <typename Base>
   HWY_INLINE void keep(const Base& base, std::size_t column, std::size_t v,
-                       const PairSum<linear>& sum) {
+                       const PairSum<T, linear>& sum) {
     for (std::size_t k = 0; k < std::size(sum); ++k) {
       sums[column][v][k] = sum[k];
     }
@@ -79,33 +89,14 @@ struct StripSums {
     }
   }
 
-  PairSum<linear> sums[strip_columns][Panel<linear>::vectors];
-  Vector staged[strip_columns][Panel<linear>::vectors];
+  PairSum<T, linear> sums[strip_columns][panel_vectors];
+  VectorOf<T> staged[strip_columns][panel_vectors];
 };
 
-// Brings the next strip from memory a little at a time, while the panels pass over this one.
-class StripFetcher {
- public:
-  StripFetcher(const RecordFormat& format, RecordSpan columns)
-      : width_(format.width), last_(columns.records + (columns.count * width_)) {}
-
-  void begin(RecordSpan strip) {
-    next_ = strip.records + (strip.count * width_);
-    left_ = std::min(static_cast<std::size_t>(last_ - next_), strip_columns * width_) / cache_line;
-  }
-
-  HWY_INLINE void fetch(std::size_t lines) {
-    for (; lines > 0 && left_ > 0; --lines, --left_, next_ += cache_line) {
-      hwy::Prefetch(next_);
-    }
-  }
-
- private:
-  std::size_t width_;
-  const double* last_;
-  const double* next_ = nullptr;
-  std::size_t left_ = 0;
-};
+inline RecordSpan strip_at(const RecordFormat& format, RecordSpan columns, std::size_t first) {
+  return {columns.records + (first * format.width), columns.bins + first,
+          std::min(strip_columns, columns.count - first)};
+}
 
 }  // namespace ksdmon::core::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -9,6 +9,8 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
+#include <type_traits>
+
 #include "core/kernels/stein_kernel.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -16,19 +18,56 @@ namespace ksdmon::core::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using Doubles = hn::ScalableTag<double>;
 // Vectors go in plain arrays: on NEON, GCC cannot construct them within a std::array.
-using Vector = hn::Vec<Doubles>;
-using VectorTerms = RadialTerms<Vector>;
-inline constexpr std::size_t lanes = hn::MaxLanes(Doubles());
+template <typename T>
+using VectorOf = hn::Vec<hn::ScalableTag<T>>;
+template <typename T>
+inline constexpr std::size_t lanes_of = hn::MaxLanes(hn::ScalableTag<T>());
 
-HWY_INLINE Vector splat(double value) { return hn::Set(Doubles(), value); }
-HWY_INLINE Vector load(const double* from) { return hn::LoadU(Doubles(), from); }
-HWY_INLINE void store(Vector value, double* to) { hn::StoreU(value, Doubles(), to); }
+using Doubles = hn::ScalableTag<double>;
+using Vector = VectorOf<double>;
+using VectorTerms = RadialTerms<Vector>;
+inline constexpr std::size_t lanes = lanes_of<double>;
+
+// A register tile is three vectors wide and this high, which takes 28 registers or 16.
+inline constexpr std::size_t tile_height =
+    (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3) || HWY_ARCH_ARM_A64 ? 8 : 4;
+
+template <typename T = double>
+HWY_INLINE VectorOf<T> splat(std::type_identity_t<T> value) {
+  return hn::Set(hn::ScalableTag<T>(), value);
+}
+template <typename T>
+HWY_INLINE VectorOf<T> load(const T* from) {
+  return hn::LoadU(hn::ScalableTag<T>(), from);
+}
+template <typename T>
+HWY_INLINE void store(VectorOf<T> value, T* to) {
+  hn::StoreU(value, hn::ScalableTag<T>(), to);
+}
+
+// As many numbers as the tag has doubles, kept as a T.
+template <typename Tag, typename T>
+HWY_INLINE hn::Vec<Tag> load_doubles(Tag tag, const T* from) {
+  if constexpr (std::is_same_v<T, double>) {
+    return hn::LoadU(tag, from);
+  } else {
+    return hn::PromoteTo(tag, hn::LoadU(hn::Rebind<T, Tag>(), from));
+  }
+}
+template <typename Tag, typename T>
+HWY_INLINE void store_doubles(hn::Vec<Tag> value, Tag tag, T* to) {
+  if constexpr (std::is_same_v<T, double>) {
+    hn::StoreU(value, tag, to);
+  } else {
+    hn::StoreU(hn::DemoteTo(hn::Rebind<T, Tag>(), value), hn::Rebind<T, Tag>(), to);
+  }
+}
 
 // For a vector with several uses, which GCC would otherwise load again for each of them.
-HWY_INLINE Vector load_once(const double* from) {
-  Vector value = load(from);
+template <typename T>
+HWY_INLINE VectorOf<T> load_once(const T* from) {
+  VectorOf<T> value = load(from);
 #if HWY_TARGET == HWY_AVX2
   asm("" : "+x"(value.raw));
 #endif
@@ -62,11 +101,30 @@ HWY_INLINE Vector begin_inverse_root(Vector x) { return hn::Sqrt(x); }
 HWY_INLINE Vector finish_inverse_root(Vector /*x*/, Vector root) { return splat(1) / root; }
 #endif
 
+// The same in single precision. With one term less, every root would be a little low, and over
+// many pairs that adds up.
+using FloatVector = VectorOf<float>;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+HWY_INLINE FloatVector begin_inverse_root(FloatVector x) {
+  return hn::ApproximateReciprocalSqrt(x);
+}
+HWY_INLINE FloatVector finish_inverse_root(FloatVector x, FloatVector guess) {
+  const FloatVector e = hn::NegMulAdd(x * guess, guess, splat<float>(1));
+  return hn::MulAdd(guess * e, hn::MulAdd(e, splat<float>(0.375), splat<float>(0.5)), guess);
+}
+#else
+HWY_INLINE FloatVector begin_inverse_root(FloatVector x) { return hn::Sqrt(x); }
+HWY_INLINE FloatVector finish_inverse_root(FloatVector /*x*/, FloatVector root) {
+  return splat<float>(1) / root;
+}
+#endif
+
 // A base kernel maps squared distances u to their RadialTerms. It may also offer the Stein kernel
 // in three short stages, which the hot loop runs as passes of their own, so that none waits on
-// another: stein(value(u, head_start(u)), <s, s'>, <s - s', x - y> + d).
+// another: stein(value(u, head_start(u)), <s, s'>, <s - s', x - y> + d). Only those
+// take floats too.
 template <typename Base>
-concept HasStages = requires { &Base::head_start; };
+concept HasStages = requires { &Base::template head_start<Vector>; };
 
 // exp(x) for x <= 0. Flushes tiny results to 0, since subnormal products are very slow.
 HWY_INLINE Vector decay(Vector x) {

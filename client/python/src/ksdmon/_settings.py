@@ -34,6 +34,7 @@ class Settings:
     noisy_scores: bool = False  # Scores are unbiased estimates, as from minibatches.
 
     exact_draws: int = 100_000  # Past this many draws in all, a sketch. 0 keeps the sums exact.
+    precision: Literal["double", "single"] = "double"  # Of the arithmetic of each pair of draws.
 
     def __post_init__(self) -> None:
         for setting in fields(self):

@@ -17,6 +17,9 @@ DIFFUSION_SHAPE_UNSPECIFIED: DiffusionShape
 DIFFUSION_STUDENT_T: Diffusion
 DIFFUSION_SUPPLIED: Diffusion
 DIFFUSION_UNSPECIFIED: Diffusion
+PRECISION_DOUBLE: Precision
+PRECISION_SINGLE: Precision
+PRECISION_UNSPECIFIED: Precision
 SCALE_AUTO: Scale
 SCALE_NONE: Scale
 SCALE_UNSPECIFIED: Scale
@@ -333,7 +336,7 @@ class RunSpec(_message.Message):
     def __init__(self, name: _Optional[str] = ..., dimension: _Optional[int] = ..., chains: _Optional[int] = ..., parameter_names: _Optional[_Iterable[str]] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ...) -> None: ...
 
 class Settings(_message.Message):
-    __slots__ = ["advisory", "base", "diffusion", "diffusion_nu", "diffusion_shape", "ensemble", "exact_draws", "imq_beta", "lengthscale", "matern_nu", "max_divergent_share", "max_draws", "max_ksd", "min_draws", "moments", "noisy_scores", "scale", "stop_on", "target_ess", "tau"]
+    __slots__ = ["advisory", "base", "diffusion", "diffusion_nu", "diffusion_shape", "ensemble", "exact_draws", "imq_beta", "lengthscale", "matern_nu", "max_divergent_share", "max_draws", "max_ksd", "min_draws", "moments", "noisy_scores", "precision", "scale", "stop_on", "target_ess", "tau"]
     ADVISORY_FIELD_NUMBER: _ClassVar[int]
     BASE_FIELD_NUMBER: _ClassVar[int]
     DIFFUSION_FIELD_NUMBER: _ClassVar[int]
@@ -350,6 +353,7 @@ class Settings(_message.Message):
     MIN_DRAWS_FIELD_NUMBER: _ClassVar[int]
     MOMENTS_FIELD_NUMBER: _ClassVar[int]
     NOISY_SCORES_FIELD_NUMBER: _ClassVar[int]
+    PRECISION_FIELD_NUMBER: _ClassVar[int]
     SCALE_FIELD_NUMBER: _ClassVar[int]
     STOP_ON_FIELD_NUMBER: _ClassVar[int]
     TARGET_ESS_FIELD_NUMBER: _ClassVar[int]
@@ -370,11 +374,12 @@ class Settings(_message.Message):
     min_draws: int
     moments: float
     noisy_scores: bool
+    precision: Precision
     scale: Scale
     stop_on: StopOn
     target_ess: float
     tau: float
-    def __init__(self, base: _Optional[_Union[BaseKernel, str]] = ..., imq_beta: _Optional[float] = ..., matern_nu: _Optional[float] = ..., lengthscale: _Optional[float] = ..., moments: _Optional[float] = ..., tau: _Optional[float] = ..., diffusion: _Optional[_Union[Diffusion, str]] = ..., diffusion_nu: _Optional[float] = ..., diffusion_shape: _Optional[_Union[DiffusionShape, str]] = ..., scale: _Optional[_Union[Scale, str]] = ..., target_ess: _Optional[float] = ..., max_ksd: _Optional[float] = ..., min_draws: _Optional[int] = ..., max_draws: _Optional[int] = ..., stop_on: _Optional[_Union[StopOn, str]] = ..., advisory: bool = ..., max_divergent_share: _Optional[float] = ..., ensemble: bool = ..., noisy_scores: bool = ..., exact_draws: _Optional[int] = ...) -> None: ...
+    def __init__(self, base: _Optional[_Union[BaseKernel, str]] = ..., imq_beta: _Optional[float] = ..., matern_nu: _Optional[float] = ..., lengthscale: _Optional[float] = ..., moments: _Optional[float] = ..., tau: _Optional[float] = ..., diffusion: _Optional[_Union[Diffusion, str]] = ..., diffusion_nu: _Optional[float] = ..., diffusion_shape: _Optional[_Union[DiffusionShape, str]] = ..., scale: _Optional[_Union[Scale, str]] = ..., target_ess: _Optional[float] = ..., max_ksd: _Optional[float] = ..., min_draws: _Optional[int] = ..., max_draws: _Optional[int] = ..., stop_on: _Optional[_Union[StopOn, str]] = ..., advisory: bool = ..., max_divergent_share: _Optional[float] = ..., ensemble: bool = ..., noisy_scores: bool = ..., exact_draws: _Optional[int] = ..., precision: _Optional[_Union[Precision, str]] = ...) -> None: ...
 
 class StopRunRequest(_message.Message):
     __slots__ = ["name", "note"]
@@ -455,6 +460,9 @@ class Scale(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
 
 class StopOn(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class Precision(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
 
 class Verdict(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):

@@ -30,7 +30,8 @@ target_link_libraries(ksdmon_core
   PRIVATE hwy::hwy ZLIB::ZLIB
           "$<BUILD_INTERFACE:Boost::headers;cereal::cereal;Eigen3::Eigen;fmt::fmt-header-only>")
 # Unoptimised, the arithmetic is too slow even for tests.
-target_compile_options(ksdmon_core PRIVATE -O2 -fno-math-errno)
+target_compile_options(ksdmon_core PRIVATE -O2 -fno-math-errno -fno-trapping-math
+                       $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 target_compile_definitions(ksdmon_core PRIVATE CEREAL_FUTURE_EXPERIMENTAL)  # For its adapters.
 
 # Each of these has heavy headers of its own.

@@ -7,12 +7,8 @@
 
 namespace ksdmon::core {
 
-Rows DiagonalForm::to_z(Rows centred) const {
-  for (std::size_t row = 0; row < centred.size(); row += deviations.size()) {
-    for (std::size_t j = 0; j < deviations.size(); ++j) {
-      centred[row + j] /= deviations[j];
-    }
-  }
+Rows DiagonalForm::to_z(Rows centred, const Rows& u) {
+  centred = u;
   return centred;
 }
 

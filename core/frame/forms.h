@@ -13,7 +13,7 @@ using Rows = std::vector<double>;
 
 // Undoes each parameter's own scale.
 struct DiagonalForm {
-  [[nodiscard]] Rows to_z(Rows centred) const;
+  [[nodiscard]] static Rows to_z(Rows centred, const Rows& u);
   [[nodiscard]] Rows to_g(Rows scores) const;
   [[nodiscard]] static Rows to_t(Rows g);
   [[nodiscard]] static Rows weights_in(Rows direction) { return direction; }
@@ -33,7 +33,9 @@ struct DenseForm {
   // L = diag(scales) root.
   DenseForm(const std::vector<double>& scales, const MatrixRoot& root);
 
-  [[nodiscard]] Rows to_z(const Rows& centred) const { return times(centred, z_of_x); }
+  [[nodiscard]] Rows to_z(const Rows& centred, const Rows& /*u*/) const {
+    return times(centred, z_of_x);
+  }
   [[nodiscard]] Rows to_g(const Rows& scores) const { return times(scores, g_of_s); }
   [[nodiscard]] Rows to_t(const Rows& g) const { return times(g, t_of_g); }
   [[nodiscard]] Rows weights_in(const Rows& direction) const;

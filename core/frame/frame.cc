@@ -9,6 +9,7 @@
 #include "core/draws/window.h"
 #include "core/frame/geometric_mean.h"
 #include "core/kernels/simd/loops.h"
+#include "core/parallel/vectorised.h"
 
 namespace ksdmon::core {
 namespace {
@@ -82,11 +83,9 @@ std::size_t count_moves(const DrawBatch& draws) {
   return moves;
 }
 
-void saturate(std::vector<double>& values) {
-  for (double& value : values) {
-    value = std::clamp(value, -max_magnitude, max_magnitude);
-  }
-}
+constexpr auto saturated = [](double value) {
+  return std::min(std::max(value, -max_magnitude), max_magnitude);
+};
 
 }  // namespace
 
@@ -153,24 +152,32 @@ std::vector<double> Frame::correlations() const {
 }
 
 Standardised Frame::apply(DrawBatch& draws) const {
-  const std::vector<double>& scales = deviations();
+  const std::size_t d = centre_.size();
+  const double* centre = centre_.data();
+  const double* scales = deviations().data();
   Standardised standard{.u = std::vector<double>(draws.positions.size())};
-  for (std::size_t row = 0; row < draws.positions.size(); row += centre_.size()) {
-    for (std::size_t j = 0; j < centre_.size(); ++j) {
-      draws.positions[row + j] -= centre_[j];
-      standard.u[row + j] = draws.positions[row + j] / scales[j];
+  vectorised([&] {
+    for (std::size_t row = 0; row < draws.positions.size(); row += d) {
+      double* x = &draws.positions[row];
+      double* u = &standard.u[row];
+      for (std::size_t j = 0; j < d; ++j) {
+        x[j] -= centre[j];
+        u[j] = saturated(x[j] / scales[j]);
+      }
     }
-  }
+  });
   std::visit(
       [&](const auto& form) {
-        draws.positions = form.to_z(std::move(draws.positions));
+        draws.positions = form.to_z(std::move(draws.positions), standard.u);
         draws.scores = form.to_g(std::move(draws.scores));
         standard.t = form.to_t(draws.scores);
       },
       form_);
-  for (auto* values : {&draws.positions, &draws.scores, &standard.u, &standard.t}) {
-    saturate(*values);
-  }
+  vectorised([&] {
+    for (auto* values : {&draws.positions, &draws.scores, &standard.t}) {
+      std::ranges::transform(*values, values->begin(), saturated);
+    }
+  });
   return standard;
 }
 

@@ -60,7 +60,7 @@ void add_errors(const RunSpec& spec, const DrawSource& source, std::uint64_t fir
   const FramedSample sample(sample_chains(source, lengths, first_kept_draw, fine_sampling(spec)),
                             epoch.estimate_frame(spec, source), epoch.layout(spec).groups());
   const Shapes shapes = shapes_of(sample);
-  const std::vector<Covariation> of = covariations(sample);
+  const std::vector<Covariation>& of = sample.covariations;
   for (std::size_t j = 0; j < d; ++j) {
     const std::vector<BatchMean> moments = sample.means(2, [&](std::size_t i, double* values) {
       values[0] = sample.t[(i * d) + j];

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <chrono>
 #include <cmath>
 #include <utility>
@@ -81,7 +82,7 @@ bool Monitor::State::advance() {
       pending = false;
       if (judging_ == Judging::whole && current.epoch().kind == Epoch::Kind::framed &&
           !report().last_look) {
-        judge_at(current, {.lengths = lengths, .thorough = true});
+        judge_at(current, {.lengths = lengths, .thorough = true, .is_only_look = true});
       }
     }
     enforce_max_draws(lengths);
@@ -125,8 +126,9 @@ void Monitor::State::extend(EpochSums& sums, const Lengths& lengths) {
 
 void Monitor::State::judge_at(const EpochSums& sums, const Question& question) {
   Judgement judgement = judge(spec_, source_, sums, question);
-  if (question.is_passing && judgement.outcome.verdict == Verdict::running) {
+  if (judgement.is_brief) {
     judgement.outcome.max_r_hat = report().max_r_hat;
+    judgement.outcome.worst_parameters = report().worst_parameters;
   }
   adopt(judgement.outcome);
   progress_.look_warnings = std::move(judgement.warnings);
@@ -144,9 +146,12 @@ void Monitor::State::look(const EpochSums& sums, std::uint64_t shortest) {
     const bool thorough = n % (4 * look_spacing(n)) == 0;
     const bool next_is_due =
         look_after(n) <= std::min(shortest, settings.max_draws.value_or(shortest));
+    // However far the looks lag, each doubling has a full one, and a known fault stays the reason.
+    const bool is_full = (n > first_look && std::has_single_bit(n)) ||
+                         !progress_.look_warnings.empty() || settings.max_ksd;
     judge_at(sums, {.lengths = Lengths(spec_.chains, n),
                     .thorough = thorough,
-                    .is_passing = next_is_due && !thorough && !settings.max_ksd});
+                    .is_passing = next_is_due && !is_full});
   }
   if (settings.max_ksd && limits_apply(settings, outcome) && n >= settings.min_draws) {
     if (const std::optional<double> ksd = sums.ksd_of_first(n); ksd && *ksd <= *settings.max_ksd) {
@@ -206,12 +211,16 @@ void Monitor::State::publish(const EpochSums& sums) {
 }
 
 void Monitor::State::publish_warnings(const EpochSums* sums, const Lengths& lengths) {
-  if (sums != nullptr && sums->counts() == progress_.reported &&
+  // What is found far behind the chains is soon out of date, so it is sought only now and then.
+  const std::uint64_t counted = report().draws;
+  const bool is_behind = total_of(lengths) - counted > counted / 32 && counted < 4 * inspected_at_;
+  inspected_at_ = is_behind ? inspected_at_ : std::max(inspected_at_, counted);
+  if (!is_behind && sums != nullptr && sums->counts() == progress_.reported &&
       judging_ == Judging::at_each_look) {
     progress_.later_draws.watch(spec_, source_, *sums, shortest_of(lengths), report());
   }
   std::vector<Notice> warnings =
-      live_warnings_.about(progress_.reported, report(), progress_.look_warnings);
+      live_warnings_.about(progress_.reported, report(), progress_.look_warnings, is_behind);
   if (const std::optional<Notice> later = progress_.later_draws.warning(report())) {
     warnings.insert(warnings.begin(), *later);
   }

@@ -63,6 +63,7 @@ class Monitor::State {
   ThreadPool& pool_;
   Judging judging_;
   LiveWarnings live_warnings_;
+  std::uint64_t inspected_at_ = 2048;  // In draws, over all chains.
   Progress progress_;
 };
 

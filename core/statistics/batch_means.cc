@@ -1,53 +1,81 @@
 #include "core/statistics/batch_means.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
+
+#include "core/parallel/vectorised.h"
 
 namespace ksdmon::core {
 namespace {
 
 constexpr double least_error = 1e-150;
 
-// What the cells' deviations S - W mean add up to, for each quantity.
-struct DeviationSums {
-  explicit DeviationSums(std::size_t width) : squares(width), lagged(width), batches(width) {}
+// So many quantities are taken together, so that the cache holds their cells for a second pass.
+constexpr std::size_t quantities_at_once = 256;
 
-  std::vector<double> squares;
-  std::vector<double> lagged;
-  std::vector<double> batches;
-};
+// The means of some quantities, and what the cells' deviations S - W mean add up to.
+class DeviationSums {
+ public:
+  using Row = std::array<double, quantities_at_once>;
 
-DeviationSums sum_deviations(const Cells& cells, const Grouping& batches,
-                             const std::vector<double>& means) {
-  const std::size_t width = cells.width;
-  const std::vector<double> zeros(width);
-  DeviationSums sums(width);
-  std::vector<double> previous(width);
-  std::vector<double> in_batch(width);
-  for (std::size_t group = 0; group < cells.groups; ++group) {
-    std::ranges::fill(previous, 0.0);
+  DeviationSums(const Cells& cells, const Grouping& of_cells, double weight, std::size_t first)
+      : width(std::min(quantities_at_once, cells.width - first)) {
+    vectorised([&] {
+      for (const double* sums : cells.sums) {
+        add_to_means(sums != nullptr ? sums + first : zeros.data());
+      }
+      for (std::size_t k = 0; k < width; ++k) {
+        means[k] /= weight;
+      }
+      for (std::size_t group = 0; group < cells.groups; ++group) {
+        add_group(cells, of_cells, group, first);
+      }
+    });
+  }
+
+  std::size_t width;
+  Row means{};
+  Row squares{};
+  Row lagged{};
+  Row batches{};
+
+ private:
+  static constexpr Row zeros{};
+
+  void add_to_means(const double* own) {
+    for (std::size_t k = 0; k < width; ++k) {
+      means[k] += own[k];
+    }
+  }
+
+  void add_group(const Cells& cells, const Grouping& of_cells, std::size_t group,
+                 std::size_t first) {
+    std::fill_n(previous_.begin(), width, 0.0);
     for (std::size_t cell = group; cell < cells.sums.size(); cell += cells.groups) {
-      const double* own = cells.sums[cell] != nullptr ? cells.sums[cell] : zeros.data();
+      const double* own = cells.sums[cell] != nullptr ? cells.sums[cell] + first : zeros.data();
       const double weight = cells.weights[cell];
       for (std::size_t k = 0; k < width; ++k) {
         const double deviation = own[k] - (weight * means[k]);
-        sums.squares[k] += deviation * deviation;
-        sums.lagged[k] += deviation * previous[k];
-        in_batch[k] += deviation;
-        previous[k] = deviation;
+        squares[k] += deviation * deviation;
+        lagged[k] += deviation * previous_[k];
+        in_batch_[k] += deviation;
+        previous_[k] = deviation;
       }
       const std::size_t next = cell + cells.groups;
-      if (next >= cells.sums.size() || batches.group_of[next] != batches.group_of[cell]) {
+      if (next >= cells.sums.size() || of_cells.group_of[next] != of_cells.group_of[cell]) {
         for (std::size_t k = 0; k < width; ++k) {
-          sums.batches[k] += in_batch[k] * in_batch[k];
-          in_batch[k] = 0;
+          batches[k] += in_batch_[k] * in_batch_[k];
+          in_batch_[k] = 0;
         }
       }
     }
   }
-  return sums;
-}
+
+  Row previous_{};
+  Row in_batch_{};
+};
 
 }  // namespace
 
@@ -62,30 +90,22 @@ Grouping batches_of(std::size_t groups, std::size_t cells) {
 
 std::vector<BatchMean> batch_means(const Cells& cells) {
   const double weight = std::accumulate(cells.weights.begin(), cells.weights.end(), 0.0);
-  std::vector<double> means(cells.width);
-  for (const double* sums : cells.sums) {
-    for (std::size_t k = 0; k < cells.width && sums != nullptr; ++k) {
-      means[k] += sums[k];
-    }
-  }
-  for (double& mean : means) {
-    mean /= weight;
-  }
   const Grouping batches = batches_of(cells.groups, cells.sums.size());
-  const DeviationSums sums = sum_deviations(cells, batches, means);
-
   const auto unbiased = [](std::size_t count) { return 1 + (1 / static_cast<double>(count - 1)); };
   const auto error_of = [weight](double sum) {
     return std::min((std::sqrt(sum) / weight) + least_error, 1 / least_error);
   };
   std::vector<BatchMean> estimates(cells.width);
-  for (std::size_t k = 0; k < cells.width; ++k) {
-    const double ratio = sums.lagged[k] / sums.squares[k];
-    const double rho = ratio > 0 ? std::min(ratio, 0.95) : 0;
-    const double by_cells = unbiased(cells.sums.size()) * sums.squares[k] * (1 + rho) / (1 - rho);
-    const double by_batches = unbiased(batches.groups) * sums.batches[k];
-    estimates[k] = {{means[k], error_of(std::max(by_cells, by_batches))},
-                    error_of(std::max(by_cells, by_batches / 1.5))};
+  for (std::size_t first = 0; first < cells.width; first += quantities_at_once) {
+    const DeviationSums sums(cells, batches, weight, first);
+    for (std::size_t k = 0; k < sums.width; ++k) {
+      const double ratio = sums.lagged[k] / sums.squares[k];
+      const double rho = ratio > 0 ? std::min(ratio, 0.95) : 0;
+      const double by_cells = unbiased(cells.sums.size()) * sums.squares[k] * (1 + rho) / (1 - rho);
+      const double by_batches = unbiased(batches.groups) * sums.batches[k];
+      estimates[first + k] = {{sums.means[k], error_of(std::max(by_cells, by_batches))},
+                              error_of(std::max(by_cells, by_batches / 1.5))};
+    }
   }
   return estimates;
 }

@@ -1,11 +1,11 @@
 #include "core/statistics/broken_chains.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
-#include <functional>
+#include <cstdint>
 #include <map>
 #include <memory_resource>
-#include <string_view>
 #include <unordered_map>
 
 #include "core/draws/window.h"
@@ -32,9 +32,15 @@ std::size_t moves_from(const DrawBatch& draws, std::size_t first, std::size_t en
   return moves;
 }
 
+// Each number is mixed on its own, so that none waits for the one before.
 std::size_t hash_of(const double* values, std::size_t count) {
-  return std::hash<std::string_view>()(
-      {reinterpret_cast<const char*>(values), count * sizeof(double)});
+  std::uint64_t sum = 0;
+  for (std::size_t j = 0; j < count; ++j) {
+    const auto bits = std::bit_cast<std::uint64_t>(values[j]) + j;
+    const std::uint64_t mixed = (bits ^ (bits >> 32U)) * 0x9E3779B97F4A7C15U;
+    sum += mixed ^ (mixed >> 29U);
+  }
+  return sum;
 }
 
 // A hash of each five successive draws: even coarsely rounded chains share none by chance.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <span>
 #include <vector>
 
 #include "core/kernels/simd/loops.h"
@@ -18,15 +19,18 @@ std::vector<double> cross_covariance(const FramedSample& sample,
   std::vector<double> cross(width * width);
   std::vector<double> u(at_once * width);
   std::vector<double> t(at_once * width);
+  std::vector<double> means(width);
+  std::ranges::transform(std::span(moments).subspan(first, width), means.begin(),
+                         &Covariation::u_mean);
   for (std::size_t row = 0; row < sample.size(); row += at_once) {
     const std::size_t rows = std::min(at_once, sample.size() - row);
     for (std::size_t i = 0; i < rows; ++i) {
       const std::size_t at = ((row + i) * sample.dimension) + first;
+      const double weight = sample.weights[row + i];
       for (std::size_t k = 0; k < width; ++k) {
-        u[(i * width) + k] =
-            sample.weights[row + i] * (sample.u[at + k] - moments[first + k].u_mean);
-        t[(i * width) + k] = sample.t[at + k];
+        u[(i * width) + k] = weight * (sample.u[at + k] - means[k]);
       }
+      std::copy_n(&sample.t[at], width, &t[i * width]);
     }
     multiply_add({.rows = width, .depth = rows, .columns = width, .left_transposed = true},
                  u.data(), t.data(), cross.data());
@@ -58,7 +62,7 @@ Estimate pair_error(const FramedSample& sample, const std::vector<Covariation>& 
 std::optional<WorstPair> worst_pair(const FramedSample& sample, const Frame& frame) {
   const std::size_t d = sample.dimension;
   const std::size_t run = std::min(d, std::max<std::size_t>(256, sample.size() / 2));
-  const std::vector<Covariation> moments = covariations(sample);
+  const std::vector<Covariation>& moments = sample.covariations;
   const std::vector<double> correlations = frame.correlations();
   const auto in_frame = [&](std::size_t a, std::size_t b) {
     return correlations.empty() ? 0 : correlations[(a * d) + b];
@@ -114,9 +118,11 @@ Estimate mean_square_covariance_error(const FramedSample& sample) {
     folded[batch].resize(rows[batch].size() * buckets);
     double* to = &folded[batch][(rows[batch].size() - 1) * buckets];
     const double* z = &sample.z()[i * d];
-    for (std::size_t j = 0, bucket = 0; j < d;
-         ++j, bucket = bucket + 1 < buckets ? bucket + 1 : 0) {
-      to[bucket] += sample.weights[i] * signs[j] * z[j];
+    const double weight = sample.weights[i];
+    for (std::size_t first = 0; first < d; first += buckets) {
+      for (std::size_t k = 0; k < std::min(buckets, d - first); ++k) {
+        to[k] += weight * signs[first + k] * z[first + k];
+      }
     }
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <initializer_list>
 #include <numbers>
 #include <random>
 
@@ -14,7 +15,8 @@ namespace {
 // The first or second half of every chain.
 class Half {
  public:
-  Half(const FramedSample& sample, std::size_t which) : sample_(sample), d_(sample.dimension) {
+  Half(const FramedSample& sample, std::size_t which)
+      : sample_(sample), d_(sample.dimension), z_{sample.z()}, inward_{sample.minus_g()} {
     double total = 0;
     for (std::size_t i = 0; i < sample.size(); ++i) {
       if (2 * sample.cell_of[i] / sample.cells == which) {
@@ -30,13 +32,16 @@ class Half {
     for (double& weight : weights) {
       weight = total > 0 ? weight / total : 0;
     }
+    for (Matrix* matrix : {&z_, &inward_}) {
+      matrix->mean = sum_rows({{matrix->values, [this](std::size_t k) { return weights[k]; }}});
+    }
   }
 
   [[nodiscard]] std::vector<double> along(const std::vector<double>& matrix,
                                           const Direction& direction) const {
     std::vector<double> values(rows.size());
     for (std::size_t k = 0; k < rows.size(); ++k) {
-      values[k] = inner_product(direction, &matrix[rows[k] * d_]);
+      values[k] = along(matrix, direction, k);
     }
     return values;
   }
@@ -52,7 +57,7 @@ class Half {
   [[nodiscard]] std::array<Direction, Suspect::kinds> suspects(const Direction& start) const {
     const auto [with_scores, with_itself, of_steps] = d_ <= 32 ? by_matrices() : by_draws();
     const ExtremeDirections misfits = lanczos(with_scores, start, 10);
-    Direction shifted = sum_rows(sample_.minus_g(), weights, Direction(d_));
+    Direction shifted = inward_.mean;
     normalise(shifted);
     // What looks narrow or shifted may be only slow, so that search starts from there.
     Direction accused(d_);
@@ -67,24 +72,42 @@ class Half {
   std::vector<double> weights;
 
  private:
+  struct Matrix {
+    const std::vector<double>& values;
+    Direction mean;  // Over this half.
+  };
+
+  // The half's rows of `values`, each times factor(k), which is asked for in order.
+  struct Term {
+    const std::vector<double>& values;
+    std::function<double(std::size_t)> factor;
+  };
+
+  [[nodiscard]] double along(const std::vector<double>& matrix, const Direction& direction,
+                             std::size_t k) const {
+    return k < rows.size() ? inner_product(direction, &matrix[rows[k] * d_]) : 0;
+  }
+
   // Products with Cov(z, -g) made symmetric, with Cov(z), and with the steps' second moments.
   using Products = std::array<std::function<Direction(const Direction&)>, 3>;
 
   [[nodiscard]] Products by_draws() const {
-    const std::vector<double>& z = sample_.z();
-    const std::vector<double>& inward = sample_.minus_g();
-    return {
-        [&](const Direction& v) {
-          return sum_rows(z, covarying(inward, v),
-                          sum_rows(inward, covarying(z, v), Direction(d_)));
-        },
-        [&](const Direction& v) { return sum_rows(z, covarying(z, v), Direction(d_)); },
-        [&](const Direction& v) { return sum_rows(z, step_factors(along(z, v)), Direction(d_)); }};
+    const auto covary = [this](const Matrix& of, const Matrix& with, const Direction& v) {
+      const double mean = inner_product(v, with.mean.data());
+      return Term{of.values, [=, this, &with, &v](std::size_t k) {
+                    return weights[k] * (along(with.values, v, k) - mean);
+                  }};
+    };
+    return {[=, this](const Direction& v) {
+              return sum_rows({covary(z_, inward_, v), covary(inward_, z_, v)});
+            },
+            [=, this](const Direction& v) { return sum_rows({covary(z_, z_, v)}); },
+            [this](const Direction& v) { return sum_rows({steps_along(v)}); }};
   }
 
   // In few dimensions the matrices themselves cost less.
   [[nodiscard]] Products by_matrices() const {
-    const Direction mean = sum_rows(sample_.z(), weights, Direction(d_));
+    const Direction& mean = z_.mean;
     std::array<std::vector<double>, 4> parts;
     parts.fill(std::vector<double>(rows.size() * d_));
     auto& [weighted, inward, z, steps] = parts;
@@ -114,34 +137,34 @@ class Half {
     return {symmetric(weighted, inward), symmetric(weighted, z), symmetric(steps, steps)};
   }
 
-  [[nodiscard]] std::vector<double> covarying(const std::vector<double>& matrix,
-                                              const Direction& direction) const {
-    std::vector<double> factors = centred(along(matrix, direction));
-    for (std::size_t k = 0; k < factors.size(); ++k) {
-      factors[k] *= weights[k];
-    }
-    return factors;
+  // The rows add up to the sum of each step times its own length along the direction.
+  [[nodiscard]] Term steps_along(const Direction& v) const {
+    return {z_.values,
+            [this, &v, here = along(z_.values, v, 0), step = 0.0](std::size_t k) mutable {
+              const bool is_last = k + 1 == rows.size();
+              const double next = is_last ? 0 : along(z_.values, v, k + 1);
+              const double before = step;
+              step = !is_last && rows[k + 1] == rows[k] + 1 ? next - here : 0;
+              here = next;
+              return before - step;
+            }};
   }
 
-  // With these, the rows add up to the sum of each step times its own length along the direction.
-  [[nodiscard]] std::vector<double> step_factors(const std::vector<double>& values) const {
-    std::vector<double> factors(values.size());
-    for (std::size_t k = 1; k < values.size(); ++k) {
-      const double step = rows[k] == rows[k - 1] + 1 ? values[k] - values[k - 1] : 0;
-      factors[k] += step;
-      factors[k - 1] -= step;
-    }
-    return factors;
-  }
-
-  [[nodiscard]] Direction sum_rows(const std::vector<double>& matrix,
-                                   const std::vector<double>& factors, Direction sum) const {
-    constexpr std::size_t at_once = 8;  // The product walks down columns.
+  // A few rows at a time, so that those that a factor has read are still in the cache.
+  [[nodiscard]] Direction sum_rows(std::initializer_list<Term> terms) const {
+    std::array<double, 4> factors{};
+    Direction sum(d_);
     for (std::size_t k = 0; k + 1 < stretch_starts_.size(); ++k) {
-      for (std::size_t at = stretch_starts_[k]; at < stretch_starts_[k + 1]; at += at_once) {
-        multiply_add(
-            {.rows = 1, .depth = std::min(at_once, stretch_starts_[k + 1] - at), .columns = d_},
-            &factors[at], &matrix[rows[at] * d_], sum.data());
+      const std::size_t end = stretch_starts_[k + 1];
+      for (std::size_t at = stretch_starts_[k]; at < end; at += factors.size()) {
+        const std::size_t count = std::min(factors.size(), end - at);
+        for (const Term& term : terms) {
+          for (std::size_t i = 0; i < count; ++i) {
+            factors[i] = term.factor(at + i);
+          }
+          multiply_add({.rows = 1, .depth = count, .columns = d_}, factors.data(),
+                       &term.values[rows[at] * d_], sum.data());
+        }
       }
     }
     return sum;
@@ -150,6 +173,8 @@ class Half {
   const FramedSample& sample_;
   std::size_t d_;
   std::vector<std::size_t> stretch_starts_;
+  Matrix z_;
+  Matrix inward_;
 };
 
 struct SuspectSum {

@@ -8,8 +8,48 @@
 
 #include "core/draws/window.h"
 #include "core/kernels/points.h"
+#include "core/kernels/simd/loops.h"
 
 namespace ksdmon::core {
+namespace {
+
+std::vector<Covariation> covariations_of(const FramedSample& sample) {
+  const std::size_t d = sample.dimension;
+  const auto mean_of = [&](const std::vector<double>& rows) {
+    std::vector<double> mean(d);
+    multiply_add({.rows = 1, .depth = sample.size(), .columns = d}, sample.weights.data(),
+                 rows.data(), mean.data());
+    return mean;
+  };
+  const std::vector<double> u_mean = mean_of(sample.u);
+  const std::vector<double> t_mean = mean_of(sample.t);
+  std::vector<double> u_variance(d);
+  std::vector<double> t_variance(d);
+  std::vector<double> covariance(d);
+  const auto add = [&](std::size_t i, double* __restrict uu, double* __restrict tt,
+                       double* __restrict ut) {
+    const double weight = sample.weights[i];
+    for (std::size_t j = 0; j < d; ++j) {
+      const double u = sample.u[(i * d) + j] - u_mean[j];
+      const double t = sample.t[(i * d) + j] - t_mean[j];
+      uu[j] += weight * u * u;
+      tt[j] += weight * t * t;
+      ut[j] += weight * u * t;
+    }
+  };
+  vectorised([&] {
+    for (std::size_t i = 0; i < sample.size(); ++i) {
+      add(i, u_variance.data(), t_variance.data(), covariance.data());
+    }
+  });
+  std::vector<Covariation> all(d);
+  for (std::size_t j = 0; j < d; ++j) {
+    all[j] = {u_mean[j], t_mean[j], u_variance[j], t_variance[j], covariance[j]};
+  }
+  return all;
+}
+
+}  // namespace
 
 FramedSample::FramedSample(ChainSample sample, const Frame& frame, std::size_t chain_groups)
     : dimension(frame.dimension()),
@@ -29,41 +69,21 @@ FramedSample::FramedSample(ChainSample sample, const Frame& frame, std::size_t c
       std::ranges::transform(draws.scores, std::back_inserter(minus_g_), std::negate<>());
     }
     // Each draw stands for those that the sample skips around it.
-    const double stands_for = static_cast<double>(window.span) / static_cast<double>(draws.count);
+    const double stands_for =
+        std::log(static_cast<double>(window.span) / static_cast<double>(draws.count));
     for (const double log_weight : log_weights_of(draws)) {
-      log_weights.push_back(log_weight + std::log(stands_for));
+      log_weights.push_back(log_weight + stands_for);
     }
     for (std::size_t i = 0; i < draws.count; ++i) {
       cell_of.push_back((i * (cells / groups) / draws.count * groups) + (window.chain % groups));
     }
   }
   weights = shares_of(std::move(log_weights));
+  covariations = covariations_of(*this);
 }
 
 double FramedSample::effective_draws() const {
   return 1 / dot(weights.data(), weights.data(), size());
-}
-
-std::vector<Covariation> covariations(const FramedSample& sample) {
-  const std::size_t d = sample.dimension;
-  std::vector<Covariation> all(d);
-  for (std::size_t i = 0; i < sample.size(); ++i) {
-    for (std::size_t j = 0; j < d; ++j) {
-      all[j].u_mean += sample.weights[i] * sample.u[(i * d) + j];
-      all[j].t_mean += sample.weights[i] * sample.t[(i * d) + j];
-    }
-  }
-  for (std::size_t i = 0; i < sample.size(); ++i) {
-    const double weight = sample.weights[i];
-    for (std::size_t j = 0; j < d; ++j) {
-      const double u = sample.u[(i * d) + j] - all[j].u_mean;
-      const double t = sample.t[(i * d) + j] - all[j].t_mean;
-      all[j].u_variance += weight * u * u;
-      all[j].t_variance += weight * t * t;
-      all[j].covariance += weight * u * t;
-    }
-  }
-  return all;
 }
 
 }  // namespace ksdmon::core

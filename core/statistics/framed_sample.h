@@ -5,9 +5,19 @@
 
 #include "core/draws/chain_sample.h"
 #include "core/frame/frame.h"
+#include "core/parallel/vectorised.h"
 #include "core/statistics/batch_means.h"
 
 namespace ksdmon::core {
+
+// The weighted moments of one parameter's u and t.
+struct Covariation {
+  double u_mean = 0;
+  double t_mean = 0;
+  double u_variance = 0;
+  double t_variance = 0;
+  double covariance = 0;
+};
 
 // Draws in a frame, as rows of d numbers, each in a cell of its group of chains. The cells of the
 // first half of every chain come before `cells / 2`.
@@ -26,14 +36,17 @@ class FramedSample {
     std::vector<double> sums(cells * width);
     std::vector<double> values(width);
     Cells all{.groups = groups, .width = width, .weights = std::vector<double>(cells)};
-    for (std::size_t i = 0; i < size(); ++i) {
-      fill(i, values.data());
-      double* cell = &sums[cell_of[i] * width];
-      for (std::size_t k = 0; k < width; ++k) {
-        cell[k] += weights[i] * values[k];
+    vectorised([&] {
+      for (std::size_t i = 0; i < size(); ++i) {
+        fill(i, values.data());
+        const double weight = weights[i];
+        double* cell = &sums[cell_of[i] * width];
+        for (std::size_t k = 0; k < width; ++k) {
+          cell[k] += weight * values[k];
+        }
+        all.weights[cell_of[i]] += weight;
       }
-      all.weights[cell_of[i]] += weights[i];
-    }
+    });
     for (std::size_t cell = 0; cell < cells; ++cell) {
       all.sums.push_back(&sums[cell * width]);
     }
@@ -50,21 +63,11 @@ class FramedSample {
   std::vector<double> t;
   std::vector<double> weights;  // They add up to 1.
   std::vector<std::size_t> cell_of;
+  std::vector<Covariation> covariations;
 
  private:
   std::vector<double> z_;
   std::vector<double> minus_g_;
 };
-
-// The weighted moments of one parameter's u and t.
-struct Covariation {
-  double u_mean = 0;
-  double t_mean = 0;
-  double u_variance = 0;
-  double t_variance = 0;
-  double covariance = 0;
-};
-
-std::vector<Covariation> covariations(const FramedSample& sample);
 
 }  // namespace ksdmon::core

@@ -17,7 +17,8 @@ namespace {
 
 // log x plus a constant, to 0.03: the bits of a number are its exponent and then its fraction.
 double rough_log(double x) {
-  return static_cast<double>(std::bit_cast<std::int64_t>(x)) * (std::numbers::ln2 / 0x1p52);
+  const auto high_bits = static_cast<std::int32_t>(std::bit_cast<std::uint64_t>(x) >> 32U);
+  return high_bits * (std::numbers::ln2 / 0x1p20);
 }
 
 // Evenly spaced draws, with the log of each score's distance from its mean.
@@ -51,8 +52,9 @@ class ScoreSizes {
   // The parameter that goes most with the size of all scores together.
   [[nodiscard]] std::size_t likeliest_scale() const {
     std::vector<double> totals(rows());
+    const std::vector<double> ones(d_, 1);
     for (std::size_t i = 0; i < rows(); ++i) {
-      totals[i] = std::accumulate(&sizes_[i * d_], &sizes_[i * d_] + d_, 0.0);
+      totals[i] = inner_product(ones, &sizes_[i * d_]);
     }
     centre(totals.data());
     std::vector<double> fits(d_);
@@ -144,8 +146,8 @@ std::optional<Funnel> steepest_funnel(const ChainSample& sample, const Marginals
   std::iota(candidates.begin(), candidates.end(), 0);
   const ScoreSizes sizes(sample, marginals);
   if (constexpr std::size_t most = 24; d > most) {
-    std::ranges::sort(candidates, std::greater<>(),
-                      [&](std::size_t j) { return std::pair(times[j], j); });
+    std::ranges::partial_sort(candidates, candidates.begin() + 8, std::greater<>(),
+                              [&](std::size_t j) { return std::pair(times[j], j); });
     candidates.resize(8);
     candidates.back() = sizes.likeliest_scale();
   }

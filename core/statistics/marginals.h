@@ -30,7 +30,12 @@ struct MeanAndVariance {
 
 struct Marginals {
   // Of a parameter in a whole chain, which is an index into the sample.
-  [[nodiscard]] MeanAndVariance in_chain(std::size_t chain, std::size_t j) const;
+  [[nodiscard]] MeanAndVariance in_chain(std::size_t chain, std::size_t j) const {
+    const MeanAndVariance& a = in_half(2 * chain, j);
+    const MeanAndVariance& b = in_half((2 * chain) + 1, j);
+    const double gap = (a.mean - b.mean) / 2;
+    return {b.mean + gap, ((a.variance + b.variance) / 2) + (gap * gap)};
+  }
   [[nodiscard]] const MeanAndVariance& in_half(std::size_t half, std::size_t j) const {
     return halves[(half * parameters.size()) + j];
   }

@@ -36,29 +36,41 @@ ParameterMoments parameter_moments(const BatchMean* of) {
                              effective_size(variance_from(square, of[Moment::u_fourth]), square))};
 }
 
-Estimate pooled_variance_identity(const Cells& cells) {
-  const std::size_t d = cells.width / Moment::count;
-  std::vector<double> averages(cells.sums.size());
-  Cells pooled{.groups = cells.groups, .width = 1, .weights = cells.weights};
-  for (std::size_t cell = 0; cell < averages.size(); ++cell) {
-    for (std::size_t j = 0; j < d && cells.sums[cell] != nullptr; ++j) {
-      averages[cell] += cells.sums[cell][(j * Moment::count) + Moment::ut];
-    }
-    averages[cell] /= static_cast<double>(d);
-    pooled.sums.push_back(&averages[cell]);
+// Of the parameters first ... end - 1.
+Cells parameters_of(const Cells& cells, std::size_t first, std::size_t end) {
+  Cells part = cells;
+  part.width = (end - first) * Moment::count;
+  for (const double*& sums : part.sums) {
+    sums = sums != nullptr ? sums + (first * Moment::count) : nullptr;
   }
-  const Estimate mean = batch_means(pooled).front();
-  return {mean.value - 1, mean.error};
+  return part;
 }
 
 }  // namespace
 
 Moments moments_of(const Cells& cells) {
-  const std::vector<BatchMean> means = batch_means(cells);
-  Moments moments{.pooled_variance = pooled_variance_identity(cells)};
-  for (std::size_t at = 0; at < means.size(); at += Moment::count) {
-    moments.parameters.push_back(parameter_moments(&means[at]));
+  constexpr std::size_t at_once = 36;  // Parameters whose cells the cache holds.
+  const std::size_t d = cells.width / Moment::count;
+  Moments moments;
+  moments.parameters.reserve(d);
+  std::vector<double> averages(cells.sums.size());  // Of ut, over the parameters.
+  for (std::size_t first = 0; first < d; first += at_once) {
+    const Cells part = parameters_of(cells, first, std::min(d, first + at_once));
+    const std::vector<BatchMean> means = batch_means(part);
+    for (std::size_t at = 0; at < part.width; at += Moment::count) {
+      moments.parameters.push_back(parameter_moments(&means[at]));
+      for (std::size_t cell = 0; cell < averages.size(); ++cell) {
+        averages[cell] += part.sums[cell] != nullptr ? part.sums[cell][at + Moment::ut] : 0;
+      }
+    }
   }
+  Cells pooled{.groups = cells.groups, .width = 1, .weights = cells.weights};
+  for (double& average : averages) {
+    average /= static_cast<double>(d);
+    pooled.sums.push_back(&average);
+  }
+  const Estimate mean = batch_means(pooled).front();
+  moments.pooled_variance = {mean.value - 1, mean.error};
   return moments;
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/draws/window.h"
+#include "core/kernels/simd/loops.h"
 
 namespace ksdmon::core {
 namespace {
@@ -32,6 +33,8 @@ bool scores_point_outward(const ChainSample& sample, std::size_t dimension) {
   double sum = 0;
   double votes = 0;
   double square_votes = 0;
+  std::vector<double> position(d);
+  std::vector<double> score(d);
   for (const ChainWindow& window : sample) {
     const DrawBatch& draws = window.draws;
     const std::vector<double> x = column_means(draws.positions, d);
@@ -40,10 +43,11 @@ bool scores_point_outward(const ChainSample& sample, std::size_t dimension) {
       if (!has_moved(draws, i)) {
         continue;
       }
-      double product = 0;
       for (std::size_t j = 0; j < d; ++j) {
-        product += (draws.positions[(i * d) + j] - x[j]) * (draws.scores[(i * d) + j] - s[j]);
+        position[j] = draws.positions[(i * d) + j] - x[j];
+        score[j] = draws.scores[(i * d) + j] - s[j];
       }
+      const double product = inner_product(position, score.data());
       const double vote = product / (std::abs(product) + 0.1);  // Bounded: no draw decides alone.
       count += 1;
       sum += product;

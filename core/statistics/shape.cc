@@ -1,9 +1,12 @@
 #include "core/statistics/shape.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+
+#include "core/kernels/simd/loops.h"
 
 namespace ksdmon::core {
 namespace {
@@ -86,50 +89,103 @@ Estimate tail_reach(const BatchMean& identity, const BatchMean& share) {
           std::sqrt(std::max(own, identity.error * identity.error / 4) + missing) / share.value};
 }
 
+// The terms of some neighbouring parameters, as a row for each ShapeSum.
+class ShapeTerms {
+ public:
+  static constexpr std::size_t most = 128;  // Parameters whose cells the cache holds.
+
+  ShapeTerms(const ShapeIdentities& identities, const FramedSample& sample, std::size_t first)
+      : width(std::min(most, sample.dimension - first)),
+        identities_(identities),
+        sample_(sample),
+        first_(first) {
+    for (std::size_t k = 0; k < width; ++k) {
+      const Covariation& of = sample.covariations[first + k];
+      u_mean_[k] = of.u_mean;
+      t_mean_[k] = of.t_mean;
+      // Scores that do not pull inward have no shape to compare with.
+      if (of.covariance > 0.01) {
+        u_scale_[k] = 1 / std::sqrt(of.u_variance);
+        t_scale_[k] = 1 / (u_scale_[k] * of.covariance);
+      }
+    }
+  }
+
+  [[nodiscard]] bool has_shape(std::size_t k) const { return u_scale_[k] > 0; }
+
+  void fill(std::size_t draw, double* values) {
+    const std::size_t at = (draw * sample_.dimension) + first_;
+    standardise(&sample_.u[at], &sample_.t[at]);
+    fill_bulk(values + (ShapeSum::skew * width), values + (ShapeSum::peak * width));
+    fill_tail(-1, values + (ShapeSum::lower * width), values + (ShapeSum::lower_count * width));
+    fill_tail(1, values + (ShapeSum::upper * width), values + (ShapeSum::upper_count * width));
+  }
+
+  const std::size_t width;
+
+ private:
+  using Row = std::array<double, most>;
+
+  void standardise(const double* __restrict u, const double* __restrict t) {
+    for (std::size_t k = 0; k < width; ++k) {
+      u_[k] = (u[k] - u_mean_[k]) * u_scale_[k];
+      t_[k] = (t[k] - t_mean_[k]) * t_scale_[k];
+    }
+  }
+
+  void fill_bulk(double* __restrict skew, double* __restrict peak) const {
+    const ShapeIdentities identities = identities_;
+    for (std::size_t k = 0; k < width; ++k) {
+      const DampedPowers f(u_[k]);
+      const double if_shaped = identities.peak(f, u_[k], t_[k]);
+      skew[k] = identities.skew(f, t_[k]);
+      peak[k] = has_shape(k) ? if_shaped : 0;
+    }
+  }
+
+  void fill_tail(double side, double* __restrict identity, double* __restrict count) const {
+    for (std::size_t k = 0; k < width; ++k) {
+      count[k] = side * u_[k] > tail_start ? 1 : 0;
+      identity[k] = count[k] * ((t_[k] * (u_[k] - (side * tail_start))) - 1);
+    }
+  }
+
+  ShapeIdentities identities_;
+  const FramedSample& sample_;
+  std::size_t first_;
+  Row u_mean_{};
+  Row t_mean_{};
+  Row u_scale_{};
+  Row t_scale_{};
+  Row u_{};
+  Row t_{};
+};
+
 }  // namespace
 
 Shapes shapes_of(const FramedSample& sample) {
   static const ShapeIdentities identities;
   const std::size_t d = sample.dimension;
-  const std::vector<Covariation> moments = covariations(sample);
-  std::vector<double> u_scale(d);
-  std::vector<double> t_scale(d);
-  for (std::size_t j = 0; j < d; ++j) {
-    // Scores that do not pull inward have no shape to compare with.
-    if (moments[j].covariance > 0.01) {
-      u_scale[j] = 1 / std::sqrt(moments[j].u_variance);
-      t_scale[j] = 1 / (u_scale[j] * moments[j].covariance);
-    }
-  }
-
   Shapes shapes{.parameters = std::vector<ParameterShape>(
                     d, {no_evidence, no_evidence, no_evidence, no_evidence})};
+  const std::vector<double> ones(ShapeTerms::most, 1);
   std::vector<double> pooled(2 * sample.size());
-  constexpr std::size_t at_once = 64;  // Parameters whose cells the cache holds.
-  for (std::size_t first = 0; first < d; first += at_once) {
-    const std::size_t end = std::min(d, first + at_once);
-    const auto fill = [&](std::size_t i, double* values) {
-      for (std::size_t j = first; j < end; ++j, values += ShapeSum::count) {
-        const double u = (sample.u[(i * d) + j] - moments[j].u_mean) * u_scale[j];
-        const double t = (sample.t[(i * d) + j] - moments[j].t_mean) * t_scale[j];
-        const DampedPowers f(u);
-        values[ShapeSum::skew] = identities.skew(f, t);
-        values[ShapeSum::peak] = u_scale[j] > 0 ? identities.peak(f, u, t) : 0;
-        values[ShapeSum::lower_count] = static_cast<double>(u < -tail_start);
-        values[ShapeSum::upper_count] = static_cast<double>(u > tail_start);
-        values[ShapeSum::lower] = values[ShapeSum::lower_count] * ((t * (u + tail_start)) - 1);
-        values[ShapeSum::upper] = values[ShapeSum::upper_count] * ((t * (u - tail_start)) - 1);
-        pooled[2 * i] += values[ShapeSum::skew];
-        pooled[(2 * i) + 1] += values[ShapeSum::peak];
-      }
-    };
-    const std::vector<BatchMean> means = sample.means((end - first) * ShapeSum::count, fill);
-    for (std::size_t j = first; j < end; ++j) {
-      const BatchMean* of = &means[(j - first) * ShapeSum::count];
-      if (u_scale[j] > 0) {
-        shapes.parameters[j] = {of[ShapeSum::skew], of[ShapeSum::peak],
-                                tail_reach(of[ShapeSum::lower], of[ShapeSum::lower_count]),
-                                tail_reach(of[ShapeSum::upper], of[ShapeSum::upper_count])};
+  for (std::size_t first = 0; first < d; first += ShapeTerms::most) {
+    ShapeTerms terms(identities, sample, first);
+    const std::size_t width = terms.width;
+    const std::vector<BatchMean> means =
+        sample.means(width * ShapeSum::count, [&](std::size_t i, double* values) {
+          terms.fill(i, values);
+          pooled[2 * i] += inner_product({values + (ShapeSum::skew * width), width}, ones.data());
+          pooled[(2 * i) + 1] +=
+              inner_product({values + (ShapeSum::peak * width), width}, ones.data());
+        });
+    for (std::size_t k = 0; k < width; ++k) {
+      const auto of = [&](ShapeSum::Index which) { return means[(which * width) + k]; };
+      if (terms.has_shape(k)) {
+        shapes.parameters[first + k] = {of(ShapeSum::skew), of(ShapeSum::peak),
+                                        tail_reach(of(ShapeSum::lower), of(ShapeSum::lower_count)),
+                                        tail_reach(of(ShapeSum::upper), of(ShapeSum::upper_count))};
       }
     }
   }
@@ -144,7 +200,7 @@ Shapes shapes_of(const FramedSample& sample) {
 
 std::vector<bool> ruled_by_one_score(const FramedSample& sample) {
   const std::size_t d = sample.dimension;
-  const std::vector<Covariation> moments = covariations(sample);
+  const std::vector<Covariation>& moments = sample.covariations;
   std::vector<bool> ruled(d);
   for (std::size_t i = 0; i < sample.size(); ++i) {
     for (std::size_t j = 0; j < d; ++j) {

@@ -18,7 +18,7 @@ using Result = std::optional<Finding>;
 
 Result heavy_weights(Evidence& evidence) {
   constexpr double heavy = 0.42;  // 1/2, less the estimate's noise.
-  const double index = evidence.is_weighted() ? weight_tail_index(evidence.sample) : 0;
+  const double index = evidence.is_weighted() ? weight_tail_index(evidence.sample()) : 0;
   return index < heavy ? Result() : Finding{Effect::blocks, say::heavy_weights(index)};
 }
 
@@ -45,7 +45,7 @@ Result single_chains_mixed(Evidence& evidence) {
   constexpr double largest = 1.1;
   const RunSpec& spec = evidence.spec;
   const bool pooled = spec.chains > (spec.settings.ensemble ? 1 : max_chain_groups);
-  const RHat r_hat = pooled ? largest_split_r_hat(evidence.marginals) : RHat();
+  const RHat r_hat = pooled ? largest_split_r_hat(evidence.marginals()) : RHat();
   if (r_hat.value <= largest) {
     return std::nullopt;
   }

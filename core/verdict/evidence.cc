@@ -41,7 +41,7 @@ Identities failing(Identities identities) {
   return identities;
 }
 
-Identities moment_identities(const Moments& moments, const Settings& settings) {
+Identities moment_identities(const Moments& moments, const Settings& settings, bool is_only_look) {
   const double unit = 1 / std::sqrt(settings.target_ess);
   const auto tests = static_cast<double>(2 * moments.parameters.size());
   // Noise that the scores bring along must not excuse an error.
@@ -59,6 +59,11 @@ Identities moment_identities(const Moments& moments, const Settings& settings) {
                                  excused(of.variance_noise)));
     pooled_noise += 2 * excused(of.variance_noise) / tests;
   }
+  // An average over a few parameters is nearly as noisy as one. Repeated looks wait for that to
+  // pass.
+  if (is_only_look) {
+    pooled_noise = std::max(pooled_noise, excused(3 / std::sqrt(tests / 2)));
+  }
   identities.push_back(held_to(Kind::variance, Identity::pooled, moments.pooled_variance,
                                std::numbers::sqrt2 * unit, 1, pooled_noise));
   put_surest_first(identities);
@@ -68,13 +73,11 @@ Identities moment_identities(const Moments& moments, const Settings& settings) {
 }  // namespace
 
 Evidence::Evidence(const RunSpec& run, const DrawSource& source, const EpochSums& sums,
-                   const Look& seen)
+                   const Look& seen, bool is_only_look)
     : spec(run),
       frame(sums.frame()),
       look(seen),
-      sample(sample_chains(source, seen.lengths, seen.first_kept_draw, rough_sampling(run))),
-      marginals(marginals_of(sample, run.dimension)),
-      moments(moment_identities(seen.moments, run.settings)),
+      moments(moment_identities(seen.moments, run.settings, is_only_look)),
       source_(source),
       groups_(sums.layout().groups()) {}
 
@@ -86,6 +89,20 @@ bool Evidence::is_weighted() const {
 double Evidence::mixing_ess() const {
   const double ess = look.moments.parameters[look.slowest].mixing_ess;
   return is_weighted() ? std::min(ess, look.draws_by_weight) : ess;
+}
+
+const ChainSample& Evidence::sample() {
+  if (!sample_) {
+    sample_ = sample_chains(source_, look.lengths, look.first_kept_draw, rough_sampling(spec));
+  }
+  return *sample_;
+}
+
+const Marginals& Evidence::marginals() {
+  if (!marginals_) {
+    marginals_ = marginals_of(sample(), spec.dimension);
+  }
+  return *marginals_;
 }
 
 const FramedSample& Evidence::framed() {
@@ -146,8 +163,12 @@ const Identities& Evidence::combination_faults() {
   constexpr double tests = 5;
   Identities all;
   for (const Suspect::Kind kind : {Suspect::narrow, Suspect::wide, Suspect::broad}) {
-    all.push_back(held_to(Kind::combination_variance, kind, suspects()[kind].variance_identity,
-                          3 * std::numbers::sqrt2 * unit, tests));
+    const Estimate& error = suspects()[kind].variance_identity;
+    Identity& identity = all.emplace_back(
+        held_to(Kind::combination_variance, kind, error, 3 * std::numbers::sqrt2 * unit, tests));
+    // Draws that are too wide are that much noisier, which must not excuse them.
+    identity.allowance =
+        std::max(identity.tolerance, identity.allowance / (1 + std::max(error.value, 0.0)));
   }
   for (const Suspect::Kind kind : {Suspect::shifted, Suspect::broad}) {
     all.push_back(

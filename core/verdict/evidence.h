@@ -17,17 +17,20 @@
 
 namespace ksdmon::core {
 
-// All that the criteria may read at one look. What needs the draws in the frame is costly, and is
+// All that the criteria may read at one look. What needs the draws themselves is costly, and is
 // worked out when it is first asked for. The arguments must outlive this.
 class Evidence {
  public:
-  Evidence(const RunSpec& run, const DrawSource& source, const EpochSums& sums, const Look& seen);
+  Evidence(const RunSpec& run, const DrawSource& source, const EpochSums& sums, const Look& seen,
+           bool is_only_look);
 
   [[nodiscard]] double target_ess() const { return spec.settings.target_ess; }
   // The least of the parameters', and no more than the weights allow.
   [[nodiscard]] double mixing_ess() const;
   [[nodiscard]] bool is_weighted() const;
 
+  const ChainSample& sample();  // Of the kept draws.
+  const Marginals& marginals();
   const FramedSample& framed();
   const Suspects& suspects();
   const std::optional<WorstPair>& pair();
@@ -42,13 +45,13 @@ class Evidence {
   const RunSpec& spec;
   const Frame& frame;
   const Look& look;
-  const ChainSample sample;  // Of the kept draws.
-  const Marginals marginals;
   const Identities moments;  // Every mean and variance, and their average; the surest fault first.
 
  private:
   const DrawSource& source_;
   std::size_t groups_;
+  std::optional<ChainSample> sample_;
+  std::optional<Marginals> marginals_;
   std::optional<FramedSample> framed_;
   std::optional<Suspects> suspects_;
   std::optional<std::optional<WorstPair>> pair_;

@@ -20,6 +20,7 @@ struct Inspected {
   const RunSpec& spec;
   const ChainSample& sample;
   const Marginals& marginals;
+  std::optional<Disagreement> disagreement = find_disagreement(sample, marginals);
 };
 
 using Words = std::optional<std::string>;
@@ -81,7 +82,7 @@ constexpr auto fault_checks = std::to_array<FaultCheck>({
      .withholds = Withholds::any_verdict,
      .find =
          [](const Inspected& run) {
-           const std::optional<Disagreement> found = find_disagreement(run.sample, run.marginals);
+           const std::optional<Disagreement>& found = run.disagreement;
            return found && !found->modes.empty() ? Words(say::modes(run.spec, *found))
                                                  : std::nullopt;
          },
@@ -100,8 +101,7 @@ constexpr auto fault_checks = std::to_array<FaultCheck>({
      .withholds = Withholds::any_verdict,
      .find =
          [](const Inspected& run) {
-           const Words apart =
-               if_any(run, find_disagreement(run.sample, run.marginals), say::apart);
+           const Words apart = if_any(run, run.disagreement, say::apart);
            return apart ? apart
                         : if_any(run, find_odd_chain(run.sample, run.marginals), say::odd_chain);
          },
@@ -121,9 +121,9 @@ std::vector<Fault> find_faults(const RunSpec& spec, const ChainSample& sample,
                                const Marginals& marginals) {
   std::vector<Fault> faults;
   bool explained = false;
+  const Inspected run{spec, sample, marginals};
   for (const FaultCheck& check : fault_checks) {
-    if (const Words words =
-            check.may_follow && explained ? std::nullopt : check.find({spec, sample, marginals})) {
+    if (const Words words = check.may_follow && explained ? std::nullopt : check.find(run)) {
       faults.push_back({{std::string(check.code), *words}, check.withholds, check.is_warning});
       explained = explained || check.withholds == Withholds::any_verdict;
     }

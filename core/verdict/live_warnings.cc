@@ -43,7 +43,8 @@ bool has_code(const std::vector<Notice>& notices, std::string_view code) {
 }  // namespace
 
 std::vector<Notice> LiveWarnings::about(const std::vector<std::uint64_t>& lengths,
-                                        const Report& report, std::vector<Notice> known) {
+                                        const Report& report, std::vector<Notice> known,
+                                        bool is_behind) {
   // With very many chains, one or another of them is always passing a mark.
   std::vector<std::uint64_t> marks =
       lengths.size() > max_chain_groups ? equalised(lengths) : lengths;
@@ -55,7 +56,9 @@ std::vector<Notice> LiveWarnings::about(const std::vector<std::uint64_t>& length
       report.verdict == Verdict::running;
   std::vector<Notice> warnings = std::move(known);
   if (!is_seen) {
-    inspect(marks, burn_in);
+    if (!is_behind) {
+      inspect(marks, burn_in);
+    }
     const bool has_cause = !warnings.empty() && report.verdict == Verdict::running;
     for (const Notice& fault : faults_) {
       // Of the causes that exclude each other, the look's stands.
@@ -69,7 +72,7 @@ std::vector<Notice> LiveWarnings::about(const std::vector<std::uint64_t>& length
   if (warnings.empty() &&
       report.mixing_ess.value_or(100) >= std::min(100.0, report.target_mixing_ess)) {
     if (const std::optional<Notice>& tails =
-            heavy_tails(marks, report.first_kept_draw.value_or(0))) {
+            is_behind ? tails_ : heavy_tails(marks, report.first_kept_draw.value_or(0))) {
       warnings.push_back(*tails);
     }
   }

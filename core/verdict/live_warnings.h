@@ -18,9 +18,10 @@ class LiveWarnings {
   // Both must outlive this.
   LiveWarnings(const RunSpec& spec, const DrawSource& source) : spec_(spec), source_(source) {}
 
-  // `known` are those of the latest look, which gives way to none of these.
+  // `known` are those of the latest look, which gives way to none of these. While the sums are
+  // behind, the draws are not inspected anew.
   std::vector<Notice> about(const std::vector<std::uint64_t>& lengths, const Report& report,
-                            std::vector<Notice> known);
+                            std::vector<Notice> known, bool is_behind);
 
  private:
   void inspect(const std::vector<std::uint64_t>& lengths, std::uint64_t burn_in);

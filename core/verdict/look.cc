@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -17,33 +18,59 @@ std::span<const DrawSums> slots_of(const EpochSums& sums, std::size_t first, std
   return std::span(sums.blocks()).subspan(first * groups, (end - first) * groups);
 }
 
-DrawSums total(std::span<const DrawSums> blocks) {
-  DrawSums all;
-  for (const DrawSums& block : blocks) {
-    all.add(block);
+// The sums of u and u^2 over some blocks.
+class Positions {
+ public:
+  explicit Positions(std::size_t d) : sums_(2 * d) {}
+  Positions(std::span<const DrawSums> blocks, std::size_t d) : Positions(d) {
+    for (const DrawSums& block : blocks) {
+      weight_ += block.weight;
+      for (std::size_t j = 0; j < d && !block.moments.empty(); ++j) {
+        sums_[2 * j] += block.moments[(j * Moment::count) + Moment::u];
+        sums_[(2 * j) + 1] += block.moments[(j * Moment::count) + Moment::u_squared];
+      }
+    }
   }
-  return all;
-}
 
-std::vector<MeanAndVariance> positions_of(const DrawSums& sums, std::size_t d) {
-  std::vector<MeanAndVariance> all(d);
-  for (std::size_t j = 0; j < d; ++j) {
-    const double mean = sums.mean(Moment::u, j);
-    all[j] = {mean, sums.mean(Moment::u_squared, j) - (mean * mean)};
+  void add(const Positions& other) {
+    weight_ += other.weight_;
+    std::ranges::transform(sums_, other.sums_, sums_.begin(), std::plus<>());
   }
-  return all;
-}
+
+  [[nodiscard]] double weight() const { return weight_; }
+  [[nodiscard]] bool has_weight() const { return DrawSums{.weight = weight_}.has_weight(); }
+
+  [[nodiscard]] std::vector<MeanAndVariance> moments() const {
+    std::vector<MeanAndVariance> all(sums_.size() / 2);
+    const double share = 1 / weight_;
+    for (std::size_t j = 0; j < all.size(); ++j) {
+      const double mean = sums_[2 * j] * share;
+      all[j] = {mean, (sums_[(2 * j) + 1] * share) - (mean * mean)};
+    }
+    return all;
+  }
+
+ private:
+  double weight_ = 0;
+  std::vector<double> sums_;
+};
 
 // A stage is two slots of every chain. Its misfits are its KSD, how far out its farthest parameter
 // is, and how narrow all of them are, as after a shared start at the mode.
 std::size_t burn_in_slots(const EpochSums& sums, std::size_t slots) {
   const std::size_t d = sums.frame().dimension();
   const std::size_t count = slots / 2;
-  const DrawSums latest = total(slots_of(sums, count / 2 * 2, 2 * count));
-  if (!latest.has_weight()) {
-    return 0;
+  std::vector<Positions> of_stage;
+  Positions latest(d);
+  for (std::size_t stage = 0; stage < count; ++stage) {
+    if (!of_stage.emplace_back(slots_of(sums, 2 * stage, (2 * stage) + 2), d).has_weight()) {
+      return 0;
+    }
+    if (stage >= count / 2) {
+      latest.add(of_stage.back());
+    }
   }
-  const std::vector<MeanAndVariance> usual = positions_of(latest, d);
+  const std::vector<MeanAndVariance> usual = latest.moments();
   Grouping stages(count, sums.layout().blocks());
   for (std::size_t block = 0; block < 2 * count * sums.layout().groups(); ++block) {
     stages.group_of[block] = block / sums.layout().groups() / 2;
@@ -52,23 +79,20 @@ std::size_t burn_in_slots(const EpochSums& sums, std::size_t slots) {
 
   std::vector<std::vector<double>> misfits(3, std::vector<double>(count, 1));
   for (std::size_t stage = 0; stage < count; ++stage) {
-    const DrawSums own = total(slots_of(sums, 2 * stage, (2 * stage) + 2));
-    if (!own.has_weight()) {
-      return 0;
-    }
-    const std::vector<MeanAndVariance> here = positions_of(own, d);
+    const double weight = of_stage[stage].weight();
+    const std::vector<MeanAndVariance> here = of_stage[stage].moments();
     double farthest = 1;
-    double width = 0.1;
+    double squares = 0;
     for (std::size_t j = 0; j < d; ++j) {
       const double gap = here[j].mean - usual[j].mean;
       const double square =
           usual[j].variance > 0 ? (here[j].variance + (gap * gap)) / usual[j].variance : 1;
       farthest = std::max(farthest, square);
-      width += square / static_cast<double>(d);
+      squares += square;
     }
-    misfits[0][stage] = gram(stage, stage) / own.weight / own.weight;
+    misfits[0][stage] = gram(stage, stage) / weight / weight;
     misfits[1][stage] = farthest;
-    misfits[2][stage] = 1 / width;
+    misfits[2][stage] = 1 / (0.1 + (squares / static_cast<double>(d)));
   }
   return 2 * burn_in_stages(misfits);
 }
@@ -137,14 +161,15 @@ std::optional<std::size_t> find_excursion(const EpochSums& sums, std::uint64_t f
   const std::size_t d = sums.frame().dimension();
   const std::size_t first_slot = slots_within(layout, first_kept_draw);
   const std::size_t end_slot = std::max(layout.slot_of(judged), first_slot + 1);
-  const DrawSums before = total(slots_of(sums, first_slot, end_slot));
+  const Positions before(slots_of(sums, first_slot, end_slot), d);
   if (!before.has_weight()) {
     return std::nullopt;
   }
-  const std::vector<MeanAndVariance> usual = positions_of(before, d);
+  const std::vector<MeanAndVariance> usual = before.moments();
   for (const DrawSums& block : slots_of(sums, end_slot, layout.blocks() / layout.groups())) {
     // A few draws may be an outlier's.
-    for (std::size_t j = 0; j < d && block.has_weight() && block.effective_draws() > 7.5; ++j) {
+    const bool is_telling = block.has_weight() && block.effective_draws() > 7.5;
+    for (std::size_t j = 0; j < d && is_telling; ++j) {
       const double gap = block.mean(Moment::u, j) - usual[j].mean;
       if (gap * gap > 25 * usual[j].variance) {
         return j;

@@ -88,6 +88,14 @@ std::optional<std::uint64_t> draws_needed(const Blockers& blockers, std::uint64_
   return look_after(std::max(static_cast<std::uint64_t>(std::ceil(length)) - 1, draws)) - draws;
 }
 
+void wait_for(const Blockers& blockers, Outcome& outcome) {
+  for (const Blocker& blocker : blockers) {
+    outcome.blockers.push_back({blocker.code, blocker.finding.message});
+  }
+  outcome.reason = outcome.blockers.front().message;
+  outcome.draws_needed = draws_needed(blockers, *outcome.last_look);
+}
+
 void decide(Outcome& outcome, Verdict verdict, std::string reason) {
   outcome.verdict = verdict;
   outcome.reason = std::move(reason);
@@ -144,14 +152,23 @@ Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& 
     none.outcome.last_look = shortest_of(question.lengths);
     return none;
   }
-  Evidence evidence(spec, source, sums, *look);
+  Evidence evidence(spec, source, sums, *look, question.is_only_look);
   Judgement judgement{.outcome = {.last_look = look->draws,
                                   .first_kept_draw = look->first_kept_draw,
                                   .stein_ess = look->stein_ess,
                                   .mixing_ess = evidence.mixing_ess()},
                       .typical_diagonal = look->typical_diagonal};
   Outcome& outcome = judgement.outcome;
-  const std::vector<Fault> faults = find_faults(spec, evidence.sample, evidence.marginals);
+  if (question.is_passing) {
+    // Faults only ever withhold a verdict.
+    if (const Blockers blockers = blockers_of(evidence, {}, question.thorough);
+        !blockers.empty() && !finds_bias(blockers)) {
+      wait_for(blockers, outcome);
+      judgement.is_brief = true;
+      return judgement;
+    }
+  }
+  const std::vector<Fault> faults = find_faults(spec, evidence.sample(), evidence.marginals());
   for (const Fault& fault : faults) {
     if (fault.is_warning) {
       judgement.warnings.push_back(fault.notice);
@@ -169,15 +186,9 @@ Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& 
   } else if (finds_bias(blockers) && look->draws >= spec.settings.min_draws) {
     cause = decide_bias(evidence, judgement);
   } else {
-    for (const Blocker& blocker : blockers) {
-      outcome.blockers.push_back({blocker.code, blocker.finding.message});
-    }
-    outcome.reason = outcome.blockers.front().message;
-    outcome.draws_needed = draws_needed(blockers, look->draws);
+    wait_for(blockers, outcome);
   }
-  if (!question.is_passing || outcome.verdict != Verdict::running) {
-    outcome.max_r_hat = largest_rank_r_hat(evidence.sample, evidence.marginals);
-  }
+  outcome.max_r_hat = largest_rank_r_hat(evidence.sample(), evidence.marginals());
   outcome.worst_parameters = worst_errors(evidence, cause);
   return judgement;
 }

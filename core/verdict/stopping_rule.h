@@ -16,14 +16,16 @@ struct Judgement {
   Outcome outcome;  // With no stop: that is stop_policy.h's business.
   std::vector<Notice> warnings;
   std::optional<double> typical_diagonal;
+  bool is_brief = false;  // It has no warnings, R-hat or worst parameters.
 };
 
 struct Question {
   std::vector<std::uint64_t> lengths;  // As take_look() wants them.
   std::optional<std::uint64_t> first_kept_draw;
   bool thorough = false;  // Every check is made, even where cheaper ones already say to wait.
-  // Unless it decides, nobody will see its R-hat, whose ranks are costly.
+  // Another look follows at once. Unless this one may decide, it makes do with the criteria.
   bool is_passing = false;
+  bool is_only_look = false;
 };
 
 // Takes a look, and goes through the faults and the criteria to its verdict.

@@ -45,6 +45,24 @@ TEST(Library, AWholeVerdictCoversEveryDrawOfEveryChain) {
   EXPECT_NE(whole().verdict, Verdict::converged);
 }
 
+TEST(Library, OneLookAtOneParameterAllowsForChance) {
+  const auto passes = [](double spread) {
+    int count = 0;
+    for (unsigned seed = 0; seed < 40; ++seed) {
+      const Chains chains = normal_chains(4, 200, 1, seed, spread);
+      const RunSpec spec = spec_for(chains, {.target_ess = 600});
+      const Report report = ksdmon::evaluate(spec, views_of(chains), {.whole = true}).report;
+      count += std::ranges::count(report.blockers, "moment_error", &Notice::code) == 0 &&
+                       report.verdict != Verdict::biased
+                   ? 1
+                   : 0;
+    }
+    return count;
+  };
+  EXPECT_GE(passes(1), 36);
+  EXPECT_EQ(passes(1.17), 0);
+}
+
 TEST(Library, TheTableHasEachParametersErrors) {
   Chains chains = normal_chains(4, 1000, 3);
   for (DrawBatch& chain : chains) {

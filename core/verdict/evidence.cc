@@ -161,14 +161,20 @@ const Identities& Evidence::combination_faults() {
   }
   const double unit = 1 / std::sqrt(target_ess());
   constexpr double tests = 5;
+  // With few draws for each dimension the search finds only part of a wide direction, and so only
+  // part of its error.
+  const double share_found =
+      std::max(1 - (4 * static_cast<double>(spec.dimension) / framed().effective_draws()), 2.0 / 3);
   Identities all;
   for (const Suspect::Kind kind : {Suspect::narrow, Suspect::wide, Suspect::broad}) {
     const Estimate& error = suspects()[kind].variance_identity;
     Identity& identity = all.emplace_back(
         held_to(Kind::combination_variance, kind, error, 3 * std::numbers::sqrt2 * unit, tests));
     // Draws that are too wide are that much noisier, which must not excuse them.
-    identity.allowance =
-        std::max(identity.tolerance, identity.allowance / (1 + std::max(error.value, 0.0)));
+    if (error.value > 0) {
+      identity.allowance =
+          share_found * std::max(identity.tolerance, identity.allowance / (1 + error.value));
+    }
   }
   for (const Suspect::Kind kind : {Suspect::shifted, Suspect::broad}) {
     all.push_back(

@@ -15,6 +15,8 @@ namespace ksdmon::bench {
 namespace {
 
 constexpr Settings plain{.moments = 0, .scale = Scale::none, .exact_draws = 0};
+constexpr Settings in_single{
+    .moments = 0, .scale = Scale::none, .exact_draws = 0, .precision = Precision::float32};
 constexpr Settings with_moments{.scale = Scale::none, .exact_draws = 0};
 // A target that no run reaches, so that every look and every rebuild is paid for.
 constexpr Settings judged{.target_ess = 1e9, .exact_draws = 0};
@@ -35,7 +37,7 @@ core::Points points_of(const core::SteinKernel& kernel, std::uint64_t first, std
 
 // New draws against a history of `draws`. An item is a pair.
 void pairs(benchmark::State& state, const Case& bench) {
-  constexpr std::size_t rows = 96;
+  constexpr std::size_t rows = 192;
   const core::ScopedSimdTarget target(bench.scalar ? core::simd_targets().back()
                                                    : core::simd_targets().front());
   const core::SteinKernel kernel({.dimension = bench.dimension, .settings = bench.settings});
@@ -87,6 +89,7 @@ void register_cases() {
   for (const std::size_t d : {2, 10, 100, 1000}) {
     const std::size_t beyond_cache = (64 << 20) / (16 * d);
     add(fmt::format("pairs/plain/d:{}", d), pairs, {plain, d, beyond_cache});
+    add(fmt::format("pairs/single/d:{}", d), pairs, {in_single, d, beyond_cache});
     add(fmt::format("pairs/default/d:{}", d), pairs, {with_moments, d, beyond_cache});
     add(fmt::format("pairs/two_threads/d:{}", d), pairs, {plain, d, beyond_cache, 2});
   }

@@ -11,7 +11,7 @@ import numpy as np
 from support import Server
 from support.paths import program
 
-from speed import peers
+from speed import peers, whole
 from speed.live import live
 from speed.programs import core_benchmarks, json_of, ksd_of
 from speed.tables import table
@@ -20,21 +20,36 @@ DIMENSIONS = (2, 10, 100, 1000)
 PEER_DRAWS = {2: 2048, 10: 2048, 100: 512, 1000: 256}
 
 
-def time_peers(d: int) -> dict[str, float]:
+def time_peers(d: int, dtype: type = np.float64) -> dict[str, float]:
     x = np.random.default_rng(d).standard_normal((PEER_DRAWS[d], d))
     ours = ksd_of(x, "--scale", "none", "--moments", 0, "--lengthscale", 1)
     with tempfile.TemporaryDirectory() as folder:
-        np.save(Path(folder, "x.npy"), x)
+        np.save(Path(folder, "x.npy"), x.astype(dtype))
         results = json_of(sys.executable, peers.__file__, Path(folder, "x.npy"))
     for name, result in results.items():
-        if not math.isclose(result["ksd"], ours, rel_tol=1e-9):
+        if not math.isclose(result["ksd"], ours, rel_tol=1e-9 if dtype is np.float64 else 1e-3):
             sys.exit(f"{name} gives {result['ksd']} at d = {d}, and ksdmon {ours}")
     return {name: result["ns"] for name, result in results.items()}
 
 
+def single() -> None:
+    whole.single()
+    ours = core_benchmarks("pairs/single/d:")
+    table(
+        ["d", *peers.PEERS, "ksdmon"],
+        (
+            [d, *time_peers(d, np.float32).values(), ours[f"pairs/single/d:{d}"]["ns"]]
+            for d in DIMENSIONS
+        ),
+    )
+
+
 def pairs() -> None:
     theirs = {d: time_peers(d) for d in DIMENSIONS}
-    ours = {name: run["ns"] for name, run in core_benchmarks("peak|pairs/.*/d:").items()}
+    ours = {
+        name: run["ns"]
+        for name, run in core_benchmarks("peak|pairs/(plain|default|two_threads|scalar)/d:").items()
+    }
     plain = {d: ours[f"pairs/plain/d:{d}"] for d in DIMENSIONS}
     table(
         ["d", *peers.PEERS, "ksdmon", "3d at peak"],
@@ -70,18 +85,18 @@ def runs() -> None:
             ]
         ],
     )
-    whole = core_benchmarks("memory/", 1) | core_benchmarks("run/")
+    cases = core_benchmarks("memory/", 1) | core_benchmarks("run/")
 
     def judged_over_plain(d: int) -> float:
-        judged = [name for name in whole if name.startswith(f"run/judged/d:{d}/")]
+        judged = [name for name in cases if name.startswith(f"run/judged/d:{d}/")]
         ratios = [
-            whole[name]["ns"] / whole[name.replace("judged", "plain")]["ns"] for name in judged
+            cases[name]["ns"] / cases[name.replace("judged", "plain")]["ns"] for name in judged
         ]
         return float(np.mean(ratios))
 
     table(["d", "Whole run, default / plain"], ([d, judged_over_plain(d)] for d in DIMENSIONS[:3]))
     for d in (2, 10):
-        small, large = (whole[f"memory/d:{d}/n:{n}"]["bytes"] for n in (10_240, 40_960))
+        small, large = (cases[f"memory/d:{d}/n:{n}"]["bytes"] for n in (10_240, 40_960))
         slope = (large - small) / 30_720
         print(
             f"\nMemory at d = {d}: {slope / (16 * d):.2f} times the draws' bytes, "
@@ -157,7 +172,15 @@ def sketch() -> None:
     )
 
 
-SECTIONS = {"pairs": pairs, "runs": runs, "server": server, "long": long_runs, "sketch": sketch}
+SECTIONS = {
+    "wide": whole.wide,
+    "single": single,
+    "pairs": pairs,
+    "runs": runs,
+    "server": server,
+    "long": long_runs,
+    "sketch": sketch,
+}
 SECTIONS["live"] = live
 
 if __name__ == "__main__":

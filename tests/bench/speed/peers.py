@@ -1,7 +1,8 @@
 """Other implementations of the plain IMQ KSD, for draws scored against a standard normal.
 
-As a program, it times them on one core and prints JSON. Each gets a sample that fits the cache and
-the best of several block sizes, and its compilation is left out.
+As a program, it times them on one core, in the precision of a file of draws, and prints JSON. Each
+gets a sample that fits the cache and the best of several block sizes, and its compilation is left
+out.
 """
 
 import contextlib
@@ -46,7 +47,7 @@ def goodpoints(x: Array) -> Variants:
     from goodpoints.jax.kernel.scalar import imq
     from goodpoints.jax.mmd import compute_mmd
 
-    kernel = PrecondSteinKernel(imq, np.eye(x.shape[1]), 1.0)
+    kernel = PrecondSteinKernel(imq, np.eye(x.shape[1], dtype=x.dtype), 1.0)
     points = kernel.prepare_input(x, -x)
     for block in (8, 32, 128):
         square = functools.partial(compute_mmd, kernel, points, batch_size=block)
@@ -57,7 +58,7 @@ def blocked_numpy(x: Array) -> Variants:
     """Three matrix products for each block, with the sums of squares folded into them."""
     n, d = x.shape
     s = -x
-    ones = np.ones((n, 1))
+    ones = np.ones((n, 1), x.dtype)
     norms = (x * x).sum(axis=1, keepdims=True)
     aligned = (x * s).sum(axis=1, keepdims=True)
     distance = np.hstack([-2 * x, norms + 1, ones]), np.hstack([x, ones, norms])
@@ -100,10 +101,11 @@ def fastest(variants: Variants) -> dict[str, Any]:
 
 if __name__ == "__main__":
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    os.environ["JAX_ENABLE_X64"] = "1"
+    draws = np.load(sys.argv[1])
+    os.environ["JAX_ENABLE_X64"] = str(int(draws.dtype == np.float64))
     from threadpoolctl import threadpool_limits
 
     # Some of them print as they load.
     with threadpool_limits(1), contextlib.redirect_stdout(sys.stderr):
-        timings = {name: fastest(peer(np.load(sys.argv[1]))) for name, peer in PEERS.items()}
+        timings = {name: fastest(peer(draws)) for name, peer in PEERS.items()}
     print(json.dumps(timings))

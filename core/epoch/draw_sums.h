@@ -11,7 +11,7 @@ namespace ksdmon::core {
 // Sums over single draws, for a block, a chain, or any union of them.
 struct DrawSums {
   [[nodiscard]] double mean(Moment::Index which, std::size_t j) const {
-    return moments[(j * Moment::count) + which] / weight;
+    return moments[(which * (moments.size() / Moment::count)) + j] / weight;
   }
 
   void add(const DrawSums& other) {

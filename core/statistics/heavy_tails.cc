@@ -119,6 +119,25 @@ bool pull_is_weak(const std::vector<double>& positions, const std::vector<double
          points_to_the_centre(pulls);
 }
 
+// Where t is as good as proportional to u, the pull cannot fade, and no draws need sorting.
+std::vector<bool> pulled_linearly(const Standardised& standard, std::size_t d) {
+  std::vector<double> uu(d);
+  std::vector<double> tt(d);
+  std::vector<double> ut(d);
+  for (std::size_t row = 0; row < standard.u.size(); row += d) {
+    for (std::size_t j = 0; j < d; ++j) {
+      uu[j] += standard.u[row + j] * standard.u[row + j];
+      tt[j] += standard.t[row + j] * standard.t[row + j];
+      ut[j] += standard.u[row + j] * standard.t[row + j];
+    }
+  }
+  std::vector<bool> linear(d);
+  for (std::size_t j = 0; j < d; ++j) {
+    linear[j] = ut[j] * ut[j] > 0.99 * uu[j] * tt[j];
+  }
+  return linear;
+}
+
 }  // namespace
 
 std::optional<HeavyTails> find_heavy_tails(const RunSpec& spec, const ChainSample& sample) {
@@ -149,8 +168,9 @@ std::optional<HeavyTails> find_heavy_tails(const RunSpec& spec, const ChainSampl
     return HeavyTails{d == 1 ? std::optional<std::size_t>(0) : std::nullopt};
   }
   // One heavy-tailed parameter hardly shows in the distance over all of them.
+  const std::vector<bool> linear = pulled_linearly(standard, d);
   for (std::size_t j = 0; j < d; ++j) {
-    if (pull_is_weak(standard.u, standard.t, diffusion, j, 1, 0.3)) {
+    if (!linear[j] && pull_is_weak(standard.u, standard.t, diffusion, j, 1, 0.3)) {
       return HeavyTails{j};
     }
   }

@@ -1,7 +1,11 @@
 #include "core/statistics/moments.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+
+#include "core/kernels/simd/loops.h"
+#include "core/parallel/vectorised.h"
 
 namespace ksdmon::core {
 namespace {
@@ -36,41 +40,57 @@ ParameterMoments parameter_moments(const BatchMean* of) {
                              effective_size(variance_from(square, of[Moment::u_fourth]), square))};
 }
 
-// Of the parameters first ... end - 1.
-Cells parameters_of(const Cells& cells, std::size_t first, std::size_t end) {
-  Cells part = cells;
-  part.width = (end - first) * Moment::count;
-  for (const double*& sums : part.sums) {
-    sums = sums != nullptr ? sums + (first * Moment::count) : nullptr;
+Estimate pooled_variance_identity(const Cells& cells) {
+  const std::size_t d = cells.width / Moment::count;
+  const std::vector<double> shares(d, 1 / static_cast<double>(d));
+  std::vector<double> averages(cells.sums.size());
+  Cells pooled{.groups = cells.groups, .width = 1, .weights = cells.weights};
+  for (std::size_t cell = 0; cell < averages.size(); ++cell) {
+    if (cells.sums[cell] != nullptr) {
+      averages[cell] = inner_product(shares, cells.sums[cell] + (Moment::ut * d));
+    }
+    pooled.sums.push_back(&averages[cell]);
   }
-  return part;
+  const Estimate mean = batch_means(pooled).front();
+  return {mean.value - 1, mean.error};
 }
 
 }  // namespace
 
-Moments moments_of(const Cells& cells) {
-  constexpr std::size_t at_once = 36;  // Parameters whose cells the cache holds.
-  const std::size_t d = cells.width / Moment::count;
-  Moments moments;
-  moments.parameters.reserve(d);
-  std::vector<double> averages(cells.sums.size());  // Of ut, over the parameters.
-  for (std::size_t first = 0; first < d; first += at_once) {
-    const Cells part = parameters_of(cells, first, std::min(d, first + at_once));
-    const std::vector<BatchMean> means = batch_means(part);
-    for (std::size_t at = 0; at < part.width; at += Moment::count) {
-      moments.parameters.push_back(parameter_moments(&means[at]));
-      for (std::size_t cell = 0; cell < averages.size(); ++cell) {
-        averages[cell] += part.sums[cell] != nullptr ? part.sums[cell][at + Moment::ut] : 0;
-      }
+void add_moments(double w, const double* u, const double* t, std::size_t d, double* sums) {
+  // Adds a quantity to its row, and its square to the next.
+  const auto add = [&](Moment::Index which, const auto& quantity) {
+    double* values = sums + (which * d);
+    double* squares = values + d;
+    for (std::size_t j = 0; j < d; ++j) {
+      const double value = quantity(j);
+      values[j] += w * value;
+      squares[j] += w * value * value;
     }
+  };
+  vectorised([&] {
+    add(Moment::t, [&](std::size_t j) { return t[j]; });
+    add(Moment::ut, [&](std::size_t j) { return u[j] * t[j]; });
+    add(Moment::u, [&](std::size_t j) { return u[j]; });
+    double* fourth = sums + (Moment::u_fourth * d);
+    for (std::size_t j = 0; j < d; ++j) {
+      fourth[j] += w * (u[j] * u[j]) * (u[j] * u[j]);
+    }
+  });
+}
+
+Moments moments_of(const Cells& cells) {
+  const std::size_t d = cells.width / Moment::count;
+  const std::vector<BatchMean> means = batch_means(cells);
+  Moments moments{.pooled_variance = pooled_variance_identity(cells)};
+  moments.parameters.reserve(d);
+  for (std::size_t j = 0; j < d; ++j) {
+    std::array<BatchMean, Moment::count> own;
+    for (std::size_t which = 0; which < own.size(); ++which) {
+      own[which] = means[(which * d) + j];
+    }
+    moments.parameters.push_back(parameter_moments(own.data()));
   }
-  Cells pooled{.groups = cells.groups, .width = 1, .weights = cells.weights};
-  for (double& average : averages) {
-    average /= static_cast<double>(d);
-    pooled.sums.push_back(&average);
-  }
-  const Estimate mean = batch_means(pooled).front();
-  moments.pooled_variance = {mean.value - 1, mean.error};
   return moments;
 }
 

@@ -9,24 +9,13 @@
 
 namespace ksdmon::core {
 
-// What is summed for each parameter, in this order; frame.h defines u and t.
+// What is summed, each as a row over the parameters; frame.h defines u and t.
 struct Moment {
   enum Index : std::uint8_t { t, t_squared, ut, ut_squared, u, u_squared, u_fourth, count };
 };
 
-inline void add_moments(double w, const double* u, const double* t, std::size_t d, double* sums) {
-  for (std::size_t j = 0; j < d; ++j, sums += Moment::count) {
-    const double square = u[j] * u[j];
-    const double product = u[j] * t[j];
-    sums[Moment::t] += w * t[j];
-    sums[Moment::t_squared] += w * t[j] * t[j];
-    sums[Moment::ut] += w * product;
-    sums[Moment::ut_squared] += w * product * product;
-    sums[Moment::u] += w * u[j];
-    sums[Moment::u_squared] += w * square;
-    sums[Moment::u_fourth] += w * square * square;
-  }
-}
+// Adds one draw of weight w.
+void add_moments(double w, const double* u, const double* t, std::size_t d, double* sums);
 
 struct ParameterMoments {
   Estimate mean_identity;      // Mean t: 0 under the target.

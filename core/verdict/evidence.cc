@@ -29,15 +29,13 @@ Identity held_to(Kind kind, std::size_t subject, const Estimate& estimate, doubl
           .sure = std::max(4.0, limit)};
 }
 
-void put_surest_first(Identities& identities) {
-  std::ranges::sort(identities, std::greater<>(), [](const Identity& identity) {
-    return std::tuple(identity.fails(), identity.excess(), identity.kind, identity.subject);
-  });
+auto sureness(const Identity& identity) {
+  return std::tuple(identity.fails(), identity.excess(), identity.kind, identity.subject);
 }
 
 Identities failing(Identities identities) {
   std::erase_if(identities, [](const Identity& identity) { return !identity.fails(); });
-  put_surest_first(identities);
+  std::ranges::sort(identities, std::greater<>(), sureness);
   return identities;
 }
 
@@ -66,7 +64,7 @@ Identities moment_identities(const Moments& moments, const Settings& settings, b
   }
   identities.push_back(held_to(Kind::variance, Identity::pooled, moments.pooled_variance,
                                std::numbers::sqrt2 * unit, 1, pooled_noise));
-  put_surest_first(identities);
+  std::iter_swap(identities.begin(), std::ranges::max_element(identities, {}, sureness));
   return identities;
 }
 

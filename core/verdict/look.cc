@@ -25,9 +25,10 @@ class Positions {
   Positions(std::span<const DrawSums> blocks, std::size_t d) : Positions(d) {
     for (const DrawSums& block : blocks) {
       weight_ += block.weight;
-      for (std::size_t j = 0; j < d && !block.moments.empty(); ++j) {
-        sums_[2 * j] += block.moments[(j * Moment::count) + Moment::u];
-        sums_[(2 * j) + 1] += block.moments[(j * Moment::count) + Moment::u_squared];
+      if (!block.moments.empty()) {
+        static_assert(Moment::u_squared == Moment::u + 1);
+        std::transform(sums_.begin(), sums_.end(), &block.moments[Moment::u * d], sums_.begin(),
+                       std::plus<>());
       }
     }
   }
@@ -44,8 +45,8 @@ class Positions {
     std::vector<MeanAndVariance> all(sums_.size() / 2);
     const double share = 1 / weight_;
     for (std::size_t j = 0; j < all.size(); ++j) {
-      const double mean = sums_[2 * j] * share;
-      all[j] = {mean, (sums_[(2 * j) + 1] * share) - (mean * mean)};
+      const double mean = sums_[j] * share;
+      all[j] = {mean, (sums_[all.size() + j] * share) - (mean * mean)};
     }
     return all;
   }

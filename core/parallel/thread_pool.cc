@@ -9,14 +9,24 @@
 namespace ksdmon::core {
 namespace {
 
-// Shared with helper tasks, which may start after the loop is over and then find nothing to do.
-class Loop {
+// When this thread began its task, or last resumed it.
+thread_local std::chrono::steady_clock::time_point at_work_since;
+
+}  // namespace
+
+// Shared with helpers, which may start after the loop is over and then find nothing to do.
+class ThreadPool::Loop {
  public:
   Loop(std::size_t count, const std::function<void(std::size_t)>& body)
       : count_(count), body_(&body) {}
 
-  void take_part() {
-    for (std::size_t index = next_++; index < count_; index = next_++) {
+  void take_part(ThreadPool& pool) {
+    while (true) {
+      pool.give_way();
+      const std::size_t index = next_++;
+      if (index >= count_) {
+        return;
+      }
       std::exception_ptr failure;
       try {
         (*body_)(index);
@@ -53,12 +63,10 @@ class Loop {
   std::exception_ptr failure_ KSDMON_GUARDED_BY(mutex_);
 };
 
-}  // namespace
-
-ThreadPool::ThreadPool(std::size_t threads)
+ThreadPool::ThreadPool(std::size_t threads, std::size_t spares)
     : size_(threads > 0 ? threads : std::max(1U, std::thread::hardware_concurrency())) {
-  workers_.reserve(size_);
-  for (std::size_t i = 0; i < size_; ++i) {
+  workers_.reserve(size_ + spares);
+  for (std::size_t i = 0; i < size_ + spares; ++i) {
     workers_.emplace_back([this] { work(); });
   }
 }
@@ -82,28 +90,81 @@ void ThreadPool::submit(std::function<void()> task) {
 
 void ThreadPool::parallel_for(std::size_t count, const std::function<void(std::size_t)>& body) {
   const auto loop = std::make_shared<Loop>(count, body);
-  for (std::size_t helper = 1; helper < std::min(count, size_); ++helper) {
-    submit([loop] { loop->take_part(); });
+  const std::size_t helpers = std::clamp<std::size_t>(count, 1, size_) - 1;
+  for (std::size_t helper = 0; helper < helpers; ++helper) {
+    {
+      const Lock lock(mutex_);
+      loops_.push_back(loop);
+    }
+    wake_.notify_one();
   }
-  loop->take_part();
+  loop->take_part(*this);
+  if (helpers > 0) {
+    const Lock lock(mutex_);
+    std::erase(loops_, loop);
+  }
   loop->wait();
 }
 
-void ThreadPool::work() {
-  while (true) {
-    std::function<void()> task;
-    {
-      Lock lock(mutex_);
-      while (!closing_ && tasks_.empty()) {
-        lock.wait(wake_);
-      }
-      if (closing_) {
-        return;
-      }
-      task = std::move(tasks_.front());
+void ThreadPool::note_load() { overloaded_ = busy_ - paused_ > size_; }
+
+// The pause has a limit, since a task that it makes room for may be long too.
+void ThreadPool::give_way() {
+  if (!overloaded_ || Clock::now() - at_work_since < longest_wait) {
+    return;
+  }
+  Lock lock(mutex_);
+  if (!overloaded_) {
+    return;
+  }
+  ++paused_;
+  note_load();
+  const Clock::time_point limit = Clock::now() + (longest_wait * static_cast<int>(paused_));
+  while (busy_ - paused_ >= size_ && lock.wait_until(resume_, limit)) {
+  }
+  --paused_;
+  note_load();
+  at_work_since = Clock::now();
+}
+
+std::function<void()> ThreadPool::next_task(Lock& lock) {
+  while (!closing_) {
+    const Clock::time_point overdue = last_start_ + longest_wait;
+    if (!tasks_.empty() && (busy_ < size_ || Clock::now() >= overdue)) {
+      std::function<void()> task = std::move(tasks_.front());
       tasks_.pop_front();
+      last_start_ = Clock::now();
+      return task;
     }
-    task();
+    if (!loops_.empty() && busy_ < size_) {
+      std::shared_ptr<Loop> loop = std::move(loops_.front());
+      loops_.pop_front();
+      return [this, loop = std::move(loop)] { loop->take_part(*this); };
+    }
+    if (tasks_.empty()) {
+      lock.wait(wake_);
+    } else {
+      lock.wait_until(wake_, overdue);
+    }
+  }
+  return {};
+}
+
+void ThreadPool::work() {
+  Lock lock(mutex_);
+  while (std::function<void()> task = next_task(lock)) {
+    ++busy_;
+    note_load();
+    if (!tasks_.empty()) {
+      wake_.notify_one();  // Some thread must watch how long the next one waits.
+    }
+    lock.unlock();
+    at_work_since = Clock::now();
+    std::exchange(task, {})();
+    lock.lock();
+    --busy_;
+    note_load();
+    resume_.notify_one();
   }
 }
 

@@ -24,36 +24,45 @@ enum class Judging : std::uint8_t {
   whole,         // One verdict, on all the draws of a source that no longer grows.
 };
 
+enum class Reporting : std::uint8_t {
+  at_end,  // Warnings are worked out once every draw is in the report.
+  live,    // Someone watches: a little of the time goes to keeping the report fresh meanwhile.
+};
+
 // One run: draws in, report out. The results depend on the draws alone, not on how they were
 // batched or interleaved, except by rounding. One thread at a time may use it.
 class Monitor {
  public:
   // The spec and the draws have passed core/validation.h. `draws` and `pool` must outlive this.
   Monitor(RunSpec spec, const DrawSource& draws, ThreadPool& pool,
-          Judging judging = Judging::at_each_look);
+          Judging judging = Judging::at_each_look, Reporting reporting = Reporting::at_end);
   ~Monitor();
   Monitor(const Monitor&) = delete;
   Monitor& operator=(const Monitor&) = delete;
 
-  // Does a slice of the pending work, some tens of milliseconds of it, and returns early on a new
-  // verdict or stop. False once every draw is in the report. If it throws, discard the monitor.
+  // Does a slice of the pending work, and returns early on a new verdict or stop. That takes tens
+  // of milliseconds, or one frame, look or tile of a large run. False once every draw is in the
+  // report. If it throws, discard the monitor.
   bool advance();
 
   // Advances until every draw is in the report.
   void catch_up();
 
-  // As of the last advance(). Its `draws` never fall, and stand still while sums are rebuilt.
+  // As of the last advance(). Its `draws` never fall. While sums are rebuilt they stand still, or
+  // if it is live creep on under the old frame; never as far as the last draw.
   [[nodiscard]] const Report& report() const;
   [[nodiscard]] const std::vector<HistoryPoint>& history() const;
 
   // Takes over a stored decision, or a person's stop, in place of its own.
   void adopt(const Outcome& outcome);
 
-  // The state that took O(n^2) work, the history and the outcome, as opaque bytes.
-  [[nodiscard]] Checkpoint checkpoint() const;
+  // The state that took O(n^2) work, the history and the outcome, as opaque bytes. Empty if those
+  // would be more than `most_bytes`.
+  [[nodiscard]] Checkpoint checkpoint(std::size_t most_bytes = SIZE_MAX) const;
 
   // Call before the first advance(). False, and no change, if the bytes are damaged, are of another
   // build or cover draws that the source lacks: the sums are then computed anew.
+  bool restore(Checkpoint checkpoint);
   bool restore(std::string_view checkpoint);
 
  private:

@@ -3,6 +3,7 @@ add_compile_definitions(KSDMON_VERSION="${PROJECT_VERSION}")
 add_library(ksdmon_engine STATIC
   engine/committer.cc
   engine/engine.cc
+  engine/flow.cc
   engine/inspection.cc
   engine/limits.cc
   engine/quiet_chains.cc

@@ -75,6 +75,7 @@ void ChainStream::on_started(bool ok) {
   request.mutable_open()->set_run(link_.run.spec().name);
   request.mutable_open()->set_chain(static_cast<std::uint32_t>(chain_.index));
   request.mutable_open()->set_incarnation(link_.incarnation);
+  request.mutable_open()->set_brief_report(true);  // The sender asks for the whole one, once.
   write(request);
   call_->stream->Read(&call_->response, &read_);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -22,8 +23,11 @@ class Checkpoint {
   [[nodiscard]] std::vector<std::string_view> pieces() const;
   [[nodiscard]] std::string joined() const;
 
+  // Takes the first piece away. Empty at the end.
+  std::string pop_front();
+
  private:
-  std::vector<std::variant<std::string, SharedArray>> pieces_;
+  std::deque<std::variant<std::string, SharedArray::Loan>> pieces_;
   std::size_t size_ = 0;
 };
 

@@ -9,7 +9,9 @@
 #include <cereal/types/string.hpp>
 #include <cereal/types/variant.hpp>
 #include <cereal/types/vector.hpp>
-#include <sstream>
+#include <istream>
+#include <ostream>
+#include <utility>
 
 #include "core/monitor/state.h"
 #include "core_source_hash.h"
@@ -37,6 +39,34 @@ std::string seal_of(const std::vector<std::string_view>& body) {
   return std::string(checkpoint_tag) + digits;
 }
 
+bool is_sealed(const Checkpoint& checkpoint) {
+  std::vector<std::string_view> body = checkpoint.pieces();
+  const std::size_t length = seal_of({}).size();
+  std::string seal;
+  for (auto piece = body.rbegin(); piece != body.rend() && seal.size() < length; ++piece) {
+    const std::size_t taken = std::min(piece->size(), length - seal.size());
+    seal.insert(0, piece->substr(piece->size() - taken));
+    piece->remove_suffix(taken);
+  }
+  return seal == seal_of(body);
+}
+
+// Frees each piece once it is read, so that bytes and sums never take memory twice.
+class CheckpointTap final : public std::streambuf {
+ public:
+  explicit CheckpointTap(Checkpoint checkpoint) : rest_(std::move(checkpoint)) {}
+
+ private:
+  int_type underflow() override {
+    piece_ = rest_.pop_front();
+    setg(piece_.data(), piece_.data(), piece_.data() + piece_.size());
+    return piece_.empty() ? traits_type::eof() : traits_type::to_int_type(piece_.front());
+  }
+
+  Checkpoint rest_;
+  std::string piece_;
+};
+
 class CheckpointSink final : public std::streambuf {
  public:
   Checkpoint checkpoint;
@@ -55,18 +85,16 @@ using CheckpointArchive = cereal::UserDataAdapter<Checkpoint, cereal::BinaryOutp
 // In the form that cereal gives a vector.
 template <typename Archive>
 void save(Archive& archive, const SharedArray& array) {
-  archive(cereal::make_size_tag(static_cast<cereal::size_type>(array.values->size())));
+  archive(cereal::make_size_tag(static_cast<cereal::size_type>(array.values().size())));
   cereal::get_user_data<Checkpoint>(archive).append(array);
 }
 
 template <typename Archive>
 void load(Archive& archive, SharedArray& array) {
-  auto values = std::make_shared<std::vector<double>>();
-  archive(*values);
-  array.values = std::move(values);
+  archive(array.edit());
 }
 
-Checkpoint Monitor::State::checkpoint() const {
+Checkpoint Monitor::State::checkpoint(std::size_t most_bytes) const {
   CheckpointSink sink;
   std::ostream stream(&sink);
   CheckpointArchive archive(sink.checkpoint, stream);
@@ -78,14 +106,15 @@ Checkpoint Monitor::State::checkpoint() const {
       archive((*sums)->epoch(), **sums);
     }
   }
+  if (sink.checkpoint.size() > most_bytes) {
+    return {};
+  }
   sink.checkpoint.append(seal_of(sink.checkpoint.pieces()));
   return std::move(sink.checkpoint);
 }
 
-bool Monitor::State::restore(std::string_view checkpoint) try {
-  std::string_view body = checkpoint;
-  body.remove_suffix(std::min(body.size(), seal_of({}).size()));
-  if (!checkpoint.ends_with(seal_of({body}))) {
+bool Monitor::State::restore(Checkpoint checkpoint) try {
+  if (!is_sealed(checkpoint)) {
     return false;
   }
   const Lengths lengths = source_.lengths();
@@ -94,7 +123,8 @@ bool Monitor::State::restore(std::string_view checkpoint) try {
                       std::less_equal<>());
   };
 
-  std::istringstream stream{std::string(body)};
+  CheckpointTap tap(std::move(checkpoint));
+  std::istream stream(&tap);
   cereal::BinaryInputArchive archive(stream);
   Progress loaded{.report = empty_report(spec_)};
   std::size_t dimension = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace ksdmon::core {
 namespace {
@@ -70,6 +71,14 @@ void append_draws(DrawBatch& to, const DrawsView& from, std::size_t first, std::
   append_weights(to, from, first, count);
   append_optional(to.divergent, to.count, from.divergent, first, count, std::uint8_t{0});
   to.count += count;
+}
+
+void append_draws(DrawBatch& to, DrawBatch&& from) {
+  if (to.count == 0 && to.positions.capacity() <= from.positions.size()) {
+    to = std::move(from);
+  } else {
+    append_draws(to, from, 0, from.count);
+  }
 }
 
 void MemoryDraws::append(std::size_t chain, const DrawBatch& batch) {

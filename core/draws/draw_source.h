@@ -32,6 +32,9 @@ inline void append_draws(DrawBatch& to, const DrawBatch& from, std::size_t first
   append_draws(to, view_of(from), first, count);
 }
 
+// All of `from`, which becomes `to` if that is empty and has no room set aside.
+void append_draws(DrawBatch& to, DrawBatch&& from);
+
 // Draws in the caller's memory, which must outlive this. Only the part that is read gets copied.
 class ViewedDraws final : public DrawSource {
  public:

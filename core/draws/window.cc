@@ -14,7 +14,11 @@ void read_window(const DrawSource& source, std::size_t chain, std::uint64_t firs
   const std::size_t length = count <= most ? count : most / stretches;
   for (std::size_t k = 0; k < stretches && length > 0; ++k) {
     const std::uint64_t offset = k == 0 ? 0 : (count - length) * k / (stretches - 1);
-    append_draws(to, source.read(chain, first + offset, length), 0, length);
+    append_draws(to, source.read(chain, first + offset, length));
+    if (k == 0 && to.count == length) {  // Growing by doubling would copy a wide window often.
+      to.positions.reserve(stretches * to.positions.size());
+      to.scores.reserve(stretches * to.scores.size());
+    }
   }
 }
 

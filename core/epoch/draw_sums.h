@@ -43,9 +43,10 @@ struct DrawSums {
   // Kish's effective number of draws.
   [[nodiscard]] double effective_draws() const { return weight * weight / square_weight; }
 
+  // Without the moments, which are large.
   template <typename Archive>
   void serialize(Archive& archive) {
-    archive(draws, divergent, weight, square_weight, diagonal, moments);
+    archive(draws, divergent, weight, square_weight, diagonal);
   }
 
   std::uint64_t draws = 0;

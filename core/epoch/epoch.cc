@@ -23,6 +23,12 @@ bool is_sketched(const RunSpec& spec, std::uint64_t draws) {
   return !matrices && settings.exact_draws > 0 && draws > settings.exact_draws;
 }
 
+bool is_look_sketched(const RunSpec& spec, std::uint64_t length) {
+  const bool crowded = spec.chains > max_chain_groups && !spec.settings.max_ksd &&
+                       is_sketched(spec, 4 * first_look * spec.chains);
+  return crowded || is_sketched(spec, length * spec.chains);
+}
+
 Epoch Epoch::of(const RunSpec& spec, const std::vector<std::uint64_t>& lengths) {
   Epoch epoch{.sketch = is_sketched(spec, total_of(lengths))};
   if (spec.settings.scale == Scale::none) {

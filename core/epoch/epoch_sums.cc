@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
+#include <utility>
 
 #include "core/draws/window.h"
 #include "core/kernels/simd/loops.h"
@@ -16,12 +18,28 @@ std::optional<double> ksd_from(double double_sum, const DrawSums& totals) {
   return std::sqrt(std::max(double_sum, 0.0)) / totals.weight;
 }
 
-std::size_t most_draws_at_once(const RunSpec& spec) {
-  const std::size_t numbers = (2 * spec.dimension) + diffusion_width(spec);
-  return std::clamp<std::size_t>((1 << 20) / numbers, 16, 16384);
+std::size_t numbers_per_draw(const RunSpec& spec) {
+  return (2 * spec.dimension) + diffusion_width(spec);
+}
+
+void append_points(Points& to, const Points& from) {
+  const auto append = [&](auto member) {
+    (to.*member).insert((to.*member).end(), (from.*member).begin(), (from.*member).end());
+  };
+  append(&Points::bins);
+  for (const auto member : {&Points::positions, &Points::scores, &Points::weights,
+                            &Points::padded_norms, &Points::matrices}) {
+    append(member);
+  }
 }
 
 }  // namespace
+
+std::size_t most_draws_in_a_step(const RunSpec& spec) {
+  const std::size_t least = diffusion_width(spec) > spec.dimension ? 16 : rows_per_tile;
+  const std::size_t numbers = spec.dimension > max_dense_dimension ? 4 << 20 : 1 << 20;
+  return std::clamp<std::size_t>(numbers / numbers_per_draw(spec), least, 16384);
+}
 
 EpochSums::EpochSums(const RunSpec& spec, const Epoch& epoch, Frame frame)
     : spec_(spec),
@@ -39,82 +57,146 @@ bool EpochSums::covers(const std::vector<std::uint64_t>& lengths) const {
   return std::equal(counts_.begin(), counts_.end(), lengths.begin(), std::greater_equal<>());
 }
 
+// A step streams every earlier point from memory, which in many dimensions takes as long as pairing
+// them with many new ones.
+std::size_t EpochSums::least_step() const {
+  constexpr std::size_t wide = 200;
+  return spec_.dimension >= wide ? std::min(2 * rows_per_tile, most_draws_in_a_step(spec_)) : 1;
+}
+
 std::size_t EpochSums::slice_draws() const {
   constexpr double slice_nanoseconds = 40e6;
-  const double draws = std::clamp(slice_nanoseconds / sums_.nanoseconds_per_point(), 16.0,
-                                  static_cast<double>(most_draws_at_once(spec_)));
+  constexpr double longest_nanoseconds = 1e9;
+  const double cost = sums_.nanoseconds_per_point();
+  // Matrix products need two tiles of rows to come near the processor's peak.
+  const double efficient = spec_.dimension >= 32 ? 2 * rows_per_tile : 0;
+  const double draws = std::clamp(
+      std::max(slice_nanoseconds / cost, std::min(efficient, longest_nanoseconds / cost)), 16.0,
+      static_cast<double>(most_draws_in_a_step(spec_)));
   // Pairs among the new draws count too.
   return static_cast<std::size_t>(sums_.keeps_points() ? std::min(draws, 1536.0) : draws);
 }
 
-void EpochSums::extend(const DrawSource& source, const std::vector<std::uint64_t>& lengths,
-                       std::uint64_t most, ThreadPool& pool) {
+// The shortest chains first, and among those group by group, so that a step meets few blocks.
+std::vector<EpochSums::Stretch> EpochSums::next_stretches(const std::vector<std::uint64_t>& lengths,
+                                                          std::uint64_t most) const {
   std::vector<std::size_t> behind;
   for (std::size_t chain = 0; chain < counts_.size(); ++chain) {
     if (counts_[chain] < lengths[chain]) {
       behind.push_back(chain);
     }
   }
-  std::sort(behind.begin(), behind.end(), [this](std::size_t a, std::size_t b) {
-    return std::pair(counts_[a], a) < std::pair(counts_[b], b);
+  std::ranges::sort(behind, {}, [this](std::size_t chain) {
+    return std::tuple(counts_[chain], layout_.block_at(0, chain), chain);
   });
 
   std::uint64_t room = std::min<std::uint64_t>(most, slice_draws());
   if (const std::uint64_t unit = room > rows_per_tile ? rows_per_tile : 16; room > unit) {
     room -= room % unit;  // Whole register tiles.
   }
-  Step step;
+  std::vector<Stretch> stretches;
   for (std::size_t k = 0; k < behind.size() && room > 0; ++k) {
     const std::size_t chain = behind[k];
     const std::uint64_t share = std::max<std::uint64_t>(room / (behind.size() - k), 32);
     const std::uint64_t count = std::min({share, room, lengths[chain] - counts_[chain]});
-    read_into(step, source, chain, counts_[chain], count);
-    counts_[chain] += count;
+    stretches.push_back({chain, counts_[chain], count});
     room -= count;
   }
-  to_frame(step);
-  fit_weight_unit(step.draws);
-  add(step, pool);
+  return stretches;
+}
+
+void EpochSums::extend(const DrawSource& source, const std::vector<std::uint64_t>& lengths,
+                       std::uint64_t most, ThreadPool& pool) {
+  const std::vector<Stretch> stretches = next_stretches(lengths, most);
+  std::uint64_t count = 0;
+  for (const Stretch& stretch : stretches) {
+    counts_[stretch.chain] += stretch.count;
+    count += stretch.count;
+  }
+  Points points;
+  points.positions.reserve(count * spec_.dimension);
+  points.scores.reserve(count * spec_.dimension);
+  std::vector<double> diagonal;
+  for_each_piece(source, stretches, [&](const Piece& piece) {
+    const double factor = fit_weight_unit(piece.draws);
+    for (double& weight : points.weights) {
+      weight *= factor;
+    }
+    const std::vector<double> weights = weights_of(piece.draws);
+    append_points(points, make_points(kernel_, piece.draws, weights, piece.bins, diagonal));
+    add_singly(piece, weights, diagonal);
+    add_to_moments(piece, weights);
+  });
+  sums_.add(points, pool);
 }
 
 void EpochSums::reread(const DrawSource& source) {
-  std::vector<double> diagonal;
-  const std::uint64_t at_once = most_draws_at_once(spec_);
+  std::vector<Stretch> all;
   for (std::size_t chain = 0; chain < counts_.size() && sums_.keeps_points(); ++chain) {
-    for (std::uint64_t first = 0; first < counts_[chain]; first += at_once) {
-      Step step;
-      read_into(step, source, chain, first, std::min(at_once, counts_[chain] - first));
-      to_frame(step);
-      sums_.remember(make_points(kernel_, step.draws, weights_of(step.draws), step.bins, diagonal));
+    all.push_back({chain, 0, counts_[chain]});
+  }
+  std::vector<double> diagonal;
+  for_each_piece(source, all, [&](const Piece& piece) {
+    const std::vector<double> weights = weights_of(piece.draws);
+    sums_.remember(make_points(kernel_, piece.draws, weights, piece.bins, diagonal));
+    add_to_moments(piece, weights);
+  });
+}
+
+void EpochSums::retire() {
+  retired_ = true;
+  sums_.forget_blocks();
+  for (DrawSums& block : blocks_) {
+    block.moments = std::vector<double>();
+  }
+}
+
+void EpochSums::for_each_piece(const DrawSource& source, const std::vector<Stretch>& stretches,
+                               const std::function<void(const Piece&)>& use) const {
+  // A dense frame's matrices are streamed once for each piece.
+  const std::size_t most = std::max<std::size_t>((1 << 16) / numbers_per_draw(spec_),
+                                                 frame_.undoes_correlations() ? rows_per_tile : 1);
+  Piece piece;
+  const auto hand_over = [&] {
+    if (epoch_.kind != Epoch::Kind::unscaled) {
+      piece.standard = frame_.apply(piece.draws);
+    }
+    use(std::exchange(piece, {}));
+  };
+  for (const Stretch& stretch : stretches) {
+    for (std::uint64_t done = 0; done < stretch.count;) {
+      const auto count = std::min<std::uint64_t>(stretch.count - done, most - piece.draws.count);
+      read_into(piece, source, {stretch.chain, stretch.first + done, count});
+      done += count;
+      if (piece.draws.count == most) {
+        hand_over();
+      }
     }
   }
+  if (piece.draws.count > 0) {
+    hand_over();
+  }
 }
 
-void EpochSums::read_into(Step& step, const DrawSource& source, std::size_t chain,
-                          std::uint64_t first, std::size_t count) const {
-  append_draws(step.draws, source.read(chain, first, count), 0, count);
+void EpochSums::read_into(Piece& piece, const DrawSource& source, const Stretch& stretch) const {
+  const auto [chain, first, count] = stretch;
+  append_draws(piece.draws, source.read(chain, first, count));
   for (std::uint64_t draw = first; draw < first + count; ++draw) {
     const std::size_t block = layout_.block_at(layout_.slot_of(draw), chain);
-    step.bins.push_back({static_cast<std::uint16_t>(block), static_cast<std::uint16_t>(chain)});
-    step.indices.push_back(draw);
+    piece.bins.push_back({static_cast<std::uint16_t>(block), static_cast<std::uint16_t>(chain)});
+    piece.indices.push_back(draw);
   }
 }
 
-void EpochSums::to_frame(Step& step) const {
-  if (epoch_.kind != Epoch::Kind::unscaled) {
-    step.standard = frame_.apply(step.draws);
-  }
-}
-
-void EpochSums::fit_weight_unit(const DrawBatch& draws) {
+double EpochSums::fit_weight_unit(const DrawBatch& draws) {
   constexpr double largest_log_weight = 30;
   const std::vector<double> logs = log_weights_of(draws);
   const double largest = *std::max_element(logs.begin(), logs.end());
   if (std::isinf(largest) || (log_unit_ && largest - *log_unit_ <= largest_log_weight)) {
-    return;
+    return 1;
   }
+  const double factor = std::exp(log_unit_.value_or(largest) - largest);
   if (log_unit_) {
-    const double factor = std::exp(*log_unit_ - largest);
     sums_.scale_weights(factor);
     diagonals_.scale_weights(factor);
     totals_.scale_weights(factor);
@@ -125,6 +207,7 @@ void EpochSums::fit_weight_unit(const DrawBatch& draws) {
     }
   }
   log_unit_ = largest;
+  return factor;
 }
 
 std::vector<double> EpochSums::weights_of(const DrawBatch& draws) const {
@@ -135,29 +218,34 @@ std::vector<double> EpochSums::weights_of(const DrawBatch& draws) const {
   return weights;
 }
 
-void EpochSums::add(const Step& step, ThreadPool& pool) {
-  const std::size_t d = spec_.dimension;
-  const std::vector<double> weights = weights_of(step.draws);
-  std::vector<double> diagonal;
-  sums_.add(make_points(kernel_, step.draws, weights, step.bins, diagonal), pool);
-  for (std::size_t i = 0; i < step.draws.count; ++i) {
+void EpochSums::add_singly(const Piece& piece, const std::vector<double>& weights,
+                           const std::vector<double>& diagonal) {
+  for (std::size_t i = 0; i < piece.draws.count; ++i) {
     const double weight = weights[i];
-    const bool divergent = !step.draws.divergent.empty() && step.draws.divergent[i] != 0;
+    const bool divergent = !piece.draws.divergent.empty() && piece.draws.divergent[i] != 0;
     const DrawSums one{.draws = 1,
                        .divergent = divergent ? 1U : 0U,
                        .weight = weight,
                        .square_weight = weight * weight,
                        .diagonal = weight * diagonal[i]};
-    DrawSums& block = blocks_[step.bins[i].block];
-    block.add(one);
-    chains_[step.bins[i].chain].add(one);
+    blocks_[piece.bins[i].block].add(one);
+    chains_[piece.bins[i].chain].add(one);
     totals_.add(one);
     if (epoch_.kind == Epoch::Kind::framed) {
-      block.moments.resize(Moment::count * d);
-      add_moments(weight, &step.standard.u[i * d], &step.standard.t[i * d], d,
-                  block.moments.data());
-      diagonals_.add(step.indices[i], diagonal[i], weight);
+      diagonals_.add(piece.indices[i], diagonal[i], weight);
     }
+  }
+}
+
+void EpochSums::add_to_moments(const Piece& piece, const std::vector<double>& weights) {
+  if (epoch_.kind != Epoch::Kind::framed || retired_) {
+    return;
+  }
+  const std::size_t d = spec_.dimension;
+  for (std::size_t i = 0; i < piece.draws.count; ++i) {
+    std::vector<double>& moments = blocks_[piece.bins[i].block].moments;
+    moments.resize(Moment::count * d);
+    add_moments(weights[i], &piece.standard.u[i * d], &piece.standard.t[i * d], d, moments.data());
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -15,6 +16,9 @@
 #include "core/stein/block_sums.h"
 
 namespace ksdmon::core {
+
+// The most draws that EpochSums::extend() takes at once.
+std::size_t most_draws_in_a_step(const RunSpec& spec);
 
 // All sums of one epoch, over the first counts()[c] draws of each chain c. Not thread-safe.
 class EpochSums {
@@ -28,6 +32,12 @@ class EpochSums {
 
   // After serialize() has loaded the sums: reads again the draws that they cover.
   void reread(const DrawSource& source);
+
+  // Frees what only a look needs. Extending and the KSDs of the run and its chains still work.
+  void retire();
+
+  // Fewer new draws than this cost about as much as this many.
+  [[nodiscard]] std::size_t least_step() const;
 
   [[nodiscard]] bool covers(const std::vector<std::uint64_t>& lengths) const;
   [[nodiscard]] const std::vector<std::uint64_t>& counts() const { return counts_; }
@@ -49,23 +59,38 @@ class EpochSums {
   template <typename Archive>
   void serialize(Archive& archive) {
     archive(frame_, counts_, log_unit_, sums_, diagonals_, blocks_, chains_, totals_);
+    // Sums that read their draws again get the moments from those.
+    for (std::size_t block = 0; block < blocks_.size() && !sums_.keeps_points(); ++block) {
+      archive(blocks_[block].moments);
+    }
   }
 
  private:
-  // Draws of any chains, in the frame.
-  struct Step {
+  struct Stretch {
+    std::size_t chain = 0;
+    std::uint64_t first = 0;
+    std::uint64_t count = 0;
+  };
+
+  // Draws of any chains, in the frame: few enough that their copies stay in the processor's cache.
+  struct Piece {
     DrawBatch draws;
     std::vector<Bin> bins;
     std::vector<std::uint64_t> indices;
     Standardised standard;
   };
 
-  void read_into(Step& step, const DrawSource& source, std::size_t chain, std::uint64_t first,
-                 std::size_t count) const;
-  void to_frame(Step& step) const;
-  void fit_weight_unit(const DrawBatch& draws);
+  [[nodiscard]] std::vector<Stretch> next_stretches(const std::vector<std::uint64_t>& lengths,
+                                                    std::uint64_t most) const;
+  void for_each_piece(const DrawSource& source, const std::vector<Stretch>& stretches,
+                      const std::function<void(const Piece&)>& use) const;
+  void read_into(Piece& piece, const DrawSource& source, const Stretch& stretch) const;
+  // Returns the factor by which earlier weights have changed.
+  double fit_weight_unit(const DrawBatch& draws);
   [[nodiscard]] std::vector<double> weights_of(const DrawBatch& draws) const;
-  void add(const Step& step, ThreadPool& pool);
+  void add_singly(const Piece& piece, const std::vector<double>& weights,
+                  const std::vector<double>& diagonal);
+  void add_to_moments(const Piece& piece, const std::vector<double>& weights);
   [[nodiscard]] std::size_t slice_draws() const;
 
   const RunSpec& spec_;
@@ -80,6 +105,7 @@ class EpochSums {
   std::vector<DrawSums> blocks_;
   std::vector<DrawSums> chains_;
   DrawSums totals_;
+  bool retired_ = false;
 };
 
 }  // namespace ksdmon::core

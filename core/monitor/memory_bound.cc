@@ -15,11 +15,15 @@ std::uint64_t memory_bound(const RunSpec& spec, std::uint64_t draws) {
           .layout(spec)
           .blocks();
 
-  const bool sketched = is_sketched(spec, draws);
-  std::uint64_t bytes = BlockSums::memory_bound(kernel, false, blocks, spec.chains,
-                                                sketched ? spec.settings.exact_draws : draws);
-  if (sketched) {
-    bytes += BlockSums::memory_bound(kernel, true, blocks, spec.chains, draws);
+  // Sums that are being rebuilt have those of the epoch before beside them, without their blocks.
+  const auto sums = [&](bool sketch, std::uint64_t count) {
+    return BlockSums::memory_bound(kernel, sketch, blocks, spec.chains, count) +
+           (scaled ? BlockSums::memory_bound(kernel, sketch, 0, spec.chains, count) : 0);
+  };
+  std::uint64_t bytes = sums(false, is_sketched(spec, draws) ? spec.settings.exact_draws : draws);
+  if (is_sketched(spec, draws) ||
+      (scaled && draws >= first_look * spec.chains && is_look_sketched(spec, first_look))) {
+    bytes += sums(true, draws);
   }
 
   // The largest window of raw draws that is read at once, with the copies made of it.

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
-#include <cmath>
 #include <utility>
 
 #include "core/monitor/state.h"
@@ -15,15 +14,6 @@
 #include "core/verdict/stopping_rule.h"
 
 namespace ksdmon::core {
-namespace {
-
-// The draws, over all chains, at which the history gets its next point.
-std::uint64_t next_history_point(const std::vector<HistoryPoint>& history) {
-  const std::uint64_t last = history.empty() ? 0 : history.back().draws;
-  return last + std::max<std::uint64_t>(1, last / 20);
-}
-
-}  // namespace
 
 const std::vector<std::string_view> warning_codes = [] {
   std::vector<std::string_view> codes = fault_codes();
@@ -32,11 +22,13 @@ const std::vector<std::string_view> warning_codes = [] {
   return codes;
 }();
 
-Monitor::State::State(RunSpec spec, const DrawSource& source, ThreadPool& pool, Judging judging)
+Monitor::State::State(RunSpec spec, const DrawSource& source, ThreadPool& pool, Judging judging,
+                      Reporting reporting)
     : spec_(std::move(spec)),
       source_(source),
       pool_(pool),
       judging_(judging),
+      reporting_(reporting),
       live_warnings_(spec_, source),
       progress_{.next_look = spec_.settings.scale == Scale::none ? look_after(0) : first_look,
                 .reported = Lengths(spec_.chains),
@@ -61,7 +53,6 @@ bool Monitor::State::look_is_due(const Lengths& lengths) const {
 // Looks come first and in order, each in its own epoch, so that a verdict does not depend on how
 // the draws arrived. Then the sums catch up with the rest.
 bool Monitor::State::advance() {
-  using Clock = std::chrono::steady_clock;
   const Clock::time_point deadline = Clock::now() + std::chrono::milliseconds(20);
   const Lengths lengths = source_.lengths();
   const auto decision = [this] { return std::pair(report().verdict, report().stop_cause); };
@@ -72,10 +63,10 @@ bool Monitor::State::advance() {
   while (pending) {
     const bool looking = look_is_due(lengths);
     const Lengths goal = looking ? Lengths(spec_.chains, progress_.next_look) : lengths;
-    EpochSums& current = sums_for(goal);
+    EpochSums& current = sums_for(goal, looking, lengths);
     sums = &current;
     if (!current.covers(goal)) {
-      extend(current, goal);
+      extend(current, goal, lengths);
     } else if (looking) {
       look(current, shortest_of(lengths));
     } else {
@@ -86,7 +77,9 @@ bool Monitor::State::advance() {
       }
     }
     enforce_max_draws(lengths);
-    record_history(current);
+    if (may_show(current, lengths)) {
+      record_history(current);
+    }
     // A look that is ready may bring a stop, so it is not put off to the next slice.
     const bool look_is_next =
         looking && progress_.next_look == goal.front() && current.covers(goal);
@@ -94,34 +87,40 @@ bool Monitor::State::advance() {
       break;
     }
   }
-  if (sums != nullptr && sums->covers(progress_.reported)) {
-    publish(*sums);
-  }
-  // A stop does not wait for the warnings: the next slice brings them.
-  if (!pending || decision() == before) {
-    publish_warnings(sums, lengths);
-  }
-  progress_.report.backlog = total_of(lengths) - report().draws;
-  if (!report().exact &&
-      (!is_looking() || is_sketched(spec_, progress_.next_look * spec_.chains))) {
+  refresh_report(sums, lengths, pending, decision() != before);
+  if (!report().exact && (!is_looking() || is_look_sketched(spec_, progress_.next_look))) {
     progress_.exact.reset();
   }
   return pending;
 }
 
-EpochSums& Monitor::State::sums_for(const Lengths& lengths) {
-  const Epoch epoch = Epoch::of(spec_, lengths);
+EpochSums& Monitor::State::sums_for(const Lengths& goal, bool looking, const Lengths& lengths) {
+  Epoch epoch = Epoch::of(spec_, goal);
+  epoch.sketch = looking ? is_look_sketched(spec_, goal.front()) : epoch.sketch;
   std::unique_ptr<EpochSums>& sums = epoch.sketch ? progress_.sketch : progress_.exact;
   if (!sums || sums->epoch() != epoch) {
-    sums.reset();  // First, so that the two never take memory together.
+    retire(std::move(sums),
+           lengths);  // First, so that the two never take all their memory at once.
     sums = std::make_unique<EpochSums>(spec_, epoch, epoch.estimate_frame(spec_, source_));
   }
   return *sums;
 }
 
-void Monitor::State::extend(EpochSums& sums, const Lengths& lengths) {
+// A step ends at the history's next point, or at the goal, unless that would make it too small.
+void Monitor::State::extend(EpochSums& sums, const Lengths& goal, const Lengths& lengths) {
   const std::uint64_t have = sums.totals().draws;
-  sums.extend(source_, lengths, std::max(next_history_point(history()), have + 1) - have, pool_);
+  const std::uint64_t least = sums.least_step();
+  const std::uint64_t point = may_show(sums, lengths) ? next_history_point() : 0;
+  const std::uint64_t most = point == 0 ? UINT64_MAX : std::max(point, have + least) - have;
+  Lengths reach = goal;
+  if (sums.epoch().kind == Epoch::Kind::framed) {
+    const std::uint64_t further = std::min(shortest_of(sums.counts()) + (least / spec_.chains),
+                                           look_at_or_before((2 * sums.epoch().n0) - 1));
+    for (std::size_t chain = 0; chain < reach.size(); ++chain) {
+      reach[chain] = std::max(goal[chain], std::min(further, lengths[chain]));
+    }
+  }
+  sums.extend(source_, reach, most, pool_);
 }
 
 void Monitor::State::judge_at(const EpochSums& sums, const Question& question) {
@@ -172,67 +171,13 @@ void Monitor::State::enforce_max_draws(const Lengths& lengths) {
   }
 }
 
-std::optional<double> Monitor::State::independent_ksd(const EpochSums& sums) const {
-  const DrawSums& totals = sums.totals();
-  if (!totals.has_weight()) {
-    return std::nullopt;
-  }
-  return std::sqrt(progress_.typical_diagonal.value_or(totals.diagonal / totals.weight) /
-                   totals.effective_draws());
-}
-
-void Monitor::State::record_history(const EpochSums& sums) {
-  // Steps are cut to whole tiles, so they may end a little short of the mark.
-  const std::uint64_t draws = sums.totals().draws;
-  const std::uint64_t last = history().empty() ? 0 : history().back().draws;
-  if (2 * draws <= last + next_history_point(history())) {
-    return;
-  }
-  if (const std::optional<double> ksd = sums.ksd()) {
-    progress_.history.push_back(
-        {draws, *ksd, *independent_ksd(sums), report().stein_ess, report().mixing_ess});
-  }
-}
-
-void Monitor::State::publish(const EpochSums& sums) {
-  Report& report = progress_.report;
-  progress_.reported = sums.counts();
-  report.draws = sums.totals().draws;
-  report.ksd = sums.ksd();
-  report.independent_ksd = independent_ksd(sums);
-  report.exact = !sums.epoch().sketch;
-  for (std::size_t chain = 0; chain < spec_.chains; ++chain) {
-    const DrawSums& totals = sums.chain_totals(chain);
-    report.chains[chain] = {totals.draws, totals.divergent, sums.chain_ksd(chain)};
-  }
-  if (report.verdict == Verdict::running && !report.last_look) {
-    static_cast<Outcome&>(report) = unjudged_outcome(spec_, sums.counts());
-  }
-}
-
-void Monitor::State::publish_warnings(const EpochSums* sums, const Lengths& lengths) {
-  // What is found far behind the chains is soon out of date, so it is sought only now and then.
-  const std::uint64_t counted = report().draws;
-  const bool is_behind = total_of(lengths) - counted > counted / 32 && counted < 4 * inspected_at_;
-  inspected_at_ = is_behind ? inspected_at_ : std::max(inspected_at_, counted);
-  if (!is_behind && sums != nullptr && sums->counts() == progress_.reported &&
-      judging_ == Judging::at_each_look) {
-    progress_.later_draws.watch(spec_, source_, *sums, shortest_of(lengths), report());
-  }
-  std::vector<Notice> warnings =
-      live_warnings_.about(progress_.reported, report(), progress_.look_warnings, is_behind);
-  if (const std::optional<Notice> later = progress_.later_draws.warning(report())) {
-    warnings.insert(warnings.begin(), *later);
-  }
-  progress_.report.warnings = std::move(warnings);
-}
-
 void Monitor::State::adopt(const Outcome& outcome) {
   static_cast<Outcome&>(progress_.report) = outcome;
 }
 
-Monitor::Monitor(RunSpec spec, const DrawSource& draws, ThreadPool& pool, Judging judging)
-    : state_(std::make_unique<State>(std::move(spec), draws, pool, judging)) {}
+Monitor::Monitor(RunSpec spec, const DrawSource& draws, ThreadPool& pool, Judging judging,
+                 Reporting reporting)
+    : state_(std::make_unique<State>(std::move(spec), draws, pool, judging, reporting)) {}
 
 Monitor::~Monitor() = default;
 
@@ -246,8 +191,16 @@ void Monitor::catch_up() {
 const Report& Monitor::report() const { return state_->report(); }
 const std::vector<HistoryPoint>& Monitor::history() const { return state_->history(); }
 void Monitor::adopt(const Outcome& outcome) { state_->adopt(outcome); }
-Checkpoint Monitor::checkpoint() const { return state_->checkpoint(); }
-bool Monitor::restore(std::string_view checkpoint) { return state_->restore(checkpoint); }
+Checkpoint Monitor::checkpoint(std::size_t most_bytes) const {
+  return state_->checkpoint(most_bytes);
+}
+bool Monitor::restore(Checkpoint checkpoint) { return state_->restore(std::move(checkpoint)); }
+
+bool Monitor::restore(std::string_view checkpoint) {
+  Checkpoint bytes;
+  bytes.append(checkpoint);
+  return restore(std::move(bytes));
+}
 
 Report empty_report(const RunSpec& spec) {
   Report report;

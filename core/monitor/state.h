@@ -1,11 +1,11 @@
-// The inside of a Monitor, for monitor.cc and for checkpoint/save_and_restore.cc.
+// The inside of a Monitor, for this folder and for checkpoint/save_and_restore.cc.
 #pragma once
 
+#include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/epoch/epoch_sums.h"
@@ -18,22 +18,24 @@ namespace ksdmon::core {
 
 class Monitor::State {
  public:
-  State(RunSpec spec, const DrawSource& source, ThreadPool& pool, Judging judging);
+  State(RunSpec spec, const DrawSource& source, ThreadPool& pool, Judging judging,
+        Reporting reporting);
 
   bool advance();
   void adopt(const Outcome& outcome);
   [[nodiscard]] const Report& report() const { return progress_.report; }
   [[nodiscard]] const std::vector<HistoryPoint>& history() const { return progress_.history; }
 
-  [[nodiscard]] Checkpoint checkpoint() const;
-  bool restore(std::string_view checkpoint);
+  [[nodiscard]] Checkpoint checkpoint(std::size_t most_bytes) const;
+  bool restore(Checkpoint checkpoint);
 
  private:
   using Lengths = std::vector<std::uint64_t>;
+  using Clock = std::chrono::steady_clock;
 
   // Everything that changes.
   struct Progress {
-    // Both exist while early looks, which are exact, trail chains that are far ahead.
+    // Both exist while the looks are on one kind of sums, and the report on the other.
     std::unique_ptr<EpochSums> exact;
     std::unique_ptr<EpochSums> sketch;
     std::uint64_t next_look = 0;
@@ -48,23 +50,36 @@ class Monitor::State {
   [[nodiscard]] bool is_judging() const;
   [[nodiscard]] bool is_looking() const;
   [[nodiscard]] bool look_is_due(const Lengths& lengths) const;
-  EpochSums& sums_for(const Lengths& lengths);
-  void extend(EpochSums& sums, const Lengths& lengths);
+  EpochSums& sums_for(const Lengths& goal, bool looking, const Lengths& lengths);
+  void extend(EpochSums& sums, const Lengths& goal, const Lengths& lengths);
   void look(const EpochSums& sums, std::uint64_t shortest);
   void judge_at(const EpochSums& sums, const Question& question);
   void enforce_max_draws(const Lengths& lengths);
+
+  // reporting.cc
+  [[nodiscard]] std::uint64_t next_history_point() const;
   [[nodiscard]] std::optional<double> independent_ksd(const EpochSums& sums) const;
+  [[nodiscard]] bool may_show(const EpochSums& sums, const Lengths& lengths) const;
+  [[nodiscard]] bool may_publish(const EpochSums* sums, const Lengths& lengths) const;
   void record_history(const EpochSums& sums);
   void publish(const EpochSums& sums);
+  void retire(std::unique_ptr<EpochSums> sums, const Lengths& lengths);
+  void creep_on(const Lengths& lengths);
   void publish_warnings(const EpochSums* sums, const Lengths& lengths);
+  void refresh_report(const EpochSums* sums, const Lengths& lengths, bool pending, bool decided);
 
   RunSpec spec_;
   const DrawSource& source_;
   ThreadPool& pool_;
   Judging judging_;
+  Reporting reporting_;
   LiveWarnings live_warnings_;
   std::uint64_t inspected_at_ = 2048;  // In draws, over all chains.
   Progress progress_;
+  // The sums of the epoch before, until those of this one have caught up with the report.
+  std::unique_ptr<EpochSums> retired_;
+  Clock::time_point next_creep_;
+  Clock::time_point next_warnings_;
 };
 
 }  // namespace ksdmon::core

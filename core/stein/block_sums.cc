@@ -33,18 +33,40 @@ struct SumPlan {
   bool linear_by_pairs = false;
 };
 
+// A few chains each sum the run's own features. Many would take more memory than their draws, so
+// they sum fewer, which only their own KSDs depend on.
+struct ChainPlan {
+  ChainPlan(const SumPlan& run, std::size_t d, std::size_t chains)
+      : apart(chains > 32), frequencies(run.frequencies), linear_width(run.linear_width) {
+    const std::size_t room = (4 << 20) / chains / d;  // 32 MiB for each term.
+    if (apart && frequencies > 0) {
+      frequencies = std::max<std::size_t>(std::min(room / 2, frequencies / 4) / 12 * 12, 24);
+      linear_width = std::min(linear_width, std::max<std::size_t>(room, 16));
+    }
+  }
+
+  bool apart;
+  std::size_t frequencies;
+  std::size_t linear_width;
+};
+
 }  // namespace
 
 BlockSums::BlockSums(const SteinKernel& kernel, bool sketch, std::size_t blocks,
                      std::size_t chains) {
   const SumPlan plan(kernel, sketch, blocks + chains);
+  const ChainPlan own(plan, kernel.dimension, chains);
   if (sketch) {
-    features_.emplace_back(fourier_features(kernel, plan.frequencies), blocks, chains);
+    features_.emplace_back(fourier_features(kernel, plan.frequencies),
+                           own.apart ? fourier_features(kernel, own.frequencies) : nullptr, blocks,
+                           chains);
   } else {
     pairs_.emplace(double_backend(kernel, plan.linear_by_pairs), blocks, chains);
   }
   if (plan.linear_width > 0) {
-    features_.emplace_back(linear_features(kernel, plan.linear_width), blocks, chains);
+    features_.emplace_back(linear_features(kernel, plan.linear_width),
+                           own.apart ? linear_features(kernel, own.linear_width) : nullptr, blocks,
+                           chains);
   }
 }
 
@@ -54,6 +76,12 @@ void BlockSums::add(const Points& points, ThreadPool& pool) {
 
 void BlockSums::scale_weights(double factor) {
   for_each_term(*this, [&](auto& term) { term.scale_weights(factor); });
+}
+
+void BlockSums::forget_blocks() {
+  for (FeatureSums& features : features_) {
+    features.forget_blocks();
+  }
 }
 
 double BlockSums::total() const {
@@ -83,13 +111,16 @@ double BlockSums::nanoseconds_per_point() const {
 std::uint64_t BlockSums::memory_bound(const SteinKernel& kernel, bool sketch, std::size_t blocks,
                                       std::size_t chains, std::uint64_t draws) {
   const SumPlan plan(kernel, sketch, blocks + chains);
-  const std::uint64_t features =
-      kernel.dimension * ((2 * plan.frequencies) + plan.linear_width + 1);
-  const std::uint64_t feature_sums = std::min<std::uint64_t>(blocks + chains + 64, (3 * draws) + 1);
+  const auto features = [&](const auto& of, std::uint64_t sums) {
+    return std::min(sums, (2 * draws) + 1) * kernel.dimension *
+           ((2 * of.frequencies) + of.linear_width + 1);
+  };
+  const std::uint64_t feature_sums =
+      features(plan, blocks + 64) + features(ChainPlan(plan, kernel.dimension, chains), chains);
   const std::uint64_t record = RecordFormat(kernel, plan.linear_by_pairs).width + 1;
   const std::uint64_t page = std::min<std::uint64_t>(4096 * record, 1 << 20);
-  return sizeof(double) * ((feature_sums * features) +
-                           (sketch ? 0 : (draws * record) + page + (blocks * (blocks + 1))));
+  return sizeof(double) *
+         (feature_sums + (sketch ? 0 : (draws * record) + page + (blocks * (blocks + 1))));
 }
 
 }  // namespace ksdmon::core

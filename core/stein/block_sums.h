@@ -23,6 +23,8 @@ class BlockSums {
   [[nodiscard]] bool keeps_points() const { return pairs_.has_value(); }
   void remember(const Points& points) { pairs_->remember(points); }
   void scale_weights(double factor);
+  // Frees what it can of the Gram matrix, which may not be asked for again.
+  void forget_blocks();
 
   [[nodiscard]] double total() const;
   [[nodiscard]] double of_chain(std::size_t chain) const;

@@ -1,6 +1,8 @@
 #include "core/stein/feature_sums.h"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 #include <utility>
 
 #include "core/kernels/simd/loops.h"
@@ -15,47 +17,92 @@ void add_features_to(std::vector<double>& sum, const std::vector<double>& term) 
   multiply_add({.rows = 1, .depth = 1, .columns = term.size()}, &one, term.data(), sum.data());
 }
 
-void add_features_to(SharedArray& sum, const std::vector<double>& term) {
-  auto next = std::make_shared<std::vector<double>>(*sum.values);
-  add_features_to(*next, term);
-  sum.values = std::move(next);
-}
-
 double feature_product(const std::vector<double>& a, const std::vector<double>& b) {
   return a.empty() || b.empty() ? 0 : inner_product(a, b.data());
 }
 
-}  // namespace
+double feature_cost(const FeatureMap& map) { return 50 + (0.3 * static_cast<double>(map.size())); }
 
-FeatureSums::FeatureSums(std::unique_ptr<FeatureMap> map, std::size_t blocks, std::size_t chains)
-    : map_(std::move(map)), block_sums_(blocks), chain_sums_(chains), chain_norms_(chains) {}
+Points sorted_by_block(const Points& points) {
+  std::vector<std::size_t> order(points.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return points.bins[i].block; });
+  const auto gathered = [&]<typename T>(const std::vector<T>& rows) {
+    std::vector<T> sorted;
+    sorted.reserve(rows.size());
+    for (const std::size_t i : order) {
+      const std::size_t width = rows.size() / order.size();
+      sorted.insert(sorted.end(), rows.data() + (i * width), rows.data() + ((i + 1) * width));
+    }
+    return sorted;
+  };
+  return {.bins = gathered(points.bins),
+          .positions = gathered(points.positions),
+          .scores = gathered(points.scores),
+          .weights = gathered(points.weights),
+          .padded_norms = gathered(points.padded_norms)};
+}
 
-void FeatureSums::add(const Points& points, ThreadPool& pool) {
+// Gives take(bin, features) the sum over each stretch of points whose bins have the same key.
+void sum_stretches(const FeatureMap& map, const Points& points, ThreadPool& pool, const auto& key,
+                   const auto& take) {
   constexpr std::size_t longest_stretch = 512;
-  constexpr std::size_t stretches_at_once = 32;
-  std::vector<Features> sums(stretches_at_once);
+  std::vector<std::vector<double>> sums(std::min<std::size_t>(32, 2 * pool.size()));
   for (std::size_t end = 0; end < points.size();) {
     std::vector<std::size_t> cuts{end};
-    while (end < points.size() && cuts.size() <= stretches_at_once) {
+    while (end < points.size() && cuts.size() <= sums.size()) {
       const std::size_t limit = std::min(points.size(), end + longest_stretch);
-      while (end < limit && points.bins[end] == points.bins[cuts.back()]) {
+      while (end < limit &&
+             std::invoke(key, points.bins[end]) == std::invoke(key, points.bins[cuts.back()])) {
         ++end;
       }
       cuts.push_back(end);
     }
-    const double cost = nanoseconds_per_point() * static_cast<double>(end - cuts.front());
+    const double cost = feature_cost(map) * static_cast<double>(end - cuts.front());
     parallel_if_long(pool, cuts.size() - 1, cost, [&](std::size_t k) {
-      sums[k].assign(map_->size(), 0.0);
-      map_->add_features(points, cuts[k], cuts[k + 1] - cuts[k], sums[k].data());
+      sums[k].assign(map.size(), 0.0);
+      map.add_features(points, cuts[k], cuts[k + 1] - cuts[k], sums[k].data());
     });
     for (std::size_t k = 0; k + 1 < cuts.size(); ++k) {
-      const Bin bin = points.bins[cuts[k]];
-      add_features_to(block_sums_[bin.block], sums[k]);
-      add_features_to(chain_sums_[bin.chain], sums[k]);
-      add_features_to(total_, sums[k]);
-      chain_norms_[bin.chain].reset();
+      take(points.bins[cuts[k]], sums[k]);
     }
   }
+}
+
+}  // namespace
+
+FeatureSums::FeatureSums(std::unique_ptr<FeatureMap> map, std::unique_ptr<FeatureMap> chain_map,
+                         std::size_t blocks, std::size_t chains)
+    : map_(std::move(map)),
+      chain_map_(std::move(chain_map)),
+      block_sums_(blocks),
+      chain_sums_(chains),
+      chain_norms_(chains) {}
+
+void FeatureSums::add(const Points& points, ThreadPool& pool) {
+  if (!chain_map_) {
+    sum_stretches(*map_, points, pool, std::identity(), [this](Bin bin, const Features& sum) {
+      add_to_block(bin.block, sum);
+      add_to_chain(bin.chain, sum);
+    });
+    return;
+  }
+  sum_stretches(*map_, sorted_by_block(points), pool, &Bin::block,
+                [this](Bin bin, const Features& sum) { add_to_block(bin.block, sum); });
+  sum_stretches(*chain_map_, points, pool, &Bin::chain,
+                [this](Bin bin, const Features& sum) { add_to_chain(bin.chain, sum); });
+}
+
+void FeatureSums::add_to_block(std::size_t block, const Features& features) {
+  if (!block_sums_.empty()) {
+    add_features_to(block_sums_[block].edit(), features);
+  }
+  add_features_to(total_, features);
+}
+
+void FeatureSums::add_to_chain(std::size_t chain, const Features& features) {
+  add_features_to(chain_sums_[chain].edit(), features);
+  chain_norms_[chain].reset();
 }
 
 void FeatureSums::scale_weights(double factor) {
@@ -66,9 +113,7 @@ void FeatureSums::scale_weights(double factor) {
   };
   for (auto* sums : {&block_sums_, &chain_sums_}) {
     for (SharedArray& sum : *sums) {
-      auto scaled = std::make_shared<Features>(*sum.values);
-      scale(*scaled);
-      sum.values = std::move(scaled);
+      scale(sum.edit());
     }
   }
   scale(total_);
@@ -79,7 +124,7 @@ double FeatureSums::total() const { return feature_product(total_, total_); }
 
 double FeatureSums::of_chain(std::size_t chain) const {
   if (!chain_norms_[chain]) {
-    chain_norms_[chain] = feature_product(*chain_sums_[chain].values, *chain_sums_[chain].values);
+    chain_norms_[chain] = feature_product(chain_sums_[chain].values(), chain_sums_[chain].values());
   }
   return *chain_norms_[chain];
 }
@@ -88,7 +133,7 @@ void FeatureSums::add_gram(const Grouping& grouping, GroupGram& gram) const {
   std::vector<Features> sums(grouping.groups);
   for (std::size_t block = 0; block < block_sums_.size(); ++block) {
     if (grouping.group_of[block] != Grouping::left_out) {
-      add_features_to(sums[grouping.group_of[block]], *block_sums_[block].values);
+      add_features_to(sums[grouping.group_of[block]], block_sums_[block].values());
     }
   }
   for (std::size_t a = 0; a < sums.size(); ++a) {
@@ -102,7 +147,7 @@ void FeatureSums::add_gram(const Grouping& grouping, GroupGram& gram) const {
 }
 
 double FeatureSums::nanoseconds_per_point() const {
-  return 50 + (0.3 * static_cast<double>(map_->size()));
+  return feature_cost(*map_) + (chain_map_ ? feature_cost(*chain_map_) : 0);
 }
 
 }  // namespace ksdmon::core

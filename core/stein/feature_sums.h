@@ -16,10 +16,14 @@ namespace ksdmon::core {
 // per draw and bounded memory. Not thread-safe.
 class FeatureSums {
  public:
-  FeatureSums(std::unique_ptr<FeatureMap> map, std::size_t blocks, std::size_t chains);
+  // With a `chain_map`, each chain's own sum is of those features, and is a pass of its own.
+  FeatureSums(std::unique_ptr<FeatureMap> map, std::unique_ptr<FeatureMap> chain_map,
+              std::size_t blocks, std::size_t chains);
 
   void add(const Points& points, ThreadPool& pool);
   void scale_weights(double factor);
+  // From now on there is no Gram matrix.
+  void forget_blocks() { block_sums_.clear(); }
 
   [[nodiscard]] double total() const;
   [[nodiscard]] double of_chain(std::size_t chain) const;
@@ -35,7 +39,11 @@ class FeatureSums {
  private:
   using Features = std::vector<double>;  // Empty until it has a point.
 
+  void add_to_block(std::size_t block, const Features& features);
+  void add_to_chain(std::size_t chain, const Features& features);
+
   std::unique_ptr<FeatureMap> map_;
+  std::unique_ptr<FeatureMap> chain_map_;
   std::vector<SharedArray> block_sums_;
   std::vector<SharedArray> chain_sums_;
   Features total_;

@@ -27,6 +27,7 @@ class ReportGate {
 
   // Null if nothing needs storing. Answer with stored() or not_stored().
   [[nodiscard]] SummaryPtr to_store() const { return flush_ || holding() ? latest_ : nullptr; }
+  [[nodiscard]] bool is_urgent() const { return flush_ || holding_decision(); }
   void stored(const SummaryPtr& summary);
   // A full disk must not freeze the report, so history is then shown unstored. A decision is not.
   void not_stored();

@@ -16,6 +16,7 @@ Run::Guard::~Guard() {
 
 Run::Run(StoredRun run, bool on_disk, Clock::duration quiet_after, Services& services)
     : identity_(std::move(run.identity)),
+      gathering_(identity_->spec),
       services_(services),
       state_(on_disk ? State::live : State::creating),
       updated_unix_ms_(run.updated_unix_ms),
@@ -123,8 +124,8 @@ void Run::trim_memory() {
 
 void Run::tick() {
   const Guard guard(*this);
-  if (state_ == State::live && !closing_ && gate_.to_store()) {
-    request_commit();
+  if (state_ == State::live && !closing_) {
+    commit_what_waits();
   }
   if (gate_.visible()->report.stop_cause == StopCause::none) {
     look_for_quiet_chains();

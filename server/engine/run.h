@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "core/parallel/mutex.h"
+#include "server/engine/flow.h"
 #include "server/engine/quiet_chains.h"
 #include "server/engine/report_gate.h"
 #include "server/engine/run_budget.h"
@@ -123,6 +124,11 @@ class Run final : public ChangeSource, public std::enable_shared_from_this<Run> 
   struct Commits {
     bool requested = false;
     bool remove = false;
+    // Where there is gathering, a commit takes only what is due.
+    bool draws_due = false;
+    bool summary_due = false;
+    std::uint64_t queued_bytes = 0;
+    std::size_t queued_chains = 0;
     core::Checkpoint checkpoint;
     std::int64_t received_unix_ms = 0;  // Of the newest draw.
     std::optional<Clock::time_point> oldest_queued;
@@ -189,6 +195,10 @@ class Run final : public ChangeSource, public std::enable_shared_from_this<Run> 
 
   // run_commits.cc
   void request_commit() KSDMON_REQUIRES(mutex_);
+  void commit_draws() KSDMON_REQUIRES(mutex_);
+  void commit_summary_if_due() KSDMON_REQUIRES(mutex_);
+  void commit_what_waits() KSDMON_REQUIRES(mutex_);
+  [[nodiscard]] bool gathers() const KSDMON_REQUIRES(mutex_);
   template <typename Done>
   void wait_for_commit(Guard& guard, const Done& done) KSDMON_REQUIRES(mutex_);
   void commit_succeeded(const RunChanges& changes) KSDMON_REQUIRES(mutex_);
@@ -200,6 +210,7 @@ class Run final : public ChangeSource, public std::enable_shared_from_this<Run> 
   void schedule() KSDMON_REQUIRES(mutex_);
 
   const std::shared_ptr<const RunIdentity> identity_;
+  const Gathering gathering_;
   Services& services_;
   // Only the one scheduled turn touches these.
   std::unique_ptr<Sums> sums_;

@@ -68,6 +68,34 @@ void Run::request_commit() {
   }
 }
 
+bool Run::gathers() const {
+  return gathering_.applies() && gate_.latest()->report.stop_cause == StopCause::none;
+}
+
+void Run::commit_draws() {
+  if (commits_.oldest_queued) {
+    commits_.draws_due = true;
+    request_commit();
+  }
+}
+
+// A mere point of history can wait for the next tick.
+void Run::commit_summary_if_due() {
+  if (gate_.to_store() && (!gathering_.applies() || gate_.is_urgent())) {
+    request_commit();
+  }
+}
+
+void Run::commit_what_waits() {
+  if (gate_.to_store()) {
+    commits_.summary_due = true;
+    request_commit();
+  }
+  if (commits_.oldest_queued && Clock::now() - *commits_.oldest_queued >= gathering_.patience()) {
+    commit_draws();
+  }
+}
+
 RunChanges Run::take_changes() {
   const Guard guard(*this);
   commits_.requested = false;
@@ -81,9 +109,18 @@ RunChanges Run::take_changes() {
     return changes;
   }
   changes.create = state_ == State::creating;
-  changes.summary = changes.create ? gate_.latest() : gate_.to_store();
+  if (std::exchange(commits_.summary_due, false) || !gathering_.applies() || gate_.is_urgent()) {
+    changes.summary = gate_.to_store();
+  }
+  if (changes.create) {
+    changes.summary = gate_.latest();
+  }
   changes.checkpoint = std::exchange(commits_.checkpoint, {});
+  if (!std::exchange(commits_.draws_due, false) && gathers()) {
+    return changes;
+  }
   changes.received_unix_ms = commits_.received_unix_ms;
+  commits_.queued_bytes = commits_.queued_chains = 0;
   for (std::size_t index = 0; index < chains_.size(); ++index) {
     Chain& chain = chains_[index];
     if (chain.queued.count > 0) {
@@ -127,9 +164,7 @@ void Run::commit_succeeded(const RunChanges& changes) {
   }
   if (changes.summary) {
     gate_.stored(changes.summary);
-    if (gate_.to_store()) {
-      request_commit();
-    }
+    commit_summary_if_due();
   }
   for (const ChainDraws& draws : changes.draws) {
     Chain& chain = chains_[draws.chain];
@@ -141,6 +176,7 @@ void Run::commit_succeeded(const RunChanges& changes) {
     }
   }
   if (!changes.draws.empty()) {
+    grant_credit();
     updated_unix_ms_ = changes.received_unix_ms;
     services_.telemetry.acknowledgement.observe(Clock::now() - commits_.oldest_in_commit);
     wake_watchers();

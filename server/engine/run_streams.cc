@@ -1,5 +1,4 @@
 // A run's side of the streams: who is attached, which draws are accepted, and credit.
-#include <algorithm>
 #include <utility>
 
 #include "core/validation.h"
@@ -7,18 +6,6 @@
 #include "text/text.h"
 
 namespace ksdmon::server {
-namespace {
-
-// How many draws a chain may be ahead of the sums. It depends on no other chain, so chains that
-// run one after another, or very many at once, cannot wait for each other.
-std::uint64_t credit_window(const RunSpec& spec, bool exact) {
-  constexpr std::uint64_t bytes_for_all_chains = 16 << 20;
-  // A sketch takes draws much faster, and would idle while a small window goes round.
-  const std::uint64_t most = exact ? 4096 : 65'536;
-  return std::clamp<std::uint64_t>(bytes_for_all_chains / spec.chains / draw_bytes(spec), 2, most);
-}
-
-}  // namespace
 
 std::string Run::chain_place(std::size_t chain) const {
   return run_place(identity_->spec.name) + ", chain " + std::to_string(chain);
@@ -60,6 +47,9 @@ std::shared_ptr<Attachment> Run::open_chain(std::size_t chain, std::string_view 
   chains_[chain].stream->chain_ = chain;
   ++open_streams_;
   turns_.stalled = false;
+  if (chains_[chain].queued.count > 0) {
+    commit_draws();  // The greeting waits for them.
+  }
   schedule();
   wake_watchers();
   return chains_[chain].stream;
@@ -84,11 +74,14 @@ void Run::append(const Attachment& stream, std::uint64_t first_draw, DrawBatch b
     return;
   }
   const std::size_t fresh = batch.count - known;
+  const std::uint64_t bytes = batch_bytes(batch) / batch.count * fresh;
   try {
-    budget_.admit(accepted_draws_ + fresh, batch_bytes(batch) / batch.count * fresh);
+    budget_.admit(accepted_draws_ + fresh, bytes);
   } catch (const Refusal& refusal) {
     throw refusal.at(place());
   }
+  commits_.queued_bytes += bytes;
+  commits_.queued_chains += chain.queued.count == 0 ? 1 : 0;
   if (known == 0 && chain.queued.count == 0) {
     chain.queued = std::move(batch);
   } else {
@@ -106,13 +99,16 @@ void Run::append(const Attachment& stream, std::uint64_t first_draw, DrawBatch b
   commits_.received_unix_ms = unix_ms_now();
   last_activity_ = Clock::now();
   commits_.oldest_queued = commits_.oldest_queued.value_or(last_activity_);
-  request_commit();
+  if (!gathers() || gathering_.is_enough(commits_.queued_bytes, commits_.queued_chains)) {
+    commit_draws();
+  }
 }
 
 void Run::note_refusal(const Attachment& stream, const Refusal& refusal) {
   const Guard guard(*this);
   if (!stream.ended_) {
     chain_refused(stream.chain_, refusal);
+    commit_draws();  // The refusal is sent once they are stored.
   }
 }
 
@@ -131,6 +127,7 @@ void Run::chain_refused(std::size_t chain, const Refusal& refusal) {
 void Run::finish(Attachment& stream) {
   const Guard guard(*this);
   stream.finishing_ = true;
+  commit_draws();
   store_final_reports();
 }
 
@@ -177,13 +174,12 @@ ChainProgress Run::poll_chain(const Attachment& stream) const {
 
 void Run::grant_credit() {
   const Report& report = gate_.latest()->report;
-  const std::uint64_t window = credit_window(identity_->spec, report.exact);
+  const Credit credit(identity_->spec, report);
   for (std::size_t index = 0; index < chains_.size(); ++index) {
     Chain& chain = chains_[index];
-    const std::uint64_t credit = report.chains[index].draws + window;
-    // In steps, or every draw that is summed would cost a message.
-    if (credit > chain.credit_until + (window / 8)) {
-      chain.credit_until = credit;
+    const std::uint64_t until = credit.until(chain.stored, report.chains[index].draws);
+    if (until >= chain.credit_until + credit.least_rise()) {
+      chain.credit_until = until;
       if (chain.stream) {
         wakes_.push_back(chain.stream->wake_);
       }

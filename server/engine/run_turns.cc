@@ -1,5 +1,5 @@
 // A run's turns on the pool. Each is one slice of work, after which the run goes to the back of the
-// queue, so a huge run delays a small one by a slice at most.
+// queue, so a huge run delays a small one by a slice at most, or by the pool's longest wait.
 #include <chrono>
 #include <exception>
 #include <utility>
@@ -117,8 +117,11 @@ void Run::take_turn() {
       result.checkpoint.size() < services_.storage.disk_usage().room) {
     commits_.checkpoint = std::move(result.checkpoint);
   }
-  if (state_ == State::live && (gate_.to_store() || !commits_.checkpoint.empty())) {
-    request_commit();
+  if (state_ == State::live) {
+    commit_summary_if_due();
+    if (!commits_.checkpoint.empty()) {
+      request_commit();
+    }
   }
   schedule();
   changed_.notify_all();

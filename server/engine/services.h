@@ -24,7 +24,7 @@ struct Services {
         memory(limits.memory),
         streams(limits.streams),
         committer(storage),
-        pool(threads) {}
+        pool(threads, /*spares=*/4) {}
 
   const Limits limits;
   Storage& storage;

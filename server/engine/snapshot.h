@@ -47,8 +47,9 @@ struct RunSnapshot {
   [[nodiscard]] const std::vector<HistoryPoint>& history() const { return *summary->history; }
   [[nodiscard]] std::uint64_t backlog() const { return stored_draws - summary->report.draws; }
 
-  [[nodiscard]] Report report() const {
+  [[nodiscard]] Report report(bool with_chains = true) const {
     Report report = summary->report;
+    report.chains.resize(with_chains ? report.chains.size() : 0);
     report.backlog = backlog();
     if (warning) {
       report.warnings.push_back(*warning);

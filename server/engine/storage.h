@@ -63,7 +63,7 @@ class Storage {
   [[nodiscard]] virtual DrawBatch read_draws(const RunIdentity& run, std::size_t chain,
                                              std::uint64_t first, std::size_t count) const = 0;
   // Empty if there is none.
-  [[nodiscard]] virtual std::string read_checkpoint(const RunIdentity& run) const = 0;
+  [[nodiscard]] virtual core::Checkpoint read_checkpoint(const RunIdentity& run) const = 0;
   [[nodiscard]] virtual DiskUsage disk_usage() const = 0;
   // Why a commit would fail now, if that is known.
   [[nodiscard]] virtual std::optional<Refusal> fault() const = 0;

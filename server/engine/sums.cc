@@ -5,6 +5,8 @@
 #include <iterator>
 #include <utility>
 
+#include "core/epoch/epoch.h"
+#include "server/engine/limits.h"
 #include "server/engine/report_gate.h"
 
 namespace ksdmon::server {
@@ -34,22 +36,24 @@ std::shared_ptr<const History> extended(const std::shared_ptr<const History>& kn
 
 Sums::Sums(std::shared_ptr<const RunIdentity> run, std::vector<std::uint64_t> lengths,
            const Storage& storage, core::ThreadPool& pool)
-    : run_(std::move(run)),
-      storage_(storage),
-      lengths_(std::move(lengths)),
-      pool_(pool),
-      monitor_(std::in_place, run_->spec, static_cast<const DrawSource&>(*this), pool) {}
+    : run_(std::move(run)), storage_(storage), lengths_(std::move(lengths)), pool_(pool) {
+  start_afresh();
+}
+
+void Sums::start_afresh() {
+  monitor_.emplace(run_->spec, static_cast<const DrawSource&>(*this), pool_,
+                   core::Judging::at_each_look, core::Reporting::live);
+}
 
 std::string Sums::restore() {
   try {
-    const std::string checkpoint = storage_.read_checkpoint(*run_);
-    if (!checkpoint.empty() && !monitor_->restore(checkpoint)) {
+    core::Checkpoint checkpoint = storage_.read_checkpoint(*run_);
+    if (!checkpoint.empty() && !monitor_->restore(std::move(checkpoint))) {
       return "it is damaged, or of another release";
     }
-    checkpoint_bytes_ = checkpoint.size();
     return "";
   } catch (const std::exception& error) {
-    monitor_.emplace(run_->spec, static_cast<const DrawSource&>(*this), pool_);
+    start_afresh();
     return std::string("it cannot be read: ") + error.what();
   }
 }
@@ -63,7 +67,7 @@ SummaryPtr Sums::advance(std::vector<std::uint64_t> lengths, const Summary& know
   }
   started_ = true;
   const bool settled = !monitor_->advance();
-  unsaved_work_ += Clock::now() - start;
+  pace_.note_work(Clock::now() - start, core::total_of(lengths_) * draw_bytes(run_->spec));
 
   const Report& report = monitor_->report();
   if (has_caught_up(report, known.report)) {
@@ -79,23 +83,16 @@ SummaryPtr Sums::advance(std::vector<std::uint64_t> lengths, const Summary& know
 }
 
 core::Checkpoint Sums::periodic_checkpoint() {
-  // Large checkpoints come less often, so that they leave most of the disk's time to draws.
-  constexpr std::size_t bytes_a_second = 16 << 20;
-  return checkpoint_after(
-      std::chrono::seconds(std::clamp<std::size_t>(checkpoint_bytes_ / bytes_a_second, 2, 6)));
+  return checkpoint_within(pace_.periodic_allowance());
 }
 
-core::Checkpoint Sums::last_checkpoint() {
-  return checkpoint_after(std::chrono::milliseconds(200));
-}
+core::Checkpoint Sums::last_checkpoint() { return checkpoint_within(pace_.last_allowance()); }
 
-core::Checkpoint Sums::checkpoint_after(Clock::duration work) {
-  if (unsaved_work_ < work) {
-    return {};
+core::Checkpoint Sums::checkpoint_within(std::uint64_t bytes) {
+  core::Checkpoint checkpoint = bytes > 0 ? monitor_->checkpoint(bytes) : core::Checkpoint();
+  if (!checkpoint.empty()) {
+    pace_.note_checkpoint(checkpoint.size());
   }
-  core::Checkpoint checkpoint = monitor_->checkpoint();
-  checkpoint_bytes_ = checkpoint.size();
-  unsaved_work_ = {};
   return checkpoint;
 }
 

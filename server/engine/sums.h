@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -8,8 +7,8 @@
 #include <vector>
 
 #include "core/monitor.h"
+#include "server/engine/checkpoint_pace.h"
 #include "server/engine/storage.h"
-#include "server/engine/telemetry.h"
 
 namespace ksdmon::server {
 
@@ -36,10 +35,12 @@ class Sums final : private core::DrawSource {
   [[nodiscard]] std::vector<std::uint64_t> lengths() const override { return lengths_; }
   [[nodiscard]] DrawBatch read(std::size_t chain, std::uint64_t first,
                                std::size_t count) const override {
+    pool_.give_way();
     return storage_.read_draws(*run_, chain, first, count);
   }
 
-  core::Checkpoint checkpoint_after(Clock::duration work);
+  void start_afresh();
+  core::Checkpoint checkpoint_within(std::uint64_t bytes);
 
   std::shared_ptr<const RunIdentity> run_;
   const Storage& storage_;
@@ -47,8 +48,7 @@ class Sums final : private core::DrawSource {
   core::ThreadPool& pool_;
   std::optional<core::Monitor> monitor_;  // Never empty.
   bool started_ = false;
-  Clock::duration unsaved_work_{};
-  std::size_t checkpoint_bytes_ = 0;
+  CheckpointPace pace_;
 };
 
 }  // namespace ksdmon::server

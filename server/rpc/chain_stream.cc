@@ -54,6 +54,7 @@ class ChainStream final : public WokenReactor<ChainReactor, v1::StreamChainRespo
     std::shared_ptr<Attachment> attachment =
         run->open_chain(chain_, request.incarnation(), waker());
     const Lock lock(mutex_);
+    brief_report_ = request.brief_report();
     run_ = std::move(run);
     attachment_ = std::move(attachment);
     react();
@@ -94,7 +95,8 @@ class ChainStream final : public WokenReactor<ChainReactor, v1::StreamChainRespo
     } else if (progress.complete) {
       reported_ = true;
       v1::StreamChainResponse response;
-      *response.mutable_report() = wire::to_wire(progress.run.report());
+      *response.mutable_report() =
+          wire::to_wire(progress.run.report(/*with_chains=*/!brief_report_));
       write(std::move(response));
     }
   }
@@ -135,6 +137,7 @@ class ChainStream final : public WokenReactor<ChainReactor, v1::StreamChainRespo
   bool input_ended_ KSDMON_GUARDED_BY(mutex_) = false;
   bool greeted_ KSDMON_GUARDED_BY(mutex_) = false;
   bool stop_sent_ KSDMON_GUARDED_BY(mutex_) = false;
+  bool brief_report_ KSDMON_GUARDED_BY(mutex_) = false;
   bool reported_ KSDMON_GUARDED_BY(mutex_) = false;
   std::pair<std::uint64_t, std::uint64_t> position_sent_ KSDMON_GUARDED_BY(mutex_);
   std::shared_ptr<const Notice> warning_sent_ KSDMON_GUARDED_BY(mutex_);

@@ -18,10 +18,13 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "arrays are stored as they are");
 
-// A chunk below the first size is rewritten with the next draws. None passes the second, unless one
-// draw does.
-constexpr std::uint64_t top_up_below_bytes = 8 << 10;
+// No chunk is larger, unless one draw is.
 constexpr std::uint64_t most_chunk_bytes = 32 << 10;
+
+// A smaller chunk is rewritten with the chain's next draws. Each chain in a commit pays for that.
+std::uint64_t top_up_below_bytes(const RunSpec& spec) {
+  return std::clamp<std::uint64_t>((128 << 10) / spec.chains, 256, 8 << 10);
+}
 
 // The stored form: for each of these arrays in turn, a byte that says whether it is there, then its
 // values. `visit` also gets the number of values for each draw.
@@ -77,11 +80,11 @@ void write_chunk(Database& database, const RunSpec& spec, const Chunk& chunk,
                chunk_checksum(chunk, chunk.batch.count, bytes), Blob{bytes});
 }
 
-bool last_chunk_is_small(Database& database, std::int64_t run, std::size_t chain) {
+bool last_chunk_is_small(Database& database, const RunIdentity& run, std::size_t chain) {
   const auto bytes = database.integer(
       "SELECT length(data) FROM draws WHERE run = ? AND chain = ? ORDER BY first_draw DESC LIMIT 1",
-      run, chain);
-  return bytes && std::cmp_less(*bytes, top_up_below_bytes);
+      run.id, chain);
+  return bytes && std::cmp_less(*bytes, top_up_below_bytes(run.spec));
 }
 
 }  // namespace
@@ -111,7 +114,7 @@ void append_chunks(Database& database, const RunIdentity& run, const ChainDraws&
                    std::int64_t received_unix_ms) {
   const std::size_t most = std::max<std::uint64_t>(1, most_chunk_bytes / draw_bytes(run.spec));
   Chunk chunk{run.id, draws.chain, draws.first_draw};
-  if (draws.first_draw > 0 && last_chunk_is_small(database, run.id, draws.chain)) {
+  if (draws.first_draw > 0 && last_chunk_is_small(database, run, draws.chain)) {
     chunk = read_chunk(database, run, draws.chain, draws.first_draw - 1);
   }
   for (std::size_t done = 0; done < draws.batch.count;) {

@@ -2,6 +2,7 @@
 
 #include <sqlite3.h>
 
+#include <algorithm>
 #include <new>
 #include <system_error>
 
@@ -135,6 +136,26 @@ void Database::fill_blob(const char* table, const char* column, std::int64_t row
   for (auto piece = pieces.begin(); piece != pieces.end() && code == SQLITE_OK; ++piece) {
     code = sqlite3_blob_write(blob, piece->data(), static_cast<int>(piece->size()), offset);
     offset += static_cast<int>(piece->size());
+  }
+  if (code != SQLITE_OK) {
+    throw_database_error(connection_.get(), code);
+  }
+}
+
+void Database::read_blob(const char* table, const char* column, std::int64_t row,
+                         const std::function<void(std::string_view)>& take) {
+  sqlite3_blob* blob = nullptr;
+  int code = sqlite3_blob_open(connection_.get(), "main", table, column, row, 0, &blob);
+  const std::unique_ptr<sqlite3_blob, int (*)(sqlite3_blob*)> closer(blob, sqlite3_blob_close);
+  std::string piece;
+  for (int offset = 0; code == SQLITE_OK && offset < sqlite3_blob_bytes(blob);) {
+    const int size = std::min(sqlite3_blob_bytes(blob) - offset, 1 << 20);
+    piece.resize(size);
+    code = sqlite3_blob_read(blob, piece.data(), size, offset);
+    if (code == SQLITE_OK) {
+      take(piece);
+    }
+    offset += size;
   }
   if (code != SQLITE_OK) {
     throw_database_error(connection_.get(), code);

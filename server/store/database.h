@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -91,6 +92,10 @@ class Database {
   // Writes over a zeroblob() of the same size. Unlike binding a blob, it makes no copy in memory.
   void fill_blob(const char* table, const char* column, std::int64_t row,
                  const std::vector<std::string_view>& pieces);
+
+  // Gives it in pieces, so that it is never in memory as a whole.
+  void read_blob(const char* table, const char* column, std::int64_t row,
+                 const std::function<void(std::string_view)>& take);
 
   void run_script(const std::string& sql);
   void roll_back() noexcept;

@@ -265,10 +265,16 @@ DrawBatch SqliteStore::read_draws(const RunIdentity& run, std::size_t chain, std
   });
 }
 
-std::string SqliteStore::read_checkpoint(const RunIdentity& run) const {
+core::Checkpoint SqliteStore::read_checkpoint(const RunIdentity& run) const {
   return with_reader([&](Reader& reader) {
-    Rows row = reader.database.query("SELECT data FROM checkpoints WHERE run = ?", run.id);
-    return row.next() ? std::string(row.bytes(0)) : std::string();
+    core::Checkpoint checkpoint;
+    // While the query is open, the blob is of the same moment.
+    Rows row = reader.database.query("SELECT run FROM checkpoints WHERE run = ?", run.id);
+    if (row.next()) {
+      reader.database.read_blob("checkpoints", "data", run.id,
+                                [&](std::string_view piece) { checkpoint.append(piece); });
+    }
+    return checkpoint;
   });
 }
 

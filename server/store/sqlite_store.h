@@ -31,7 +31,7 @@ class SqliteStore final : public Storage {
   std::int64_t new_run_id() override { return ++last_run_id_; }
   [[nodiscard]] DrawBatch read_draws(const RunIdentity& run, std::size_t chain, std::uint64_t first,
                                      std::size_t count) const override;
-  [[nodiscard]] std::string read_checkpoint(const RunIdentity& run) const override;
+  [[nodiscard]] core::Checkpoint read_checkpoint(const RunIdentity& run) const override;
   [[nodiscard]] DiskUsage disk_usage() const override { return {used_bytes_, data_dir_.room()}; }
   [[nodiscard]] std::optional<Refusal> fault() const override;
 

@@ -78,13 +78,15 @@ class FakeStorage final : public Storage {
     return contents_.at(run.id).draws.read(chain, first, count);
   }
 
-  std::string read_checkpoint(const RunIdentity& run) const override {
+  core::Checkpoint read_checkpoint(const RunIdentity& run) const override {
     const std::lock_guard lock(mutex_);
     ++checkpoint_reads;
     if (checkpoint_unreadable) {
       throw std::length_error("absurd size");
     }
-    return contents_.contains(run.id) ? contents_.at(run.id).checkpoint : "";
+    core::Checkpoint checkpoint;
+    checkpoint.append(contents_.contains(run.id) ? contents_.at(run.id).checkpoint : "");
+    return checkpoint;
   }
 
   DiskUsage disk_usage() const override { return {0, std::numeric_limits<std::uint64_t>::max()}; }

@@ -102,7 +102,7 @@ TEST_F(Store, ReopeningGivesBackEverythingToTheLastBit) {
   EXPECT_FALSE(stored.summary->settled);
   EXPECT_THAT(stored.lengths, testing::ElementsAre(200, 201));
   EXPECT_EQ(stored.updated_unix_ms, 77);
-  EXPECT_EQ(store->read_checkpoint(*run), changes.checkpoint.joined());
+  EXPECT_EQ(store->read_checkpoint(*run).joined(), changes.checkpoint.joined());
 }
 
 TEST_F(Store, ACommitIsAllOrNothing) {

@@ -120,7 +120,7 @@ void send(const Client& client, const RunSpec& spec, std::uint64_t length, doubl
 
 // A sampler that mixes slowly and steps fast, until it is stopped.
 void race(const Client& client, const RunSpec& spec, std::uint64_t seed, double rate) {
-  constexpr double correlation = 0.94;
+  constexpr double correlation = 0.953;
   std::mt19937_64 random(seed);
   std::normal_distribution<double> normal;
   std::vector<std::vector<double>> positions(spec.chains, std::vector<double>(spec.dimension));

@@ -34,7 +34,7 @@ class Shape(NamedTuple):
         return 16 * self.dimension * self.chains * self.draws
 
     def __str__(self) -> str:
-        return f"d = {self.dimension:,}, {self.chains:,} × {self.draws:,}"
+        return f"d = {self.dimension:,}, {self.chains:,} x {self.draws:,}"
 
 
 @contextlib.contextmanager
@@ -104,7 +104,7 @@ def wide() -> None:
 
 def chains() -> None:
     few, many = (in_process(shape)["cpu"] for shape in (Shape(10, 4, 32_768), Shape(10, 1024, 128)))
-    print(f"\nIn process, 1,024 × 128 take {many:.2f} CPU s: {many / few:.2f} times 4 × 32,768.")
+    print(f"\nIn process, 1,024 x 128 take {many:.2f} CPU s: {many / few:.2f} times 4 x 32,768.")
 
     def row(shape: Shape, rate: float, target_ess: float) -> list[object]:
         result = through_server(shape, rate, target_ess)

@@ -398,14 +398,16 @@ class StopRunResponse(_message.Message):
 class StreamChainRequest(_message.Message):
     __slots__ = ["batch", "open"]
     class Open(_message.Message):
-        __slots__ = ["chain", "incarnation", "run"]
+        __slots__ = ["brief_report", "chain", "incarnation", "run"]
+        BRIEF_REPORT_FIELD_NUMBER: _ClassVar[int]
         CHAIN_FIELD_NUMBER: _ClassVar[int]
         INCARNATION_FIELD_NUMBER: _ClassVar[int]
         RUN_FIELD_NUMBER: _ClassVar[int]
+        brief_report: bool
         chain: int
         incarnation: str
         run: str
-        def __init__(self, run: _Optional[str] = ..., chain: _Optional[int] = ..., incarnation: _Optional[str] = ...) -> None: ...
+        def __init__(self, run: _Optional[str] = ..., chain: _Optional[int] = ..., incarnation: _Optional[str] = ..., brief_report: bool = ...) -> None: ...
     BATCH_FIELD_NUMBER: _ClassVar[int]
     OPEN_FIELD_NUMBER: _ClassVar[int]
     batch: DrawBatch

@@ -3,6 +3,7 @@ add_library(ksdmon_client STATIC
   client.cc
   connection.cc
   draw_queue.cc
+  finish_progress.cc
   run.cc
   run_state.cc
   sender.cc

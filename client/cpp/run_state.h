@@ -49,6 +49,7 @@ class RunState {
   // Takes room for one draw. If there is none it waits or loses every chain, as the options say.
   bool reserve();
   void release(std::size_t draws);
+  [[nodiscard]] std::size_t unstored_draws() const { return buffered_; }
   [[nodiscard]] bool has_unstored_draws() const { return buffered_ > 0; }
 
   void set_stop(Outcome outcome);

@@ -14,6 +14,7 @@ namespace {
 constexpr Seconds busy_tick{0.005};
 constexpr Seconds idle_tick{0.1};
 constexpr Seconds idle_after{0.2};
+constexpr Seconds progress_interval{0.25};
 constexpr Seconds listening_interval{0.5};
 // What a finish waits for a server that is at a limit, or has let the buffer overflow.
 constexpr Seconds last_chance{1};
@@ -72,12 +73,17 @@ void Sender::wake() {
 }
 
 void Sender::work() {
+  std::optional<Error> failure;
   try {
     serve();
   } catch (const Error& error) {
-    run_.detach(error);
+    failure = error;
   } catch (const std::exception& fault) {
-    run_.detach({Error::Kind::other, fault.what()});
+    failure = Error(Error::Kind::other, fault.what());
+  }
+  progress_.reset();  // Before a warning is written over its line.
+  if (failure) {
+    run_.detach(*failure);
   }
   if (run_.all_chains_lost()) {
     report_.reset();
@@ -128,6 +134,7 @@ void Sender::tick() {
   // Read before the chains are collected: once it is true, no more of them come.
   if (!finish_began_ && run_.finishing()) {
     finish_began_ = Clock::now();
+    progress_.emplace(run_.options());
     silence_ = {};
   }
   if (created_) {
@@ -211,13 +218,20 @@ void Sender::drive_finish() {
               "the server at " + connection_->address() +
                   " did not take all draws within the time allowed for finishing"));
   }
-  if (out_of_time) {
+  const bool has_waited =
+      out_of_time || (!run_.options().wait_for_sums && !run_.has_unstored_draws());
+  if (has_waited) {
     draws_to_report_ = 0;
   }
-  const bool paused = draws_to_report_ && Clock::now() - last_query_ < idle_tick;
-  if (may_query() && !paused &&
-      (out_of_time || std::ranges::all_of(streams_, &ChainStream::done))) {
+  const Seconds since_query = Clock::now() - last_query_;
+  if (!may_query() || (draws_to_report_ > 0 && since_query < idle_tick)) {
+    return;
+  }
+  if (has_waited || std::ranges::all_of(streams_, &ChainStream::done)) {
     get_run(true);
+  } else if (since_query > progress_interval && progress_->is_wanted() &&
+             std::ranges::none_of(streams_, &ChainStream::failing)) {
+    get_run(false);
   }
 }
 
@@ -293,6 +307,9 @@ void Sender::on_got() {
   const v1::Report& report = query->got.run().report();
   if (link_.owns_stop && has_stop(query->got.run())) {
     run_.set_stop(wire::from_wire(report.outcome()));
+  }
+  if (progress_) {
+    progress_->show(report.draws(), report.draws() + report.backlog() + run_.unstored_draws());
   }
   if (!query->is_last) {
     return;

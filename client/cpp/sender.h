@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "client/cpp/chain_stream.h"
+#include "client/cpp/finish_progress.h"
 #include "core/parallel/mutex.h"
 
 namespace ksdmon::client {
@@ -88,6 +89,7 @@ class Sender {
   Clock::time_point last_query_;
   Seconds silence_{};  // For how long an answer has been due.
   std::optional<Clock::time_point> finish_began_;
+  std::optional<FinishProgress> progress_;
   std::optional<std::uint64_t> draws_to_report_;  // As stored when the last stream had ended.
   std::optional<Report> report_;
   Completion woken_;

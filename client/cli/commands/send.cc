@@ -51,7 +51,9 @@ Report send_files(const SendOptions& options) {
   // The draws are in memory anyway, and a failure is this command's error and no mere warning.
   Run run = client.open_run(input.spec, {.buffer_bytes = std::numeric_limits<std::size_t>::max(),
                                          .finish_timeout = Seconds::max(),
-                                         .on_warning = [](const std::string& /*warning*/) {}});
+                                         .on_warning = [](const std::string& /*warning*/) {},
+                                         .wait_for_sums = !options.no_wait,
+                                         .on_progress = shown_by_finish_sent_run});
   for (std::size_t index = 0; index < input.chains.size(); ++index) {
     const std::size_t chain = options.first_chain + index;
     (stored[index] == 0 ? run.chain(chain) : run.resume_chain(chain, 0))
@@ -110,6 +112,8 @@ void add_send_command(CLI::App& app) {
       "Sending the same files again, or longer ones, adds only what is new.");
   command.add_option("--run", options->run, "The run's name")->type_name("NAME")->required();
   add_json_flag(command, options->json);
+  command.add_flag("--no-wait", options->no_wait,
+                   "End once the draws are stored, though the report may not count them all");
   CLI::Option* chains = add_count_flag(
       command, "--chains", [options](std::uint64_t count) { options->chains = count; },
       "Chains of the whole run, if other commands send the rest");

@@ -4,6 +4,7 @@
 #include <ksdmon/client.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -17,12 +18,16 @@ struct SendOptions {
   std::string run;
   std::optional<std::size_t> chains;  // Of the whole run, if the files hold only some.
   std::size_t first_chain = 0;
+  bool no_wait = false;
   bool json = false;
 };
 
 // Gives the spec of the files' chains the run's name and number of chains, and creates the run.
 // False if it was there already.
 bool create_sent_run(const Client& client, const SendOptions& options, RunSpec& spec);
+
+// A run's `on_progress`, where the bar below shows that.
+inline void shown_by_finish_sent_run(std::uint64_t /*counted*/, std::uint64_t /*total*/) {}
 
 // Waits, with a progress bar, until every draw pushed is in the sums. Throws if a chain is lost.
 // The run's options have no finish_timeout, and `draws` is how many it will then have.

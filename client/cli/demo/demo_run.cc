@@ -21,7 +21,8 @@ DemoRun::DemoRun(const Client& client, const std::string& stem, std::uint64_t ro
       address_(client.address()),
       run_(client.open_run(
           spec_named(name_),
-          {.on_warning = [this](const std::string& /*warning*/) { warned_ = true; }})) {
+          {.on_warning = [this](const std::string& /*warning*/) { warned_ = true; },
+           .on_progress = [](std::uint64_t /*counted*/, std::uint64_t /*total*/) {}})) {
   for (std::size_t index = 0; index < demo_chains; ++index) {
     samplers_.push_back({.langevin = {target_, metropolis, (round * demo_chains) + index},
                          .chain = run_.chain(index)});

@@ -75,9 +75,11 @@ class Follower {
         display_.say(warning);
       }
     };
-    Run run = client_.open_run(
-        spec_,
-        {.when_full = WhenFull::block, .finish_timeout = Seconds::max(), .on_warning = warn});
+    Run run = client_.open_run(spec_, {.when_full = WhenFull::block,
+                                       .finish_timeout = Seconds::max(),
+                                       .on_warning = warn,
+                                       .wait_for_sums = !send_.no_wait,
+                                       .on_progress = shown_by_finish_sent_run});
     for (std::size_t file = 0; file < files_.size(); ++file) {
       const std::size_t chain = send_.first_chain + file;
       const std::uint64_t stored = files_.draws(file);

@@ -36,6 +36,13 @@ struct RunOptions {
 
   // Unset: standard error. Called on any thread; it must not call finish().
   std::function<void(const std::string&)> on_warning{};
+
+  // Without it, finish() returns once the draws are stored, and the server counts them afterwards.
+  bool wait_for_sums = true;
+
+  // Told a few times a second how many draws are in the report while finish() waits, on any thread.
+  // Unset: a line on standard error, if that is a terminal and the wait is long.
+  std::function<void(std::uint64_t counted, std::uint64_t total)> on_progress{};
 };
 
 // What a draw may carry beside its position and score.
@@ -88,8 +95,9 @@ class Run {
   // that the server has already are skipped.
   Chain resume_chain(std::size_t index, std::uint64_t next_draw);
 
-  // Closes the chains, and waits until their draws are in the report. No report if every chain
-  // was lost, as they are once the server has taken nothing for ClientOptions::timeout.
+  // Closes the chains, and waits until their draws are in the report: see `wait_for_sums`. No
+  // report if every chain was lost, as they are once the server has taken nothing for
+  // ClientOptions::timeout.
   std::optional<Report> finish();
 
   // Why the chains were told to stop, if they were.

@@ -24,10 +24,14 @@ START_SECONDS = 30.0
 # Every write takes the interpreter lock from the sampler, so draws gather between writes.
 _GATHER_SECONDS = 0.015
 _EXIT_SECONDS = DRAIN_SECONDS + 5
-_RELAY_PROGRAM = (
-    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
-    "from ksdmon._relay.main import main; main(int(sys.argv[2]))"
-)
+# A bare package in place of `ksdmon/__init__.py`, whose import of numpy would double the start.
+_RELAY_PROGRAM = """
+import importlib.util, json, sys
+sys.path[:] = json.loads(sys.argv[1])
+sys.modules["ksdmon"] = importlib.util.module_from_spec(importlib.util.find_spec("ksdmon"))
+from ksdmon._relay.main import main
+main(int(sys.argv[2]))
+"""
 
 Listener = Callable[[object], None]
 

@@ -19,6 +19,8 @@ DRAIN_SECONDS = 30.0
 
 Method = Literal["report", "parameters", "runs", "stop", "delete"]
 Existing = Literal["refuse", "replace", "join"]
+# What a finish waits for. "decided" is "counted", or soon after "stored" if there is a verdict.
+Until = Literal["counted", "decided", "stored"]
 
 # A chain, a count of draws, and their arrays by the names of the fields of DrawBatch.
 Block = tuple[int, int, dict[str, bytes]]
@@ -74,6 +76,7 @@ class Finish:
     """No more draws. Answered by Finished within about `timeout` seconds."""
 
     timeout: float | None
+    until: Until = "counted"
 
 
 @dataclass(frozen=True)
@@ -132,6 +135,14 @@ class Failure:
     error: MonitorError
     whole_run: bool = True
     at_exit: bool = False  # The link's own, as the sampler's process ends.
+
+
+@dataclass(frozen=True)
+class Counting:
+    """Now and then during a finish: so many of the run's draws are in its report."""
+
+    counted: int
+    total: int
 
 
 @dataclass(frozen=True)

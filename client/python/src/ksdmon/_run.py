@@ -11,9 +11,10 @@ from typing import Any, Literal, Self, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ksdmon import _progress
 from ksdmon._client import Client
 from ksdmon._errors import MonitorError
-from ksdmon._messages import Existing, Open
+from ksdmon._messages import Existing, Open, Until
 from ksdmon._report import Outcome, Report
 from ksdmon._serve import keep_alive
 from ksdmon._session import Session
@@ -48,6 +49,9 @@ class Run:
         buffer_bytes: How much may wait for the server.
         when_full: "detach" sends no more draws; "block" makes `push` wait for room.
         patience: Seconds without an answer before the warning, and before `finish` gives up.
+        wait: Whether `finish` and `with` wait until the server has counted every draw, or only
+            until it has stored them.
+        progress: Whether a long wait shows a bar, at a terminal or in a notebook.
     """
 
     _session: Session | None = None
@@ -65,6 +69,8 @@ class Run:
         buffer_bytes: int = 256 << 20,
         when_full: Literal["detach", "block"] = "detach",
         patience: float = 10.0,
+        wait: bool = True,
+        progress: bool = True,
     ) -> None:
         if existing not in get_args(Existing):
             raise ValueError(f"existing is {existing!r}, not 'refuse', 'replace' or 'join'")
@@ -77,6 +83,7 @@ class Run:
         self._request = Open(self._client._endpoint, spec, existing, patience)
         self._buffer_bytes = buffer_bytes
         self._block_when_full = when_full == "block"
+        self._waits, self._shows_progress = wait, bool(progress)
         self._shape = (spec.dimension,)
         self._diffusion_shape = _diffusion_shape(spec)
         self._callbacks: list[Callable[[Outcome], object]] = []
@@ -168,18 +175,34 @@ class Run:
         with _lock:
             self._callbacks.append(callback)
 
-    def finish(self, timeout: float | None = None) -> Report | None:
+    def finish(
+        self,
+        timeout: float | None = None,
+        *,
+        wait: bool | None = None,
+        progress: bool | _progress.Progress | None = None,
+    ) -> Report | None:
         """Waits until the draws that this process pushed are in the report, and returns that.
 
         It waits for as long as the server makes progress, or at most `timeout` seconds; the report
         is then the latest one. None if the server could not be asked. A push reopens the run.
+        `wait` and `progress` default to the run's; `progress(counted, total)` may be a function.
         """
-        return self._finish(timeout)
+        waits = self._waits if wait is None else wait
+        return self._finish(timeout, "counted" if waits else "stored", progress)
 
-    def _finish(self, timeout: float | None, interrupted: bool = False) -> Report | None:
+    def _finish(
+        self,
+        timeout: float | None,
+        until: Until = "counted",
+        progress: bool | _progress.Progress | None = None,
+        interrupted: bool = False,
+    ) -> Report | None:
         session = self._session
         if session is not None and session.active:
-            self._final_report = session.finish(timeout, interrupted)
+            wanted = self._shows_progress if progress is None else progress
+            with _progress.shown("ksdmon: finishing", wanted) as show:
+                self._final_report = session.finish(timeout, until, show, interrupted)
             self.should_stop()
         return self._final_report
 
@@ -202,7 +225,7 @@ class Run:
         if kind is None:
             self.finish()
         else:
-            self._finish(_FINISH_SECONDS_AFTER_ERROR, interrupted=True)
+            self._finish(_FINISH_SECONDS_AFTER_ERROR, progress=False, interrupted=True)
 
     def __del__(self) -> None:
         if self._session is not None:

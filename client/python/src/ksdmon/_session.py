@@ -1,10 +1,12 @@
 import os
 import threading
+import time
 import weakref
 
 from ksdmon import _messages as messages
 from ksdmon._errors import MonitorError, warn
 from ksdmon._link import START_SECONDS, Link, shared_link
+from ksdmon._progress import Progress
 from ksdmon._report import Outcome, Report
 from ksdmon._serve import keep_alive
 
@@ -47,6 +49,7 @@ class Session:
         self._warned = False
         self._opening = strict
         self._refusal: MonitorError | None = None
+        self._counting: messages.Counting | None = None
         self._finished: messages.Finished | None = None
 
         if request.existing == "replace":
@@ -84,18 +87,22 @@ class Session:
                 self._link.send(self._key, self._take_pending)
                 self._will_be_taken = True
 
-    def finish(self, timeout: float | None, interrupted: bool = False) -> Report | None:
+    def finish(
+        self, timeout: float | None, until: messages.Until, show: Progress, interrupted: bool
+    ) -> Report | None:
         with self._lock:
             if self.active and self._finished is None:
-                self._link.send(self._key, messages.Finish(timeout))
+                self._link.send(self._key, messages.Finish(timeout, until))
             self.active = False
-            limit = None if timeout is None else timeout + START_SECONDS
             self._owes_count = False
-            try:
-                self._changed.wait_for(lambda: self._finished is not None, limit)
-            except KeyboardInterrupt:
-                self._owes_count = True
-                raise
+        deadline = None if timeout is None else time.monotonic() + timeout + START_SECONDS
+        try:
+            while counting := self._await_counting(deadline):
+                show(counting.counted, counting.total)
+        except BaseException:
+            self._owes_count = True
+            raise
+        with self._lock:
             finished = self._finished or messages.Finished(None, complete=False)
             unsent = self._unsent()
             # After a stop the verdict is in hand, and the rest of the draws are no cause for alarm.
@@ -121,6 +128,14 @@ class Session:
     def _unsent(self) -> str:
         unsent = self._pushed_draws - self._stored_draws
         return f"{unsent:,} of its {self._pushed_draws:,} draws" if unsent else ""
+
+    def _await_counting(self, deadline: float | None) -> messages.Counting | None:
+        """None once the finish is over."""
+        with self._lock:
+            limit = None if deadline is None else deadline - time.monotonic()
+            self._changed.wait_for(lambda: self._finished or self._counting, limit)
+            counting, self._counting = self._counting, None
+            return counting
 
     def _await_opening(self) -> None:
         with self._lock:
@@ -168,6 +183,8 @@ class Session:
                     self._in_outage, self._warned, self.problem = False, False, None
                 case messages.Failure():
                     self._take_failure(message)
+                case messages.Counting():
+                    self._counting = message
                 case messages.Finished():
                     self._finished = message
                 case messages.Ended():

@@ -62,6 +62,9 @@ class Progress:
         self._bar.set_postfix_str(text, refresh=False)
         self._bar.update(share - self._bar.n)
 
+    def refresh(self) -> None:
+        self.sampling(self._draws)
+
     def close(self, report: Report | None = None) -> None:
         self._closed.set()
         if report is not None:

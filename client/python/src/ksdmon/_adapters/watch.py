@@ -61,7 +61,7 @@ class Watch:
     def __exit__(self, *exception: object) -> None:
         with contextlib.suppress(Exception, KeyboardInterrupt):
             self.progress.close()
-            self.run.finish(_FINISH_SECONDS_AFTER_ERROR)
+            self.run.finish(_FINISH_SECONDS_AFTER_ERROR, progress=False)
 
     @contextlib.contextmanager
     def guard(self) -> Iterator[None]:
@@ -117,7 +117,8 @@ class Watch:
     def _final_report(self) -> Report | None:
         run, report = self.run, None
         with contextlib.suppress(KeyboardInterrupt):  # Impatience must not lose the draws.
-            report = run.finish(_FINISH_SECONDS if run.stop is None else _FINISH_SECONDS_AFTER_STOP)
+            seconds = _FINISH_SECONDS if run.stop is None else _FINISH_SECONDS_AFTER_STOP
+            report = run._finish(seconds, "decided", lambda *_: self.progress.refresh())
         if run.stop is not None and (report is None or report.stop_cause == "none"):
             report = dataclasses.replace(report or Report(run=run.name), **vars(run.stop))
         return report

@@ -23,6 +23,7 @@ class Owner(Protocol):
     name: str
     incarnation: str
     joins: bool  # Whether a chain may already have draws.
+    has_many_chains: bool  # Too many for each stream to bring the reports of all.
     most_batch_bytes: int
 
     def pause_seconds(self) -> float: ...
@@ -108,7 +109,10 @@ class ChainStream:
 
     async def _write(self, call: Any) -> None:
         opening = pb.StreamChainRequest.Open(
-            run=self._owner.name, chain=self._chain, incarnation=self._owner.incarnation
+            run=self._owner.name,
+            chain=self._chain,
+            incarnation=self._owner.incarnation,
+            brief_report=self._owner.has_many_chains,
         )
         # The reader learns why a call has ended.
         with contextlib.suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):

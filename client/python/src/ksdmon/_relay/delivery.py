@@ -21,6 +21,8 @@ _LAST_CHANCE_SECONDS = 1.0
 _TICK_SECONDS = 0.1
 _PROBE_SECONDS = 1.0
 _LISTEN_SECONDS = 0.5
+_PROGRESS_SECONDS = 0.25
+_LINGER_SECONDS = 1.0  # For the sums of a decided run, once its draws are stored.
 _MOST_WARNINGS = 3
 # In units of patience. A server that answers may stand still for long while it rebuilds its sums.
 _STANDSTILL = 6
@@ -34,6 +36,7 @@ class Delivery:
         self.name = request.spec.name
         self.incarnation = ""
         self.joins = request.existing == "join"
+        self.has_many_chains = request.spec.chains > _CHAINS_PER_CONNECTION
         self.most_batch_bytes = _MOST_BATCH_BYTES
         self._request = request
         self._patience = request.patience
@@ -49,13 +52,15 @@ class Delivery:
         self._told_stop = False
         self._told_warnings: set[str] = set()
         self._report: pb.Report | None = None
+        self._report_asked_at = -math.inf
         self._history: Sequence[pb.HistoryPoint] = ()
 
         self._heard_at = self._moved_at = self._probed_at = time.monotonic()
         self._trouble = _NO_ANSWER
         self._in_outage = False
         self._finishing = asyncio.Event()
-        self._finishing_since = self._deadline = math.inf
+        self._finishing_since = self._deadline = self._stored_at = math.inf
+        self._until: messages.Until = "counted"
         self._answered = False
 
     def add(self, blocks: list[messages.Block]) -> None:
@@ -65,11 +70,12 @@ class Delivery:
             else:
                 (self._streams.get(chain) or self._start_stream(chain)).append(count, arrays)
 
-    def finish(self, timeout: float | None) -> None:
+    def finish(self, timeout: float | None, until: messages.Until = "counted") -> None:
         """After `timeout` the sampler gets the latest report, and the draws are still delivered."""
         if self._finishing.is_set():
             return
         self._finishing.set()
+        self._until = until
         self._finishing_since = self._moved_at = time.monotonic()
         self._deadline = math.inf if timeout is None else self._finishing_since + timeout
         for stream in self._streams.values():
@@ -96,7 +102,7 @@ class Delivery:
             done, _ = await asyncio.wait(jobs, return_when=asyncio.FIRST_COMPLETED)
             for job in done:
                 job.result()
-            self._answer(complete=jobs[0] in done)
+            self._answer(complete=jobs[0] in done, finished=jobs[0] in done)
         finally:
             self.report_released()
             for task in (*jobs, *self._tasks):
@@ -139,13 +145,13 @@ class Delivery:
         await self._finishing.wait()
         await asyncio.gather(*self._tasks)
         reports = [stream.report for stream in self._streams.values() if stream.report]
-        if reports and not self._lost_chains:
-            self._take_report(max(reports, key=lambda report: report.draws))
+        if reports and not self._lost_chains and not self.has_many_chains:
+            self._take_report(max(reports, key=lambda report: report.draws), time.monotonic())
             with contextlib.suppress(MonitorError):  # For the history.
                 await self._probe(_LAST_CHANCE_SECONDS)
             return
         # No stream vouches for the draws of other processes, or those before a refused one.
-        stored = None
+        stored = 0 if reports and not self._lost_chains else None
         while True:
             if report := await self._probe(self._patience):
                 stored = report.draws + report.backlog if stored is None else stored
@@ -227,14 +233,14 @@ class Delivery:
                     probe.result()
                     probe = None
                 now, patience = time.monotonic(), self._patience
-                has_draws = any(stream.queue.count for stream in self._streams.values())
+                has_draws = self._unstored_draws() > 0
                 if self._answered and not has_draws:
                     return
                 if not (has_draws or self._finishing.is_set() or self._in_outage):
                     self._heard_at = now
                 silent_for = now - self._heard_at
                 is_due = silent_for > min(_PROBE_SECONDS, patience / 4)
-                if probe is None and self._created.is_set() and (is_due or self._must_listen(now)):
+                if probe is None and self._created.is_set() and (is_due or self._must_ask(now)):
                     probe = asyncio.create_task(self._probe(patience))
                 if silent_for > patience:
                     self._begin_outage()
@@ -242,16 +248,34 @@ class Delivery:
                     return
                 if self._finishing.is_set() and now - self._moved_at > _STANDSTILL * patience:
                     return
-                if now > self._deadline and not self._answered:
-                    with contextlib.suppress(MonitorError):
-                        await self._probe(_LAST_CHANCE_SECONDS)
-                    self._answer(complete=False)
+                await self._answer_if_due(now)
         finally:
             if probe is not None:
                 probe.cancel()
 
-    def _must_listen(self, now: float) -> bool:
-        """A stop comes on any stream. With none, as before the first draw, it is asked for."""
+    async def _answer_if_due(self, now: float) -> None:
+        """Ends a finish that is out of time, or that need not wait for the sums."""
+        if self._answered or not self._finishing.is_set():
+            return
+        if self._created.is_set() and not self._unstored_draws():
+            self._stored_at = min(self._stored_at, now)
+        decided = self._told_stop or (
+            self._report is not None and self._report.outcome.verdict > pb.VERDICT_RUNNING
+        )
+        lingers = {"stored": 0.0, "decided": _LINGER_SECONDS if decided else math.inf}
+        satisfied = now >= self._stored_at + lingers.get(self._until, math.inf)
+        if satisfied or now > self._deadline:
+            with contextlib.suppress(MonitorError):
+                await self._probe(_LAST_CHANCE_SECONDS)
+            self._answer(complete=satisfied, finished=False)
+
+    def _unstored_draws(self) -> int:
+        return sum(stream.queue.count for stream in self._streams.values())
+
+    def _must_ask(self, now: float) -> bool:
+        if self._finishing.is_set() and not self._answered:
+            return now - max(self._probed_at, self._finishing_since) > _PROGRESS_SECONDS
+        # A stop comes on any stream. With none, as before the first draw, it is asked for.
         return (
             self._owns_stop
             and not self._told_stop
@@ -265,7 +289,7 @@ class Delivery:
 
     async def _probe(self, timeout: float) -> pb.Report | None:
         """Asks for the report, which tells a busy server from an absent one."""
-        self._probed_at = time.monotonic()
+        asked_at = self._probed_at = time.monotonic()
         try:
             request = pb.GetRunRequest(name=self.name)
             response = await self._channel(0).call(request, self.name, timeout)
@@ -278,11 +302,17 @@ class Delivery:
             raise MonitorError("FAILED_PRECONDITION", "another run has taken its name")
         self._heard()
         report: pb.Report = response.run.report
-        self._take_report(report)
+        if asked_at < self._report_asked_at:  # A newer one has overtaken it.
+            return report
+        self._take_report(report, asked_at)
         self._history = response.history
+        if self._finishing.is_set() and not self._answered:
+            total = report.draws + report.backlog + self._unstored_draws()
+            self._tell(messages.Counting(report.draws, total))
         return report
 
-    def _take_report(self, report: pb.Report) -> None:
+    def _take_report(self, report: pb.Report, asked_at: float) -> None:
+        self._report_asked_at = asked_at
         if self._report is None or report.draws != self._report.draws:
             self._moved_at = time.monotonic()
         self._report = report
@@ -314,11 +344,11 @@ class Delivery:
             self._tell(messages.Released(self._released_bytes, self._stored_draws))
             self._released_bytes = self._stored_draws = 0
 
-    def _answer(self, complete: bool) -> None:
+    def _answer(self, complete: bool, finished: bool) -> None:
         if not self._answered:
             self._answered = True
             self.report_released()
             report = None
             if self._report is not None:
-                report = wire.report(self._report, self._history, finished=complete)
+                report = wire.report(self._report, self._history, finished=finished)
             self._tell(messages.Finished(report, complete))

@@ -33,8 +33,8 @@ class Relay:
                 self._start(key, self._deliveries[key].run())
             case messages.Draws(blocks) if key in self._deliveries:
                 self._deliveries[key].add(blocks)
-            case messages.Finish(timeout) if key in self._deliveries:
-                self._deliveries[key].finish(timeout)
+            case messages.Finish(timeout, until) if key in self._deliveries:
+                self._deliveries[key].finish(timeout, until)
             case messages.Abandon() if key in self._deliveries:
                 self._deliveries[key].abandon()
 

@@ -17,7 +17,7 @@ namespace {
 struct Options {
   std::vector<std::string> tables;
   std::string only;
-  std::uint64_t seed = 2;
+  std::uint64_t seed = 3;
   double share = 1;
   std::optional<std::uint64_t> exact_draws;
   bool single = false;
@@ -172,7 +172,7 @@ int run_calibration(int argc, char** argv) {
   app.add_option("tables", options.tables, "Tables to print; all by default")
       ->check(CLI::IsMember(names));
   app.add_option("--only", options.only, "Only the rows whose name contains this");
-  app.add_option("--seed", options.seed, "Seeds 0 and 1 are for tuning; the docs report seed 2");
+  app.add_option("--seed", options.seed, "Seeds 0 to 2 are for tuning; the docs report seed 3");
   app.add_option("--share", options.share, "Do only this share of the runs")
       ->check(CLI::PositiveNumber);
   app.add_option("--exact-draws", options.exact_draws, "1 puts every run in a sketch");

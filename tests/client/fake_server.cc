@@ -60,7 +60,10 @@ grpc::Status FakeServer::GetRun(grpc::ServerContext* /*context*/,
                                 const v1::GetRunRequest* /*request*/,
                                 v1::GetRunResponse* response) {
   response->mutable_run()->set_incarnation("first");
-  response->mutable_run()->mutable_report()->set_draws(length(0) + length(1));
+  v1::Report& report = *response->mutable_run()->mutable_report();
+  const std::uint64_t stored = length(0) + length(1);
+  report.set_draws(counts ? stored : 0);
+  report.set_backlog(stored - report.draws());
   return down ? away() : grpc::Status::OK;
 }
 
@@ -121,6 +124,7 @@ grpc::Status FakeServer::StreamChain(
                  : away();
     }
   }
+  wait_while(*context, [this] { return !counts; });
   response.mutable_report();
   stream->Write(response);
   return grpc::Status::OK;

@@ -33,6 +33,7 @@ class FakeServer final : public v1::Monitor::Service {
   std::atomic<std::uint64_t> stop_at = UINT64_MAX;  // Stops a chain of this length.
   std::atomic<bool> cut_by_reset = false;           // As gRPC does when it is short of memory.
   std::atomic<bool> down = false;
+  std::atomic<bool> counts = true;  // Without it the draws stay in the backlog.
   std::atomic<int> violations = 0;  // Of credit, message size or the order of draws.
 
   grpc::Status CreateRun(grpc::ServerContext* context, const v1::CreateRunRequest* request,

@@ -220,6 +220,25 @@ TEST_F(RunTest, FinishOutwaitsTheTimeoutWhileTheServerIsAlive) {
   EXPECT_EQ(finished.get().value().draws, 5);
 }
 
+TEST_F(RunTest, FinishNeedNotWaitForTheSums) {
+  server.counts = false;
+  ksdmon::Run run = open({.finish_timeout = Seconds::max(), .wait_for_sums = false});
+  push_numbered(run.chain(0), 0, 50);
+  EXPECT_EQ(run.finish().value().backlog, 50);
+  EXPECT_EQ(stored(0), numbers_below(50));
+  EXPECT_THAT(warnings(), IsEmpty());
+}
+
+TEST_F(RunTest, FinishTellsItsProgressWhileItWaitsForTheSums) {
+  server.counts = false;
+  const auto count_once_told = [this](std::uint64_t counted, std::uint64_t total) {
+    server.counts = server.counts || (counted == 0 && total == 50);
+  };
+  ksdmon::Run run = open({.on_progress = count_once_told});
+  push_numbered(run.chain(0), 0, 50);
+  EXPECT_EQ(run.finish().value().draws, 50);
+}
+
 TEST_F(RunTest, TheDrawsBeforeARefusedOneStand) {
   ksdmon::Run run = open();
   push_numbered(run.chain(0), 0, 100);

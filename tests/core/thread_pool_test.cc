@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <latch>
 #include <stdexcept>
 
 namespace ksdmon::core {
@@ -28,6 +29,23 @@ TEST(ThreadPool, AFailureReachesTheCallerAfterTheLoopEnds) {
   };
   EXPECT_THROW(pool.parallel_for(50, body), std::runtime_error);
   EXPECT_EQ(done, 49);
+}
+
+TEST(ThreadPool, ASpareBeginsATaskThatALongOneKeepsWaitingAndBothGoOn) {
+  std::atomic<int> rally = 0;
+  std::latch done(2);
+  ThreadPool pool(1, 1);
+  for (const int side : {0, 1}) {
+    pool.submit([&, side] {
+      while (rally < 4) {
+        rally += rally % 2 == side ? 1 : 0;
+        pool.give_way();
+      }
+      done.count_down();
+    });
+  }
+  done.wait();
+  EXPECT_GE(rally, 4);
 }
 
 }  // namespace

@@ -94,6 +94,14 @@ def test_sending_again_adds_only_what_is_new(remote, tmp_path):
     assert_same_result(json.loads(result.stdout), remote.json("eval", long))
 
 
+def test_send_need_not_wait_for_the_sums(server, tmp_path):
+    tables = [write_table(tmp_path / f"{seed}.csv", ["x"], 4000, seed) for seed in range(8)]
+    slow = "--base", "matern", "--matern-nu", 2.2  # A Bessel function for each pair.
+    cli = Cli({"KSDMON_SERVER": server.address})
+    report = cli.json("send", *tables, "--run", "slow", "--no-wait", *slow)
+    assert report["backlog"] > 0 and report["draws"] + report["backlog"] == 32_000
+
+
 def test_other_draws_under_a_used_name_are_refused(remote, tmp_path):
     first = write_table(tmp_path / "first.csv", ["x"], extra={"weight": lambda row: 1})
     other = write_table(

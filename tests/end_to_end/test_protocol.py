@@ -44,6 +44,15 @@ def test_impossible_runs_are_refused(wire, arguments, cause):
     assert arguments["name"] not in wire.names()
 
 
+def test_a_brief_report_leaves_out_the_chains(wire):
+    wire.create("brief", chains=2)
+    brief = opening("brief")
+    brief.open.brief_report = True
+    report = wire.stream("brief").send(brief, batch(0, normal_draws(5))).finish()
+    assert (report.draws, len(report.chains)) == (5, 0)
+    assert len(wire.send("brief", normal_draws(5), chain=1).chains) == 2
+
+
 def spoiled(value):
     draws = normal_draws(5, seed=1)
     draws[3, 1] = value

@@ -84,7 +84,9 @@ TEST_F(Store, ReopeningGivesBackEverythingToTheLastBit) {
   core::Rig rig(spec);
   RunChanges changes{.run = run, .received_unix_ms = 77};
   changes.checkpoint.append(std::string("a\0b", 3));
-  changes.checkpoint.append(core::SharedArray{std::make_shared<std::vector<double>>(3000, 0.1)});
+  core::SharedArray sums;
+  sums.edit().assign(3000, 0.1);
+  changes.checkpoint.append(sums);
   changes.checkpoint.append("c");
   for (unsigned chain = 0; chain < 2; ++chain) {
     changes.draws.push_back({chain, 0, core::normal_draws(200 + chain, 2, chain, 2)});

@@ -180,8 +180,8 @@ SECTIONS = {
     "server": server,
     "long": long_runs,
     "sketch": sketch,
+    "live": live,
 }
-SECTIONS["live"] = live
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)

@@ -27,7 +27,7 @@ def test_without_waiting_the_draws_are_stored_but_not_yet_counted(server):
     assert [len(chain) for chain in stored(server, "run").positions] == [DRAWS] * CHAINS
 
 
-def test_the_wait_tells_its_progress_and_can_be_interrupted(server):
+def test_the_wait_tells_its_progress_and_can_be_interrupted(server, monitor_warnings):
     seen = []
 
     def show(counted, total):
@@ -40,6 +40,8 @@ def test_the_wait_tells_its_progress_and_can_be_interrupted(server):
     with pytest.raises(KeyboardInterrupt):
         run.finish(progress=show)
     assert seen[-1][0] < seen[-1][1] == CHAINS * DRAWS
+    ksdmon.Client(server.address).delete(run.name)  # Or the finish would outlive this test.
+    poll_until(lambda: run.problem and not run.should_stop() and monitor_warnings())
 
 
 def test_an_adapter_does_not_wait_for_the_sums_after_a_verdict(server, monkeypatch):

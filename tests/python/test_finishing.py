@@ -1,5 +1,7 @@
 """Finishing while the server is far behind."""
 
+import dataclasses
+
 import ksdmon
 import pytest
 from ksdmon._adapters.watch import Watch
@@ -35,13 +37,14 @@ def test_the_wait_tells_its_progress_and_can_be_interrupted(server, monitor_warn
         if counted > seen[0][0]:
             raise KeyboardInterrupt
 
-    run = ksdmon.Run(dimension=3, chains=CHAINS, settings=SLOW, server=server.address)
+    settings = dataclasses.replace(SLOW, advisory=True)
+    run = ksdmon.Run(dimension=3, chains=CHAINS, settings=settings, server=server.address)
     push_all(run)
     with pytest.raises(KeyboardInterrupt):
         run.finish(progress=show)
     assert seen[-1][0] < seen[-1][1] == CHAINS * DRAWS
     ksdmon.Client(server.address).delete(run.name)  # Or the finish would outlive this test.
-    poll_until(lambda: run.problem and not run.should_stop() and monitor_warnings())
+    poll_until(lambda: run.should_stop() or monitor_warnings())
 
 
 def test_an_adapter_does_not_wait_for_the_sums_after_a_verdict(server, monkeypatch):

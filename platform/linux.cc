@@ -70,9 +70,10 @@ void tune_allocator() {
 #ifdef __GLIBC__
   // With an arena for each thread, memory that runs have freed is seldom returned.
   mallopt(M_ARENA_MAX, std::max(1, static_cast<int>(std::thread::hardware_concurrency() / 4)));
-  // Large buffers get mappings of their own, or they leave holes in the heap.
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 8 << 20);
+  // A wide run frees and takes such buffers at every step, and fresh pages cost a fifth of its
+  // time.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
 #endif
 }
 

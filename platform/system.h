@@ -15,7 +15,8 @@ std::optional<std::uint64_t> resident_memory();
 // What a container or a batch system allows this process, in bytes.
 std::optional<std::uint64_t> container_memory_limit();
 
-// Makes the allocator give back more of what is freed. Call it before any thread starts.
+// Makes the allocator reuse what is freed, and keep it where return_free_memory() can give it back.
+// Call it before any thread starts.
 void tune_allocator();
 void return_free_memory();
 

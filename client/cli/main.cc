@@ -9,6 +9,7 @@
 #include "client/cli/commands/commands.h"
 #include "client/cli/options/settings_flags.h"
 #include "client/cli/output/terminal.h"
+#include "platform/system.h"
 
 namespace ksdmon::cli {
 namespace {
@@ -59,6 +60,7 @@ int run_command(int argc, char** argv) {
 int main(int argc, char** argv) {
   // Each failure is reported once, in our own words.
   setenv("GRPC_VERBOSITY", "NONE", 0);
+  ksdmon::platform::tune_allocator();
   try {
     return ksdmon::cli::run_command(argc, argv);
   } catch (const std::bad_alloc&) {

@@ -62,7 +62,11 @@ void pairs(benchmark::State& state, const Case& bench) {
 }
 
 std::size_t heap_bytes() {
+#if __GLIBC_PREREQ(2, 33)
   const auto heap = mallinfo2();
+#else
+  const auto heap = mallinfo();
+#endif
   return heap.uordblks + heap.hblkhd;
 }
 

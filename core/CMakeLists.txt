@@ -34,6 +34,12 @@ target_compile_options(ksdmon_core PRIVATE -O2 -fno-math-errno -fno-trapping-mat
                        $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 target_compile_definitions(ksdmon_core PRIVATE CEREAL_FUTURE_EXPERIMENTAL)  # For its adapters.
 
+# The remedies are a unit of their own, so that the two compile side by side.
+file(GLOB remedy_files CONFIGURE_DEPENDS remedies/*.cc stein/stein_operator.cc)
+set_target_properties(ksdmon_core PROPERTIES UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${core_files} PROPERTIES UNITY_GROUP monitor)
+set_source_files_properties(${remedy_files} PROPERTIES UNITY_GROUP remedies)
+
 # Each of these has heavy headers of its own.
 set_source_files_properties(checkpoint/save_and_restore.cc frame/geometric_mean.cc
                             kernels/simd/loops.cc statistics/autocovariance.cc
@@ -45,4 +51,6 @@ set(highway_targets HWY_COMPILE_ALL_ATTAINABLE
 # Only at -O3 does GCC unroll a tile's loops early enough to keep the tile in registers.
 set_source_files_properties(kernels/simd/loops.cc PROPERTIES
                             COMPILE_DEFINITIONS "${highway_targets}" COMPILE_OPTIONS -O3)
+set_source_files_properties(stein/row_loops.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                            COMPILE_DEFINITIONS "${highway_targets}")
 set(KSDMON_HIGHWAY_TARGETS "${highway_targets}" PARENT_SCOPE)

@@ -2,6 +2,7 @@
 
 #include <ksdmon/fields.h>
 #include <ksdmon/names.h>
+#include <ksdmon/remedies.h>
 
 #include <algorithm>
 #include <concepts>
@@ -78,6 +79,10 @@ void to_json(Json& json, const ChainReport& value) { json = encode(value); }
 void to_json(Json& json, const Report& value) { json = encode(value); }
 void to_json(Json& json, const HistoryPoint& value) { json = encode(value); }
 void to_json(Json& json, const ParameterRow& value) { json = encode(value); }
+void to_json(Json& json, const PosteriorSummary& value) { json = encode(value); }
+void to_json(Json& json, const Thinning& value) { json = encode(value); }
+void to_json(Json& json, const Reweighting& value) { json = encode(value); }
+void to_json(Json& json, const Comparison& value) { json = encode(value); }
 
 void from_json(const Json& json, Settings& value) { decode(json, value); }
 void from_json(const Json& json, RunSpec& value) { decode(json, value); }

@@ -11,6 +11,12 @@
 
 namespace ksdmon {
 
+// Of ksdmon/remedies.h.
+struct PosteriorSummary;
+struct Thinning;
+struct Reweighting;
+struct Comparison;
+
 // Bytes that are not UTF-8 become U+FFFD, so the result can always be dumped.
 void to_json(nlohmann::json& json, const Settings& value);
 void to_json(nlohmann::json& json, const RunSpec& value);
@@ -21,6 +27,10 @@ void to_json(nlohmann::json& json, const ChainReport& value);
 void to_json(nlohmann::json& json, const Report& value);  // Flat: with the Outcome's keys.
 void to_json(nlohmann::json& json, const HistoryPoint& value);
 void to_json(nlohmann::json& json, const ParameterRow& value);
+void to_json(nlohmann::json& json, const PosteriorSummary& value);
+void to_json(nlohmann::json& json, const Thinning& value);
+void to_json(nlohmann::json& json, const Reweighting& value);
+void to_json(nlohmann::json& json, const Comparison& value);
 
 // These throw a std::exception for a value of the wrong type or an unknown enumerator.
 void from_json(const nlohmann::json& json, Settings& value);

@@ -1,0 +1,171 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "core/draws/window.h"
+#include "core/epoch/epoch.h"
+#include "core/monitor.h"
+#include "core/remedies/bias_and_noise.h"
+#include "core/remedies/kept_run.h"
+#include "core/remedies/remedies.h"
+#include "core/validation.h"
+#include "core/wording/remedies.h"
+
+namespace ksdmon::core {
+namespace {
+
+constexpr std::uint64_t least_compared_draws = 64;
+
+void require_one_target(const RunSpec& first, const RunSpec& other) {
+  const auto refuse = [&](const std::string& cause) {
+    throw InvalidInput(
+        fmt::format("runs '{}' and '{}' cannot be compared: {}", first.name, other.name, cause));
+  };
+  if (first.dimension != other.dimension) {
+    refuse(fmt::format("they have {} and {} parameters", first.dimension, other.dimension));
+  }
+  // Unnamed parameters go by their places.
+  const auto is_named = [](const RunSpec& spec) {
+    return parameter_name(spec, 0) != parameter_name({}, 0);
+  };
+  for (std::size_t j = 0; j < first.dimension && is_named(first) && is_named(other); ++j) {
+    if (parameter_name(first, j) != parameter_name(other, j)) {
+      refuse(fmt::format("parameter {} is {} in one and {} in the other", j + 1,
+                         parameter_name(first, j), parameter_name(other, j)));
+    }
+  }
+  if (diffusion_width(first) != diffusion_width(other)) {
+    refuse("they differ in their supplied diffusions");
+  }
+}
+
+void require_comparable(std::span<const RunToCompare> runs) {
+  if (runs.size() < 2) {
+    throw InvalidInput(fmt::format("a comparison needs at least 2 runs, not {}", runs.size()));
+  }
+  for (const RunToCompare& run : runs) {
+    const auto is_namesake = [&](const RunToCompare& other) {
+      return other.spec.name == run.spec.name;
+    };
+    if (std::ranges::count_if(runs, is_namesake) > 1) {
+      throw InvalidInput(fmt::format("two of the runs are called '{}'", run.spec.name));
+    }
+    require_one_target(runs.front().spec, run.spec);
+  }
+}
+
+auto naming_the_run(const RunSpec& spec, const auto& compute) {
+  try {
+    return compute();
+  } catch (const InvalidInput& fault) {
+    throw InvalidInput(fmt::format("run '{}': {}", spec.name, fault.what()));
+  }
+}
+
+// From the run that looks best in its own frame: pooled draws would let one wild run spoil it.
+const KeptRun& frame_giver(const std::vector<KeptRun>& runs) {
+  return *std::ranges::max_element(runs, {}, [](const KeptRun& run) {
+    return std::tuple(run.report.verdict == Verdict::converged, run.report.stein_ess.value_or(0),
+                      run.size(), run.spec.name);
+  });
+}
+
+Frame frame_of_all(const KeptRun& run) {
+  const std::vector<std::uint64_t> lengths = run.lengths();
+  const std::size_t most =
+      std::max<std::size_t>(Frame::window_limit(run.spec.dimension) / lengths.size(), 2);
+  DrawBatch window;
+  for (std::size_t chain = 0; chain < lengths.size(); ++chain) {
+    read_window(run, chain, 0, lengths[chain], most, usual_stretches(most), window);
+  }
+  return Frame::estimate(window, run.spec.settings.noisy_scores);
+}
+
+bool are_tied(const RankedRun& a, const RankedRun& b) {
+  return std::abs(a.ksd - b.ksd) <= 2 * std::hypot(a.ksd_se, b.ksd_se);
+}
+
+void rank_runs(Comparison& comparison) {
+  std::ranges::stable_sort(comparison.runs, {}, &RankedRun::ksd);
+  std::uint32_t rank = 0;
+  for (RankedRun& run : comparison.runs) {
+    run.rank = ++rank;
+    for (const RankedRun& other : comparison.runs) {
+      if (&other != &run && are_tied(run, other)) {
+        run.tied_with.push_back(other.name);
+      }
+    }
+  }
+  comparison.conclusion = say::best_run(comparison.runs.front());
+}
+
+void add_doubts(const std::vector<KeptRun>& runs, Comparison& comparison) {
+  std::vector<std::string> unmixed;
+  for (const KeptRun& run : runs) {
+    if (run.report.mixing_ess && *run.report.mixing_ess < 32) {
+      unmixed.push_back(run.spec.name);
+    }
+    for (const Notice& warning : lasting_warnings(run.report)) {
+      comparison.warnings.push_back({warning.code, run.spec.name + ": " + warning.message});
+    }
+  }
+  if (!unmixed.empty()) {
+    comparison.warnings.push_back({"not_mixed", say::bias_of_unmixed(unmixed)});
+  }
+}
+
+}  // namespace
+
+Comparison compare_runs(std::span<const RunToCompare> runs, const Work& work) {
+  require_comparable(runs);
+  ThreadPool pool(work.threads);
+  const auto turn = [&](const Phase& phase, std::size_t index) {
+    const auto count = static_cast<double>(runs.size());
+    return phase.part(static_cast<double>(index) / count, static_cast<double>(index + 1) / count);
+  };
+  const RunSpec& first = runs.front().spec;
+  const double judged = runs.front().options.report ? 0.02 : 0.5;
+  Comparison comparison;
+  std::vector<KeptRun> kept;
+  for (const RunToCompare& run : runs) {
+    kept.push_back(naming_the_run(run.spec, [&] {
+      KeptRun own(quick_to_judge(run.spec), *run.source, run.options, pool,
+                  turn(Phase(work).part(0, judged), kept.size()));
+      if (own.size() < least_compared_draws) {
+        throw InvalidInput(fmt::format("it has {} kept draws, and a comparison needs {}",
+                                       own.size(), least_compared_draws));
+      }
+      return own;
+    }));
+    comparison.exact = comparison.exact && !is_sketched(first, kept.back().size());
+  }
+
+  Frame frame;
+  const bool framed = first.settings.scale != Scale::none;
+  if (framed) {
+    comparison.frame_of = frame_giver(kept).spec.name;
+    frame = frame_of_all(frame_giver(kept));
+  }
+  const SteinKernel kernel(first);
+  for (const KeptRun& run : kept) {
+    comparison.runs.push_back(naming_the_run(run.spec, [&] {
+      return bias_and_noise(run, kernel, framed ? &frame : nullptr, !comparison.exact, pool,
+                            turn(Phase(work).part(judged, 1), comparison.runs.size()));
+    }));
+  }
+  rank_runs(comparison);
+  add_doubts(kept, comparison);
+  return comparison;
+}
+
+std::uint64_t comparison_memory(const RunSpec& first, std::uint64_t longest, std::uint64_t draws) {
+  // A monitor's bound covers a frame and its window.
+  return memory_bound(first, longest) + (2 * sizeof(double) * draws) +
+         bias_and_noise_memory(SteinKernel(first), is_sketched(first, longest), longest);
+}
+
+}  // namespace ksdmon::core

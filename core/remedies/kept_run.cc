@@ -1,0 +1,148 @@
+#include "core/remedies/kept_run.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <iterator>
+#include <string_view>
+#include <utility>
+
+#include "core/draws/window.h"
+#include "core/epoch/epoch.h"
+#include "core/monitor.h"
+#include "core/validation.h"
+
+namespace ksdmon::core {
+namespace {
+
+Report judge_whole(const RunSpec& spec, const DrawSource& draws, ThreadPool& pool,
+                   const Phase& phase) {
+  if (spec.settings.scale == Scale::none) {
+    return empty_report(spec);
+  }
+  const std::uint64_t total = total_of(draws.lengths());
+  Monitor monitor(spec, draws, pool, Judging::whole);
+  while (monitor.advance()) {
+    phase.tell(monitor.report().draws, total);
+  }
+  return monitor.report();
+}
+
+}  // namespace
+
+Phase Phase::part(double from, double to) const {
+  Phase inner = *this;
+  inner.from_ += from * length_;
+  inner.length_ *= to - from;
+  return inner;
+}
+
+void Phase::tell(double share) const {
+  constexpr std::uint64_t steps = 10'000;
+  if (work_->progress) {
+    work_->progress(static_cast<std::uint64_t>(steps * (from_ + (share * length_))), steps);
+  }
+}
+
+void Phase::tell(std::uint64_t done, std::uint64_t total) const {
+  tell(static_cast<double>(done) / static_cast<double>(std::max<std::uint64_t>(total, 1)));
+}
+
+KeptRun::KeptRun(const RunSpec& run, const DrawSource& all, std::uint64_t first_kept)
+    : spec(run), all_(&all) {
+  keep_from(first_kept);
+}
+
+KeptRun::KeptRun(const RunSpec& run, const DrawSource& all, const RemedyOptions& options,
+                 ThreadPool& pool, const Phase& phase)
+    : KeptRun(run, all, options.first_kept_draw.value_or(0)) {
+  report = options.report ? *options.report : judge_whole(spec, *this, pool, phase);
+  const std::uint64_t advised =
+      report.first_kept_draw.value_or(0) + (options.report ? 0 : first_kept_draw);
+  if (options.first_kept_draw) {
+    burn_in_left = advised - std::min(advised, first_kept_draw);
+  } else if (advised > 0) {
+    keep_from(advised);
+  }
+}
+
+void KeptRun::keep_from(std::uint64_t first) {
+  first_kept_draw = first;
+  lengths_ = all_->lengths();
+  starts_.clear();
+  std::uint64_t total = 0;
+  for (std::size_t chain = 0; chain < lengths_.size(); ++chain) {
+    if (first > 0 && lengths_[chain] <= first) {
+      throw InvalidInput(fmt::format("a burn-in of {} draws leaves none of chain {}, which has {}",
+                                     first, chain, lengths_[chain]));
+    }
+    lengths_[chain] -= first;
+    starts_.push_back(total);
+    total += lengths_[chain];
+  }
+  if (total == 0) {
+    throw InvalidInput("there are no draws");
+  }
+  std::vector<double> logs;
+  logs.reserve(total);
+  each_batch([&](std::size_t /*chain*/, std::uint64_t /*first*/, const DrawBatch& batch) {
+    std::ranges::copy(log_weights_of(batch), std::back_inserter(logs));
+  });
+  if (std::isinf(std::ranges::max(logs))) {
+    throw InvalidInput(first > 0 ? "every kept draw has weight 0" : "every draw has weight 0");
+  }
+  weights_ = shares_of(std::move(logs));
+}
+
+DrawBatch KeptRun::read(std::size_t chain, std::uint64_t first, std::size_t count) const {
+  return all_->read(chain, first_kept_draw + first, count);
+}
+
+std::size_t KeptRun::batch_size() const {
+  return std::clamp<std::size_t>((1 << 18) / (spec.dimension + diffusion_width(spec)), 1, 512);
+}
+
+std::span<const double> KeptRun::weights(std::size_t chain, std::uint64_t first,
+                                         std::size_t count) const {
+  return weights().subspan(starts_[chain] + first, count);
+}
+
+Frame KeptRun::frame() const {
+  RunSpec scaled = spec;
+  scaled.settings.scale = Scale::automatic;
+  return Epoch::of(scaled, lengths_).estimate_frame(scaled, *this);
+}
+
+RunSpec quick_to_judge(RunSpec spec) {
+  if (spec.settings.exact_draws == Settings().exact_draws) {
+    spec.settings.exact_draws = 20'000;
+  }
+  return spec;
+}
+
+std::vector<Notice> lasting_warnings(const Report& report) {
+  constexpr auto codes = std::to_array<std::string_view>(
+      {"negated_scores", "bounded_support", "chains_disagree", "funnel", "constant_parameter"});
+  std::vector<Notice> lasting;
+  std::ranges::copy_if(report.warnings, std::back_inserter(lasting), [&](const Notice& warning) {
+    return std::ranges::count(codes, warning.code) > 0;
+  });
+  return lasting;
+}
+
+bool is_unmixed(const Report& report) {
+  // A blocker that is not listed here is taken for a grave one.
+  constexpr auto mild = std::to_array<std::string_view>(
+      {"stein_ess", "min_draws", "imprecise", "moment_error", "shape_error", "correlation_error"});
+  if (report.verdict == Verdict::converged || report.verdict == Verdict::biased) {
+    return false;
+  }
+  return report.mixing_ess.value_or(0) < report.target_mixing_ess ||
+         std::ranges::any_of(report.blockers, [&](const Notice& blocker) {
+           return std::ranges::count(mild, blocker.code) == 0;
+         });
+}
+
+}  // namespace ksdmon::core

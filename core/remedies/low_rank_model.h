@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace ksdmon::core {
+
+// A matrix L L' of low rank and a diagonal D, which stand in for a matrix too large to hold, and
+// the least of a quadratic with them over the vectors that are nowhere negative.
+class LowRankModel {
+ public:
+  // L starts as 0, and D as I.
+  LowRankModel(std::size_t size, std::size_t rank);
+
+  void set_column(std::size_t column, std::span<const double> values);
+  // Only before the first minimise().
+  void set_diagonal(std::vector<double> diagonal) { diagonal_ = std::move(diagonal); }
+
+  [[nodiscard]] std::span<const double> row(std::size_t i) const {
+    return {&factor_[i * rank_], rank_};
+  }
+  // L'v, and L times the first coefficients.
+  [[nodiscard]] std::vector<double> coefficients_of(std::span<const double> v) const;
+  [[nodiscard]] std::vector<double> combine(std::span<const double> coefficients) const;
+
+  // The w >= 0 with about the least <gradient, e> + e'(L L' + damping D)e / 2, for e = w - start.
+  [[nodiscard]] std::vector<double> minimise(std::span<const double> start,
+                                             std::span<const double> gradient, double damping);
+
+ private:
+  void set_support(std::span<const double> unclipped);
+
+  std::size_t size_;
+  std::size_t rank_;
+  std::vector<double> factor_;  // L, by rows.
+  std::vector<double> diagonal_;
+  std::vector<bool> in_support_;
+  std::vector<double> support_sum_;  // Of L_i L_i' / D_i over the rows i in the support.
+};
+
+}  // namespace ksdmon::core

@@ -1,0 +1,36 @@
+// The functions of ksdmon/remedies.h, for draws that have passed core/validation.h.
+#pragma once
+
+#include <ksdmon/remedies.h>
+
+#include <cstdint>
+#include <span>
+
+#include "core/draws/draw_source.h"
+
+namespace ksdmon::core {
+
+// Of the parameters if `quantities` is null.
+PosteriorSummary summarise(const RunSpec& spec, const DrawSource& source,
+                           const Quantities* quantities, const RemedyOptions& options,
+                           const Work& work);
+
+Thinning thin_draws(const RunSpec& spec, const DrawSource& source, std::uint64_t keep,
+                    const RemedyOptions& options, const Work& work);
+
+Reweighting reweight_draws(const RunSpec& spec, const DrawSource& source,
+                           const RemedyOptions& options, const Work& work);
+
+struct RunToCompare {
+  RunSpec spec;
+  const DrawSource* source = nullptr;
+  RemedyOptions options;
+};
+
+Comparison compare_runs(std::span<const RunToCompare> runs, const Work& work);
+
+// The most bytes that these hold on one thread, given reports, for runs of so many draws in all.
+std::uint64_t summary_memory(const RunSpec& spec, std::uint64_t draws);
+std::uint64_t comparison_memory(const RunSpec& first, std::uint64_t longest, std::uint64_t draws);
+
+}  // namespace ksdmon::core

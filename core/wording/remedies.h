@@ -1,0 +1,76 @@
+// What the remedies say of their results.
+#pragma once
+
+#include <fmt/format.h>
+#include <ksdmon/remedies.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/wording/names.h"
+
+namespace ksdmon::core::say {
+
+inline std::string no_errors_if_biased(const std::string& reason) {
+  return "no standard errors, since the run is biased: " + reason +
+         ". The correction removes much of a bias, and nothing tells how much is left";
+}
+
+inline std::string no_errors_if_unmixed(const std::string& reason) {
+  return "no standard errors, since the draws may not cover the target: " + reason;
+}
+
+inline std::string burn_in_left(std::uint64_t advised) {
+  return fmt::format(
+      "no standard errors, since the draws include a burn-in: discard the first {} of each chain",
+      advised);
+}
+
+inline std::string errors_if_undecided(const std::string& reason) {
+  return "the chains have mixed but not converged, and the standard errors hold only if they have "
+         "no bias: " +
+         reason;
+}
+
+inline std::string not_corrected() {
+  return "nothing is corrected: at a bound, or with scores of the wrong sign, a correction would "
+         "make right draws wrong";
+}
+
+inline std::string moments_of_heavy_tails() {
+  return "the tails are heavy, so standard deviations and their errors are likely too small, and "
+         "may not exist: go by the quantiles";
+}
+
+inline std::string too_narrow(const std::string& what, double share) {
+  return fmt::format(
+      "the draws are too narrow for weights to mend: for {}, the weighted variance is still about "
+      "{:.0f}% of what the scores imply. Weights put no mass where there is no draw",
+      what, 100 * std::max(share, 0.0));
+}
+
+inline std::string few_effective(double draws) {
+  return fmt::format("the weights rest on about {:.0f} of the draws, so estimates will be noisy",
+                     draws);
+}
+
+inline std::string weights_not_settled() {
+  return "the search ended while the KSD still fell, so it may be more than 1% above the least";
+}
+
+inline std::string best_run(const RankedRun& best) {
+  if (best.tied_with.empty()) {
+    return best.name + " is the closest to the target";
+  }
+  return fmt::format("{} has the least KSD, but cannot be told apart from {}", best.name,
+                     listing(best.tied_with));
+}
+
+inline std::string bias_of_unmixed(const std::vector<std::string>& runs) {
+  return "too slow to tell bias from noise, so more draws may remove some of the bias: " +
+         listing(runs);
+}
+
+}  // namespace ksdmon::core::say

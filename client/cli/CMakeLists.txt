@@ -2,15 +2,19 @@ add_subdirectory(readers)
 add_subdirectory(repair)
 
 add_executable(ksdmon
+  commands/compare.cc
   commands/delete.cc
   commands/demo.cc
   commands/eval.cc
   commands/export.cc
   commands/repair.cc
+  commands/reweight.cc
   commands/runs.cc
   commands/send.cc
   commands/status.cc
   commands/stop.cc
+  commands/summary.cc
+  commands/thin.cc
   commands/watch.cc
   demo/demo_run.cc
   demo/langevin.cc
@@ -24,11 +28,14 @@ add_executable(ksdmon
   main.cc
   options/flags.cc
   options/input.cc
+  options/remedy_input.cc
   options/settings_flags.cc
   output/csv.cc
+  output/draw_table.cc
   output/history_plot.cc
   output/parameters_view.cc
   output/progress_bar.cc
+  output/remedies_view.cc
   output/report_view.cc
   output/runs_view.cc
   output/terminal.cc

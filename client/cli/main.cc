@@ -25,6 +25,10 @@ int run_command(int argc, char** argv) {
 
   add_demo_command(app);
   add_eval_command(app);
+  add_summary_command(app);
+  add_thin_command(app);
+  add_reweight_command(app);
+  add_compare_command(app);
   add_send_command(app);
   add_status_command(app);
   add_watch_command(app);

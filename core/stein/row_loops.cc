@@ -25,19 +25,19 @@ template <bool linear>
 class PageRow {
  public:
   PageRow(const SteinKernel& kernel, const double* point)
-      : d_(kernel.dimension), tau_squared_(kernel.tau_squared), point_(point) {}
+      : d_(kernel.dimension), head_(RecordFormat(kernel, linear).head), tau_squared_(kernel.tau_squared), point_(point) {}
 
   // Calls take(j, k_p(point, j ... j + lanes - 1)) for every point j of the page's panels.
   template <typename Base, typename Take>
   HWY_INLINE void run(const Base& base, const PointPage& page, const Take& take) const {
-    const std::size_t width = head + (2 * d_);
+    const std::size_t width = head_ + (2 * d_);
     for (std::size_t at = 0, first = 0; at < page.size(); at += width, first += points_per_panel) {
       const PanelField* panel = &page[at];
       const PanelField* ahead = at + (3 * width) <= page.size() ? panel + (2 * width) : panel;
       for (std::size_t lane = 0; lane < points_per_panel; lane += 2 * lanes) {
         Sums left = start();
         Sums right = start();
-        for (std::size_t field = head; field < width; field += 2) {
+        for (std::size_t field = head_; field < width; field += 2) {
           for (const std::size_t next : {field, field + 1}) {
             hwy::Prefetch(&ahead[next].values[lane]);
             hwy::Prefetch(&ahead[next].values[lane + lanes]);
@@ -52,8 +52,6 @@ class PageRow {
   }
 
  private:
-  static constexpr std::size_t head = linear ? 4 : 1;
-
   // With the point's x and s, and the others' y and s'.
   struct Sums {
     Vector distance;  // |x - y|^2
@@ -107,6 +105,7 @@ class PageRow {
   }
 
   std::size_t d_;
+  std::size_t head_;
   double tau_squared_;
   const double* point_;
 };

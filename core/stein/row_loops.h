@@ -19,8 +19,7 @@ struct alignas(64) PanelField {
   std::array<double, points_per_panel> values{};
 };
 
-// A point's fields are: its weight; with a linear term 1/sqrt(a), a and <x, s>; then x_1, s_1, x_2,
-// s_2, ... as in a record of kernels/records.h. A page holds the fields of panel after panel.
+// A point's fields are those of a record of kernels/records.h. A page holds panel after panel.
 using PointPage = std::vector<PanelField>;
 
 // sums[j] += k_p(point, j) for the first points of a page. Returns the least of the sums.

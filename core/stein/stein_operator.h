@@ -17,7 +17,8 @@ namespace ksdmon::core {
 
 // The matrix K of k_p(i, j) over a set of draws, which it never holds: its memory is linear in
 // their number. It knows no weights. BlockSums gives the same matrix's weighted sums by blocks, for
-// draws that keep coming. The number of threads changes no result. Not thread-safe.
+// draws that keep coming. The number of threads changes no result, and it
+// always works in double precision. Not thread-safe.
 class SteinOperator {
  public:
   explicit SteinOperator(const SteinKernel& kernel);

@@ -75,13 +75,7 @@ void add_eval_command(CLI::App& app) {
   command.add_flag("--whole", options->verdict.whole,
                    "One verdict on all the draws, not the first that a live run would get");
   add_parameters_flag(command, options->parameters);
-  const auto set_threads = [options](std::uint64_t threads) {
-    if (threads > 4096) {
-      throw CLI::ValidationError("--threads", "at most 4096");
-    }
-    options->threads = threads;
-  };
-  add_count_flag(command, "--threads", set_threads, "For the sums [one for each core]");
+  add_threads_flag(command, options->threads);
   add_input_flags(command, options->input);
   command.callback([options] { evaluate_files(*options); });
 }

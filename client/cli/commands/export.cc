@@ -8,6 +8,7 @@
 #include "client/cli/options/flags.h"
 #include "client/cli/options/settings_flags.h"
 #include "client/cli/output/csv.h"
+#include "client/cli/output/draw_table.h"
 #include "client/cli/output/progress_bar.h"
 
 namespace ksdmon::cli {
@@ -76,36 +77,7 @@ DrawSurvey survey_draws(const Client& client, const RunInfo& run) {
   return survey;
 }
 
-void write_diffusion_titles(CsvWriter& csv, const RunSpec& spec) {
-  const std::size_t dimension = spec.dimension;
-  for (std::size_t entry = 0; entry < diffusion_width(spec); ++entry) {
-    switch (spec.settings.diffusion_shape) {
-      case DiffusionShape::scalar:
-        csv.text("m");
-        break;
-      case DiffusionShape::diagonal:
-        csv.text(fmt::format("m_{}", entry + 1));
-        break;
-      case DiffusionShape::full:
-        csv.text(fmt::format("m_{}_{}", (entry / dimension) + 1, (entry % dimension) + 1));
-        break;
-    }
-  }
-  for (std::size_t index = 0; index < dimension && diffusion_width(spec) > 0; ++index) {
-    csv.text(fmt::format("div_m_{}", index + 1));
-  }
-}
-
-// The readers rely on this order to tell a parameter named "chain" or "weight" from those columns.
-void write_draw_titles(CsvWriter& csv, const RunSpec& spec, const DrawSurvey& survey) {
-  csv.text("chain");
-  csv.text("draw");
-  for (const char* prefix : {"", "score_"}) {
-    for (std::size_t index = 0; index < spec.dimension; ++index) {
-      csv.text(prefix + parameter_name(spec, index));
-    }
-  }
-  write_diffusion_titles(csv, spec);
+void write_optional_titles(CsvWriter& csv, const DrawSurvey& survey) {
   if (survey.weights || survey.log_weights) {
     csv.text(survey.log_weights ? "log_weight" : "weight");
   }
@@ -115,13 +87,8 @@ void write_draw_titles(CsvWriter& csv, const RunSpec& spec, const DrawSurvey& su
   csv.end_row();
 }
 
-void write_draw_cells(CsvWriter& csv, const DrawBatch& draws, std::size_t row,
-                      const DrawSurvey& survey) {
-  for (const auto array : draw_arrays) {
-    for (const double value : row_values(draws, array, row)) {
-      csv.number(value);
-    }
-  }
+void write_optional_cells(CsvWriter& csv, const DrawBatch& draws, std::size_t row,
+                          const DrawSurvey& survey) {
   if (survey.log_weights) {
     csv.number(log_weight_at(draws, row));
   } else if (survey.weights) {
@@ -142,16 +109,16 @@ void export_draws(const Client& client, const RunInfo& run, const std::string& p
     print_note("for the server's result, evaluate these draws with " + flags);
   }
   CsvWriter csv(path);
-  write_draw_titles(csv, run.spec, survey);
+  write_draw_titles(csv, run.spec);
+  write_optional_titles(csv, survey);
   const bool rows_on_screen = (path.empty() || path == "-") && Display::of(stdout).is_terminal;
   ProgressBar progress("Writing", survey.draws);
   std::uint64_t written = 0;
   client.read_draws(run.spec.name, [&](std::size_t chain, std::uint64_t first,
                                        const DrawBatch& draws) {
     for (std::size_t row = 0; row < draws.count && first + row < survey.lengths.at(chain); ++row) {
-      csv.count(chain);
-      csv.count(first + row);
-      write_draw_cells(csv, draws, row, survey);
+      write_draw_cells(csv, chain, first + row, draws, row);
+      write_optional_cells(csv, draws, row, survey);
       csv.end_row();
       ++written;
     }

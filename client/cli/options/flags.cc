@@ -97,6 +97,16 @@ CLI::Option* add_count_flag(CLI::App& command, const std::string& name,
                          "a whole number of at least 0");
 }
 
+void add_threads_flag(CLI::App& command, std::size_t& threads) {
+  const auto store = [&threads](std::uint64_t given) {
+    if (given > 4096) {
+      throw CLI::ValidationError("--threads", "at most 4096");
+    }
+    threads = given;
+  };
+  add_count_flag(command, "--threads", store, "For the sums [one for each core]");
+}
+
 void add_json_flag(CLI::App& command, bool& json) {
   command.add_flag("--json", json, "Print JSON, for programs");
 }

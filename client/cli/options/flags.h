@@ -4,6 +4,7 @@
 #include <ksdmon/client.h>
 
 #include <CLI/CLI.hpp>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -21,6 +22,7 @@ CLI::Option* add_count_flag(CLI::App& command, const std::string& name,
                             const std::function<void(std::uint64_t)>& store,
                             const std::string& help);
 
+void add_threads_flag(CLI::App& command, std::size_t& threads);
 void add_json_flag(CLI::App& command, bool& json);
 
 // --server, and how to be let in.

@@ -104,6 +104,15 @@ void add_settings_flags(CLI::App& command, Settings& settings) {
   });
 }
 
+Settings with_given_flags(Settings settings, const CLI::App& command, const Settings& flags) {
+  list_fields(Of<Settings>(), [&](const char* name, auto member, const SettingInfo& /*info*/) {
+    if (command.count(flag_of(name)) > 0) {
+      settings.*member = flags.*member;
+    }
+  });
+  return settings;
+}
+
 std::string as_flags(const Settings& settings) {
   const Settings defaults;
   std::vector<std::string> words;

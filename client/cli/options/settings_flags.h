@@ -12,6 +12,9 @@ namespace ksdmon::cli {
 // `settings` must outlive the parsing.
 void add_settings_flags(CLI::App& command, Settings& settings);
 
+// `settings`, with those of `flags` that the command line gave.
+Settings with_given_flags(Settings settings, const CLI::App& command, const Settings& flags);
+
 // The flags that give these settings: empty for the defaults.
 std::string as_flags(const Settings& settings);
 

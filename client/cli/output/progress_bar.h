@@ -12,6 +12,7 @@ namespace ksdmon::cli {
 // long. Not thread-safe.
 class ProgressBar {
  public:
+  // Without a noun it shows no counts.
   ProgressBar(std::string label, std::uint64_t total, std::string noun = "draw");
 
   [[nodiscard]] static bool can_show() { return Display::of(stderr).is_terminal; }

@@ -125,20 +125,6 @@ Lines blockers_part(const Report& report, const Display& display) {
   return items;
 }
 
-Lines warnings_part(const Report& report, const Display& display) {
-  if (report.warnings.empty()) {
-    return {};
-  }
-  Lines lines = {display.paint(Ink::bold, "Warnings")};
-  for (const Notice& warning : report.warnings) {
-    const std::string code = display.paint(Ink::yellow, printable(warning.code) + ":");
-    const bool is_reason = warning.message == report.reason;
-    const std::string message = is_reason ? "as above" : for_terminal(warning.message);
-    append(lines, wrap("  ! ", fmt::format("{} {}", code, message), prose_width(display)));
-  }
-  return lines;
-}
-
 Lines heading_row(const Lines& titles, const Display& display) {
   Lines row;
   for (const std::string& title : titles) {
@@ -211,7 +197,7 @@ ReportView::ReportView(const Report& report, const Display& display, bool finish
     : verdict(verdict_part(report, display, finished)),
       figures(figures_part(report, display, finished)),
       blockers(blockers_part(report, display)),
-      warnings(warnings_part(report, display)),
+      warnings(warnings_part(report.warnings, display, report.reason)),
       parameters(parameters_part(report, display)),
       chains(chains_part(report, display)) {}
 
@@ -230,6 +216,20 @@ ReportView::ReportView(const RunInfo& run, const Display& display)
 
 Lines ReportView::all() const {
   return join_parts({verdict, figures, blockers, warnings, parameters, chains});
+}
+
+Lines warnings_part(const std::vector<Notice>& warnings, const Display& display,
+                    std::string_view said) {
+  if (warnings.empty()) {
+    return {};
+  }
+  Lines lines = {display.paint(Ink::bold, "Warnings")};
+  for (const Notice& warning : warnings) {
+    const std::string code = display.paint(Ink::yellow, printable(warning.code) + ":");
+    const std::string message = warning.message == said ? "as above" : for_terminal(warning.message);
+    append(lines, wrap("  ! ", fmt::format("{} {}", code, message), prose_width(display)));
+  }
+  return lines;
 }
 
 Lines join_parts(const std::vector<Lines>& parts) {

@@ -31,6 +31,10 @@ struct ReportView {
   [[nodiscard]] Lines all() const;
 };
 
+// A warning whose message was `said` already is not repeated.
+Lines warnings_part(const std::vector<Notice>& warnings, const Display& display,
+                    std::string_view said = {});
+
 // The parts that are not empty, with blank lines between them.
 Lines join_parts(const std::vector<Lines>& parts);
 

@@ -32,7 +32,16 @@ class Call {
       borrow(chain, "divergent", view.divergent);
       borrow(chain, "diffusion", view.diffusion);
       borrow(chain, "diffusion_divergence", view.diffusion_divergence);
+      borrow(chain, "quantities", quantities_.emplace_back());
     }
+  }
+
+  [[nodiscard]] const RunSpec& spec() const { return spec_; }
+  [[nodiscard]] std::span<const DrawsView> chains() const { return chains_; }
+
+  // Each chain's array "quantities".
+  [[nodiscard]] const std::vector<std::span<const double>>& quantities() const {
+    return quantities_;
   }
 
   // Returns function(spec, chains, work). Other threads run meanwhile, and Ctrl-C is heard.
@@ -74,6 +83,7 @@ class Call {
   RunSpec spec_;
   std::size_t threads_ = 0;
   std::vector<DrawsView> chains_;
+  std::vector<std::span<const double>> quantities_;
   std::vector<nb::ndarray<nb::ro>> borrowed_;  // Keeps the views' memory in place.
   nb::object progress_;
 };

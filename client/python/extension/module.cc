@@ -1,8 +1,12 @@
-// ksdmon._core: one function for each of ksdmon/core.h. ksdmon/_in_process.py is its public face.
+// ksdmon._core: one function for each of ksdmon/core.h and ksdmon/remedies.h. Its public faces are
+// _in_process.py and _remedies.py.
 #include <ksdmon/core.h>
+#include <ksdmon/remedies.h>
 #include <nanobind/nanobind.h>
 
 #include <cstdint>
+#include <deque>
+#include <vector>
 
 #include "client/python/extension/call.h"
 #include "client/python/extension/plain_values.h"
@@ -32,6 +36,59 @@ nb::object call_parameter_table(nb::handle call, nb::handle first_kept_draw) {
   }));
 }
 
+RemedyOptions options_of(nb::handle first_kept_draw) {
+  RemedyOptions options;
+  from_python(first_kept_draw, "first_kept_draw", options.first_kept_draw);
+  return options;
+}
+
+// Of the parameters, if there are no names of quantities.
+nb::object call_summary(nb::handle given, nb::handle first_kept_draw, nb::handle names) {
+  Call call(given);
+  const RemedyOptions options = options_of(first_kept_draw);
+  Quantities quantities{.chains = call.quantities()};
+  from_python(names, "quantities", quantities.names);
+  return to_python(call.run([&](const RunSpec& spec, auto chains, const Work& work) {
+    return quantities.names.empty() ? summary(spec, chains, options, work)
+                                    : summary_of(spec, chains, quantities, options, work);
+  }));
+}
+
+nb::object call_thin(nb::handle call, nb::handle first_kept_draw, nb::handle keep) {
+  const RemedyOptions options = options_of(first_kept_draw);
+  std::uint64_t count = 0;
+  from_python(keep, "keep", count);
+  return to_python(Call(call).run([&](const RunSpec& spec, auto chains, const Work& work) {
+    return thin(spec, chains, count, options, work);
+  }));
+}
+
+nb::object call_reweight(nb::handle call, nb::handle first_kept_draw) {
+  const RemedyOptions options = options_of(first_kept_draw);
+  const Reweighting found = Call(call).run([&](const RunSpec& spec, auto chains, const Work& work) {
+    return reweight(spec, chains, options, work);
+  });
+  nb::object values = to_python(found);
+  values["weights"] = nb::bytearray(found.weights.data(), found.weights.size() * sizeof(double));
+  return values;
+}
+
+// The first call has the threads and the progress of all.
+nb::object call_compare(nb::handle first, nb::handle first_kept_draw, nb::handle others) {
+  std::deque<Call> calls;
+  calls.emplace_back(first);
+  for (const nb::handle other : others) {
+    calls.emplace_back(other);
+  }
+  std::vector<ComparedRun> runs;
+  runs.reserve(calls.size());
+  for (const Call& call : calls) {
+    runs.push_back({call.spec(), call.chains(), options_of(first_kept_draw)});
+  }
+  return to_python(calls.front().run([&](const RunSpec& /*spec*/, auto /*chains*/,
+                                         const Work& work) { return compare(runs, work); }));
+}
+
 }  // namespace
 }  // namespace ksdmon::python
 
@@ -39,4 +96,11 @@ NB_MODULE(_core, module) {
   module.def("ksd", ksdmon::python::call_ksd);
   module.def("evaluate", ksdmon::python::call_evaluate);
   module.def("parameter_table", ksdmon::python::call_parameter_table);
+  // A burn-in of None is the advised one.
+  const auto call = nanobind::arg("call");
+  const auto burn_in = nanobind::arg("first_kept_draw").none();
+  module.def("summary", ksdmon::python::call_summary, call, burn_in, nanobind::arg("names"));
+  module.def("thin", ksdmon::python::call_thin, call, burn_in, nanobind::arg("keep").none());
+  module.def("reweight", ksdmon::python::call_reweight, call, burn_in);
+  module.def("compare", ksdmon::python::call_compare, call, burn_in, nanobind::arg("others"));
 }

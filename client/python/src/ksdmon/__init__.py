@@ -9,6 +9,7 @@ from ksdmon._errors import MonitorError, MonitorWarning
 from ksdmon._in_process import evaluate, ksd, parameters
 from ksdmon._inference_data import report_of, without_burn_in
 from ksdmon._plot import plot
+from ksdmon._remedies import compare, reweight, summary, thin
 from ksdmon._report import (
     ChainReport,
     HistoryPoint,
@@ -19,7 +20,17 @@ from ksdmon._report import (
     ParameterTable,
     Report,
 )
+from ksdmon._results import (
+    Comparison,
+    CurvePoint,
+    RankedRun,
+    Reweighting,
+    Summary,
+    SummaryRow,
+    Thinning,
+)
 from ksdmon._run import Run
+from ksdmon._scored import ScoredDraws
 from ksdmon._serve import Server, serve
 from ksdmon._settings import Settings
 
@@ -28,6 +39,8 @@ __version__ = "0.1.0"
 __all__ = [
     "ChainReport",
     "Client",
+    "Comparison",
+    "CurvePoint",
     "HistoryPoint",
     "MonitorError",
     "MonitorWarning",
@@ -36,15 +49,25 @@ __all__ = [
     "ParameterError",
     "ParameterRow",
     "ParameterTable",
+    "RankedRun",
     "Report",
+    "Reweighting",
     "Run",
+    "ScoredDraws",
     "Server",
     "Settings",
+    "Summary",
+    "SummaryRow",
+    "Thinning",
+    "compare",
     "evaluate",
     "ksd",
     "parameters",
     "plot",
     "report_of",
+    "reweight",
     "serve",
+    "summary",
+    "thin",
     "without_burn_in",
 ]

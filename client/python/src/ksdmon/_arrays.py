@@ -1,16 +1,19 @@
 """From the user's arrays to what the extension takes. Shapes are checked here, values there."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ksdmon._scored import Resampling, ScoredDraws
 from ksdmon._settings import RunSpec, Settings
 
 # By the names of the fields of the core's DrawsView. Each is C-ordered, with a first axis of draws.
 Chain = dict[str, NDArray[Any]]
+
+_FIT_PACKAGES = ("arviz", "cmdstanpy", "numpyro")
 
 
 @dataclass(frozen=True)
@@ -30,15 +33,22 @@ def read_chains(
     name: str = "",
 ) -> tuple[RunSpec, list[Chain]]:
     """`extras` are the other arrays of a Chain, or None. C-ordered float64 is not copied."""
-    settings = Settings() if settings is None else settings
-    if not isinstance(settings, Settings):
+    if not (settings is None or isinstance(settings, Settings)):
         raise TypeError(f"settings is a {type(settings).__name__}, not a ksdmon.Settings")
+    if isinstance(x, ScoredDraws):
+        return _read_scored(x, scores, extras, names, settings, name)
+    settings = Settings() if settings is None else settings
     if isinstance(names, str):
         raise TypeError("names is one string, not a list of them")
+    if type(x).__module__.partition(".")[0] in _FIT_PACKAGES or type(x).__name__ == "DataTree":
+        raise ValueError(
+            "x is a fit, not an array: pass ksdmon.pymc.scored(fit, model) in place of x and "
+            "scores, or `scored` of ksdmon.numpyro, ksdmon.blackjax or ksdmon.stan"
+        )
     if scores is None or callable(scores):
         raise ValueError("scores must be an array like x: the log density's gradient at each draw")
     given = {"x": x, "scores": scores} | {k: v for k, v in extras.items() if v is not None}
-    parts = _split(given) if _has_chains(x) else [given]
+    parts = _split(given) if has_chains(x) else [given]
     if not parts:
         raise ValueError("x has no chains")
 
@@ -60,7 +70,48 @@ def read_chains(
     return RunSpec(name, dimension, len(chains), labels, settings), chains
 
 
-def _has_chains(x: Any) -> bool:
+def _read_scored(
+    draws: ScoredDraws,
+    scores: Any,
+    extras: Mapping[str, Any],
+    names: Iterable[str] | None,
+    settings: Settings | None,
+    name: str,
+) -> tuple[RunSpec, list[Chain]]:
+    if scores is not None:
+        raise ValueError("a ScoredDraws has its own scores: leave them out")
+    given = {key: value for key, value in extras.items() if value is not None}
+    own = ["divergent", "diffusion", "diffusion_divergence"]
+    if not given.keys() & {"weights", "log_weights"}:
+        own += ["weights", "log_weights"]
+    if draws.resampling:
+        given = {key: _for_distinct(key, value, draws.resampling) for key, value in given.items()}
+    if settings and draws.settings and draws.settings.noisy_scores:  # A fact, and not a choice.
+        settings = replace(settings, noisy_scores=True)
+    return read_chains(
+        draws.x,
+        draws.scores,
+        {key: getattr(draws, key) for key in own} | given,
+        draws.names if names is None else names,
+        settings or draws.settings,
+        name or draws.name,
+    )
+
+
+def _for_distinct(key: str, value: Any, resampling: Resampling) -> NDArray[Any]:
+    """From one value for each of a fit's rows. The weights of a draw's repeats add up."""
+    array = real_numbers(key, value)
+    if array.shape[:2] != (shape := (1, len(resampling.distinct))):
+        raise ValueError(f"{key} has shape {array.shape}, where the fit's draws have {shape}")
+    if key not in ("weights", "log_weights"):
+        return array[:, resampling.first]
+    add, start = (np.add, 0.0) if key == "weights" else (np.logaddexp, -np.inf)
+    sums = np.full(len(resampling.first), start)
+    add.at(sums, resampling.distinct, array[0])
+    return sums[None]
+
+
+def has_chains(x: Any) -> bool:
     if isinstance(x, list | tuple):
         return len(x) > 0 and np.ndim(x[0]) == 2
     return np.ndim(x) == 3
@@ -82,7 +133,7 @@ def _split(given: Mapping[str, Any]) -> list[dict[str, Any]]:
 def _chain(
     given: Mapping[str, Any], columns: list[Any] | None, dimension: int | None, settings: Settings
 ) -> Chain:
-    positions = _numbers("x", _in_order(given["x"], columns))
+    positions = real_numbers("x", _in_order(given["x"], columns))
     if positions.ndim not in (1, 2):
         raise ValueError(f"x has shape {positions.shape}, not (draws, d) or (chains, draws, d)")
     vectors = positions.shape
@@ -102,7 +153,7 @@ def _chain(
             continue
         if key.startswith("diffusion") and settings.diffusion != "supplied":
             raise ValueError(f'{key} needs Settings(diffusion="supplied")')
-        chain[key] = _numbers(key, _in_order(value, columns))
+        chain[key] = real_numbers(key, _in_order(value, columns))
         if chain[key].shape != (shape := shapes.get(key, (count,))):
             raise ValueError(f"{key} has shape {chain[key].shape}, not {shape}")
     if (flags := chain.get("divergent")) is not None:
@@ -124,7 +175,7 @@ def _in_order(value: Any, columns: list[Any] | None) -> Any:
     return value[columns]
 
 
-def _numbers(key: str, value: Any) -> NDArray[np.float64]:
+def real_numbers(key: str, value: Any) -> NDArray[np.float64]:
     """Missing values become NaN, which the core refuses by its place."""
     try:
         array = np.asarray(value)

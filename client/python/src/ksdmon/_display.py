@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ksdmon._report import ParameterError, ParameterRow, Report
 
 _SHOWN_PARAMETERS = 3
-_SHOWN_ROWS = 60
+SHOWN_ROWS = 60
 _VERDICT_COLOURS = {"converged": "#1a7f37", "biased": "#cf222e"}
 _MOMENTS = ("mean", "variance", "skew", "peak", "tail")
 _HEADINGS = (
@@ -26,7 +26,7 @@ _HEADINGS = (
 )
 _LEFT = 'style="text-align:left"'
 # The classes keep a notebook's MathJax away from names with dollar signs.
-_BOX = '<div class="tex2jax_ignore mathjax_ignore">{}</div>'
+BOX = '<div class="tex2jax_ignore mathjax_ignore">{}</div>'
 
 
 def as_text(report: Report) -> str:
@@ -43,7 +43,7 @@ def as_html(report: Report) -> str:
         f"<tr><th {_LEFT}>{label}</th><td {_LEFT}>{_escape(value)}</td></tr>"
         for label, value in _rows(report)
     )
-    return _BOX.format(
+    return BOX.format(
         f"<p><b>{_escape(report.run)}</b> "
         f'<span style="background:{colour};color:#fff;padding:.1em .5em;border-radius:.3em">'
         f"{_escape(_figures.verdict(report))}</span></p><table>{rows}</table>"
@@ -79,13 +79,17 @@ def progress_share(report: Report) -> float:
     return report.last_look / (report.last_look + report.draws_needed)
 
 
-def table_as_text(table: Sequence[ParameterRow]) -> str:
-    rows = [_HEADINGS, *map(_cells, table[:_SHOWN_ROWS])]
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The first column to the left, and the others to the right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
+    return [
         "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
         for name, *cells in rows
     ]
+
+
+def table_as_text(table: Sequence[ParameterRow]) -> str:
+    lines = aligned([_HEADINGS, *map(_cells, table[:SHOWN_ROWS])])
     return "\n".join([*lines, _table_note(table)])
 
 
@@ -93,9 +97,9 @@ def table_as_html(table: Sequence[ParameterRow]) -> str:
     head = "".join(f"<th>{heading}</th>" for heading in _HEADINGS)
     body = "".join(
         "<tr>" + "".join(f"<td>{html.escape(cell)}</td>" for cell in _cells(row)) + "</tr>"
-        for row in table[:_SHOWN_ROWS]
+        for row in table[:SHOWN_ROWS]
     )
-    return _BOX.format(f"<table><tr>{head}</tr>{body}</table><p>{_table_note(table)}</p>")
+    return BOX.format(f"<table><tr>{head}</tr>{body}</table><p>{_table_note(table)}</p>")
 
 
 def _cells(row: ParameterRow) -> tuple[str, ...]:
@@ -116,8 +120,8 @@ def _cells(row: ParameterRow) -> tuple[str, ...]:
 
 def _table_note(table: Sequence[ParameterRow]) -> str:
     note = "Errors of the kept draws, with standard errors in brackets."
-    if len(table) > _SHOWN_ROWS:
-        note += f" The first {_SHOWN_ROWS} of {len(table):,} parameters; to_pandas() has all."
+    if len(table) > SHOWN_ROWS:
+        note += f" The first {SHOWN_ROWS} of {len(table):,} parameters; to_pandas() has all."
     return note
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -44,6 +45,15 @@ def error(moment: str, value: float | None) -> str:
     if moment == "variance" and value < -1:  # Wrong scores can imply a negative variance.
         return "< -100%"
     return ("-" if value < 0 else "+") + amount(moment, abs(value))
+
+
+def estimate(value: float, error: float | None, sd: float) -> str:
+    """With the digits that its error leaves, or else those that matter beside the deviation."""
+    step = sd / 100 if error is None else max(error / 10, 1e-6 * sd)
+    power = math.floor(math.log10(abs(value))) if value else 0
+    digits = power - math.floor(math.log10(step)) + 1 if step else 6
+    text = f"{value:.{min(max(digits, power + 1 if power < 6 else 2, 2), 15)}g}"
+    return text if error is None else f"{text} ({error:.2g})"
 
 
 def verdict(report: Report) -> str:

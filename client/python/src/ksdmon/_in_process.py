@@ -10,6 +10,7 @@ from ksdmon import _engine, _progress
 from ksdmon._arrays import Call, Chain, read_chains
 from ksdmon._progress import Progress
 from ksdmon._report import ParameterRow, ParameterTable, Report, from_values
+from ksdmon._scored import ScoredDraws
 from ksdmon._settings import RunSpec, Settings, in_python_terms
 
 Draws = ArrayLike | Sequence[ArrayLike]
@@ -18,8 +19,8 @@ _MOST_THREADS = 4096
 
 
 def ksd(
-    x: Draws,
-    scores: Draws,
+    x: Draws | ScoredDraws,
+    scores: Draws | None = None,
     *,
     weights: Draws | None = None,
     log_weights: Draws | None = None,
@@ -38,12 +39,12 @@ def ksd(
         "diffusion_divergence": diffusion_divergence,
     }
     draws = read_chains(x, scores, extras, names, settings)
-    return float(_compute("ksd", "KSD", draws, threads, progress))
+    return float(compute("ksd", "KSD", draws, threads, progress))
 
 
 def evaluate(
-    x: Draws,
-    scores: Draws,
+    x: Draws | ScoredDraws,
+    scores: Draws | None = None,
     *,
     whole: bool = False,
     weights: Draws | None = None,
@@ -61,7 +62,8 @@ def evaluate(
 
     Args:
         x: Unconstrained draws without warm-up: (draws, d) or (chains, draws, d), or a list of
-            (draws, d) arrays for chains of unequal length. (draws,) is one parameter.
+            (draws, d) arrays for chains of unequal length. (draws,) is one parameter. Or a
+            ScoredDraws, which brings the scores and the rest.
         scores: The gradient of the log density at each draw, in the same shape.
         whole: One verdict on all the draws, instead of the first that a live run would get.
         weights: One for each draw, as are `log_weights` and `divergent`.
@@ -79,13 +81,13 @@ def evaluate(
         "diffusion_divergence": diffusion_divergence,
     }
     draws = read_chains(x, scores, extras, names, settings, name)
-    values = _compute("evaluate", "Evaluating", draws, threads, progress, bool(whole))
+    values = compute("evaluate", "Evaluating", draws, threads, progress, bool(whole))
     return from_values(Report, values | {"finished": True})
 
 
 def parameters(
-    x: Draws,
-    scores: Draws,
+    x: Draws | ScoredDraws,
+    scores: Draws | None = None,
     *,
     first_kept_draw: int | None = 0,
     weights: Draws | None = None,
@@ -108,11 +110,11 @@ def parameters(
         "diffusion_divergence": diffusion_divergence,
     }
     draws = read_chains(x, scores, extras, names, settings)
-    rows = _compute("parameter_table", "Parameters", draws, threads, progress, first_kept_draw or 0)
+    rows = compute("parameter_table", "Parameters", draws, threads, progress, first_kept_draw or 0)
     return ParameterTable(from_values(ParameterRow, row) for row in rows)
 
 
-def _compute(
+def compute(
     function: str,
     label: str,
     draws: tuple[RunSpec, list[Chain]],
@@ -120,12 +122,12 @@ def _compute(
     progress: bool | Progress,
     *arguments: object,
 ) -> Any:
-    compute = getattr(_engine.require(), function)
+    call = getattr(_engine.require(), function)
     if threads is not None and not 1 <= operator.index(threads) <= _MOST_THREADS:
         raise ValueError(f"threads is {threads}: it must be from 1 to {_MOST_THREADS}")
     with _progress.shown(label, progress) as callback:
         try:
-            return compute(Call(*draws, threads or 0, callback), *arguments)
+            return call(Call(*draws, threads or 0, callback), *arguments)
         except ValueError as error:
             if (message := in_python_terms(str(error))) == str(error):
                 raise

@@ -9,6 +9,7 @@ import textwrap
 from typing import TYPE_CHECKING, Any
 
 from ksdmon import _figures
+from ksdmon._plot_comparison import draw_comparison
 from ksdmon._text import printable
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from ksdmon._report import ParameterError, Report
+    from ksdmon._results import Comparison
 
 _LAYOUT: dict[str, Any] = {"figsize": (10, 3.8), "layout": "constrained"}
 _BLUE, _GREY, _RED, _GREEN, _INK = "#1f63c6", "#5c6675", "#b3261e", "#146c3a", "#1b212b"
@@ -23,20 +25,34 @@ _LONGEST_NAME = 36
 _WIDEST_REACH = 12  # In tolerances.
 
 
-def plot(report: Report) -> Figure:
-    """Draws the KSD against draws, and the worst errors, in a new pyplot figure."""
-    if not hasattr(report, "history"):
-        raise TypeError(f"plot takes a ksdmon.Report, not a {type(report).__name__}")
+def plot(report: Report | Comparison) -> Figure:
+    """Draws the KSD against draws in a new pyplot figure.
+
+    Beside it are a report's worst errors, or the bias and the noise of each run of a comparison.
+    """
+    from ksdmon._results import Comparison  # Whose text needs this module.
+
+    if not (hasattr(report, "history") or isinstance(report, Comparison)):
+        raise TypeError(
+            f"plot takes a ksdmon.Report, not a {type(report).__name__}. To overlay runs, give it "
+            "the result of ksdmon.compare, which puts them in one frame"
+        )
     if importlib.util.find_spec("matplotlib") is None:
         raise ImportError("ksdmon.plot needs matplotlib: pip install matplotlib")
     from matplotlib import pyplot
 
     figure = pyplot.figure(**_LAYOUT)
-    _draw(report, figure)
-    verdict = _figures.verdict(report)
-    title = f"{_short(report.run)}: {verdict}" if report.run else verdict.capitalize()
-    reason = textwrap.fill(printable(report.reason), 120, max_lines=2, placeholder=" …")
-    figure.suptitle(f"{title}\n{reason}", fontsize="medium", parse_math=False, usetex=False)
+    if isinstance(report, Comparison):
+        figure.set_figheight(max(figure.get_figheight(), 1.2 + 0.4 * len(report.runs)))
+        draw_comparison(report, *_panels(figure), _short)
+        title, sentence = "", report.conclusion
+    else:
+        _draw(report, figure)
+        verdict = _figures.verdict(report)
+        title = f"{_short(report.run)}: {verdict}\n" if report.run else f"{verdict.capitalize()}\n"
+        sentence = report.reason
+    title += textwrap.fill(printable(sentence), 120, max_lines=2, placeholder=" …")
+    figure.suptitle(title, fontsize="medium", parse_math=False, usetex=False)
     return figure
 
 
@@ -56,12 +72,17 @@ def as_html(report: Report) -> str:
     )
 
 
-def _draw(report: Report, figure: Figure) -> None:
+def _panels(figure: Figure) -> tuple[Axes, Axes]:
     left, right = figure.subplots(1, 2, gridspec_kw={"wspace": 0.06})
-    _draw_history(report, left)
-    _draw_errors(report, right)
     for axes in (left, right):
         axes.spines[["top", "right"]].set_visible(False)
+    return left, right
+
+
+def _draw(report: Report, figure: Figure) -> None:
+    left, right = _panels(figure)
+    _draw_history(report, left)
+    _draw_errors(report, right)
 
 
 def _draw_history(report: Report, axes: Axes) -> None:

@@ -167,7 +167,9 @@ def from_values(kind: type[Plain], values: Mapping[str, Any]) -> Plain:
             continue
         value = values[name]
         if item_kind is not None:
-            value = tuple(from_values(item_kind, item) for item in value)
+            value = tuple(
+                item if item_kind is str else from_values(item_kind, item) for item in value
+            )
         made[name] = in_python_terms(value) if name in _SENTENCES else value
     return kind(**made)
 

@@ -14,7 +14,7 @@ import blackjax
 import jax
 import jax.numpy as jnp
 
-from ksdmon._adapters.blackjax_check import check
+from ksdmon._adapters.blackjax_check import check, scored
 from ksdmon._adapters.jax_chunks import (
     CHUNK_DRAWS,
     Chunk,
@@ -30,7 +30,7 @@ from ksdmon._client import Client
 from ksdmon._inference_data import from_arrays
 from ksdmon._settings import Settings
 
-__all__ = ["check", "nuts", "sample", "sgld"]
+__all__ = ["check", "nuts", "sample", "scored", "sgld"]
 
 _ARVIZ_STATS = {
     "is_divergent": "diverging",

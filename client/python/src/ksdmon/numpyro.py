@@ -20,14 +20,14 @@ from ksdmon._adapters.jax_chunks import (
     strongly_typed,
 )
 from ksdmon._adapters.names import coordinate_names
-from ksdmon._adapters.numpyro_model import check, site_names, sites_of
+from ksdmon._adapters.numpyro_model import check, scored, site_names, sites_of
 from ksdmon._adapters.refusals import require_hooks
 from ksdmon._adapters.watch import Watch
 from ksdmon._client import Client
 from ksdmon._link import start_early
 from ksdmon._settings import Settings
 
-__all__ = ["check", "sample"]
+__all__ = ["check", "sample", "scored"]
 
 # From a state, and the number of steps before each draw of a chunk, to the next state and draws.
 Advance = Callable[[Any, Any], tuple[Any, Chunk]]

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 from pymc.blocking import DictToArrayBijection, RaveledVars
 
 from ksdmon._adapters.finished import refuse_discrete
-from ksdmon._adapters.pymc_model import check, value_names
+from ksdmon._adapters.pymc_model import check, scored, value_names
 from ksdmon._adapters.refusals import missing_hook, refuse_options, require_hooks
 from ksdmon._adapters.watch import GATHER_SECONDS, Watch
 from ksdmon._client import Client
 from ksdmon._link import start_early
 from ksdmon._settings import Settings
 
-__all__ = ["check", "sample"]
+__all__ = ["check", "sample", "scored"]
 
 Point = Mapping[str, NDArray[Any]]
 Score = Callable[[NDArray[Any]], Any]

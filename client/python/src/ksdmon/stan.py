@@ -10,14 +10,14 @@ from typing import Any
 
 from ksdmon._adapters.refusals import refuse_options, require_hooks
 from ksdmon._adapters.stan_chains import Chains
-from ksdmon._adapters.stan_check import Data, check
+from ksdmon._adapters.stan_check import Data, check, scored
 from ksdmon._adapters.stan_model import points_near_start
 from ksdmon._adapters.watch import Watch
 from ksdmon._client import Client
 from ksdmon._link import start_early
 from ksdmon._settings import Settings
 
-__all__ = ["check", "sample"]
+__all__ = ["check", "sample", "scored"]
 
 
 def sample(

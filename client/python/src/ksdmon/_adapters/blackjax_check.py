@@ -11,6 +11,7 @@ from ksdmon._adapters import finished
 from ksdmon._adapters.jax_chunks import for_each_draw, named_leaves
 from ksdmon._adapters.names import coordinate_names
 from ksdmon._report import Report
+from ksdmon._scored import ScoredDraws
 from ksdmon._settings import Settings
 
 _MOST_CHAINS_GUESSED = 32
@@ -31,6 +32,20 @@ def check(
     it, ArviZ data are a dict or one array, and a first axis of at most 32 is the chains.
     """
     _engine.require()
+    return finished.judge(
+        scored(draws, logdensity_fn, position=position, settings=settings, name=name)
+    )
+
+
+def scored(
+    draws: Any,
+    logdensity_fn: Callable[[Any], Any],
+    *,
+    position: Any = None,
+    settings: Settings | None = None,
+    name: str = "",
+) -> ScoredDraws:
+    """The draws that `check` judges, with their scores: for `ksdmon.summary` and the others."""
     if finished.is_arviz(draws):
         found = finished.from_arviz(draws)
         tree = _tree_of(found, logdensity_fn, position)
@@ -50,7 +65,7 @@ def check(
             variable, leaf.shape[2:], labels=found.labels.get(variable, ())
         )
     ]
-    return finished.judge(
+    return finished.with_scores(
         found,
         finished.as_vectors(leaves.values()),
         finished.as_vectors(jax.tree.leaves(scores)),

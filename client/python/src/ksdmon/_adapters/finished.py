@@ -1,4 +1,4 @@
-"""What the `check` functions share: finished draws in, a report out."""
+"""What the `scored` and `check` functions share: finished draws in, their scores out."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,6 +13,7 @@ from ksdmon._adapters.names import Labels
 from ksdmon._errors import warn
 from ksdmon._inference_data import groups_of
 from ksdmon._report import Report
+from ksdmon._scored import Resampling, ScoredDraws
 from ksdmon._settings import Settings
 
 Array = NDArray[Any]
@@ -131,7 +132,7 @@ def as_vectors(arrays: Iterable[Any]) -> Array:
     )
 
 
-def judge(
+def with_scores(
     draws: Draws,
     positions: Array,
     scores: Array,
@@ -141,7 +142,7 @@ def judge(
     settings: Settings | None,
     name: str,
     independent: bool = False,
-) -> Report:
+) -> ScoredDraws:
     if len(outside := np.argwhere(~np.isfinite(log_density))):
         chain, draw = outside[0]
         raise ValueError(
@@ -152,17 +153,25 @@ def judge(
         _warn_of_another_density(draws.log_density, log_density)
     options: dict[str, Any] = {"divergent": draws.divergent}
     if len(positions) == 1:
-        _, first, counts = np.unique(positions[0], axis=0, return_index=True, return_counts=True)
+        _, first, distinct, counts = np.unique(
+            positions[0], axis=0, return_index=True, return_inverse=True, return_counts=True
+        )
         moves = np.count_nonzero(np.diff(positions[0], axis=0).any(axis=1))
         # A Markov chain never returns to a point, but importance resampling does. Its repeats are
         # weights: as draws they would pass for fresh evidence.
         if independent or moves + 1 > len(first):
             order = np.random.default_rng(0).permutation(len(first))
-            positions, scores = positions[0, first[order]], scores[0, first[order]]
-            options = {"weights": counts[order].astype(float) if counts.max() > 1 else None}
-    return ksdmon.evaluate(
-        positions, scores, whole=True, names=names, settings=settings, name=name, **options
-    )
+            positions, scores = positions[:, first[order]], scores[:, first[order]]
+            options = {
+                "weights": counts[None, order].astype(float) if counts.max() > 1 else None,
+                "resampling": Resampling(first[order], np.argsort(order)[distinct.ravel()]),
+            }
+    options |= {"variables": draws.values, "labels": draws.labels}
+    return ScoredDraws(positions, scores, names=names, settings=settings, name=name, **options)
+
+
+def judge(draws: ScoredDraws) -> Report:
+    return ksdmon.evaluate(draws, whole=True)
 
 
 def _warn_of_another_density(recorded: Array, computed: Array) -> None:

@@ -53,6 +53,8 @@ def coordinate_names(
 
 def _axis_labels(length: int, values: Iterable[Any] | None, first: int) -> list[str]:
     """Indices, unless the values tell the elements apart in a few words."""
+    if isinstance(values, range) and len(values) == length:
+        return list(map(str, values))
     if values is not None:
         import pandas
 

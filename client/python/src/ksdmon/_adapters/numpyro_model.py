@@ -16,6 +16,7 @@ from ksdmon._adapters.jax_chunks import for_each_draw
 from ksdmon._adapters.names import Labels, Transform, coordinate_names
 from ksdmon._adapters.refusals import require_hooks
 from ksdmon._report import Report
+from ksdmon._scored import ScoredDraws
 from ksdmon._settings import Settings
 
 _TRANSFORMS: dict[type, Transform] = {
@@ -97,6 +98,19 @@ def check(
     the site's name, for draws that cannot be mapped to unconstrained space.
     """
     _engine.require()
+    return finished.judge(scored(draws, model, *args, settings=settings, name=name, **kwargs))
+
+
+def scored(
+    draws: Any,
+    model: Callable[..., Any] | None = None,
+    /,
+    *args: Any,
+    settings: Settings | None = None,
+    name: str = "",
+    **kwargs: Any,
+) -> ScoredDraws:
+    """The draws that `check` judges, with their scores: for `ksdmon.summary` and the others."""
     require_hooks("numpyro.infer.util", "unconstrain_fn", "constrain_fn", "potential_energy")
     if isinstance(draws, MCMC):
         if draws.last_state is None:
@@ -130,7 +144,7 @@ def check(
     positions, back, log_density, scores = for_each_draw(evaluate, given)
     for variable in sites:
         finished.require_round_trip(variable, given[variable], positions[variable], back[variable])
-    return finished.judge(
+    return finished.with_scores(
         found,
         finished.as_vectors(positions[site] for site in sites),
         finished.as_vectors(scores[site] for site in sites),
@@ -162,6 +176,14 @@ def _read(draws: Any, sites: Mapping[str, Site]) -> finished.Draws:
         if len({value.shape[:2] for value in values.values()}) > 1:
             shapes = ", ".join(f"{site} {np.shape(draws[site])}" for site in values)
             raise ValueError(f"the sites' draws differ in number: {shapes}")
+        # Deterministic sites, if they have the same first axes.
+        for site in list(values)[:1]:
+            axes = np.shape(draws[site])[: np.ndim(draws[site]) - len(sites[site].shape)]
+            values |= {
+                other: np.reshape(value, values[site].shape[:2] + np.shape(value)[len(axes) :])
+                for other, value in draws.items()
+                if other not in sites and axes and np.shape(value)[: len(axes)] == axes
+            }
         found = finished.Draws(values)
     found.require(sites)
     return found

@@ -14,6 +14,7 @@ from ksdmon._adapters.finished import Array
 from ksdmon._adapters.names import coordinate_names, pymc_transform
 from ksdmon._adapters.refusals import require_hooks
 from ksdmon._report import Report
+from ksdmon._scored import ScoredDraws
 from ksdmon._settings import Settings
 
 
@@ -37,6 +38,13 @@ def check(
     ValueError, with the variable's name, for draws that cannot be mapped to unconstrained space.
     """
     _engine.require()
+    return finished.judge(scored(idata, model, settings=settings, name=name))
+
+
+def scored(
+    idata: Any, model: Any = None, *, settings: Settings | None = None, name: str = ""
+) -> ScoredDraws:
+    """The draws that `check` judges, with their scores: for `ksdmon.summary` and the others."""
     require_hooks("pymc.pytensorf", "compile", "rewrite_pregrad")
     model = pm.modelcontext(model)
     finished.refuse_discrete([variable.name for variable in model.discrete_value_vars])
@@ -68,7 +76,7 @@ def check(
     if not np.isclose(again, densities[0, 0], rtol=1e-12):  # A Minibatch.
         settings = dataclasses.replace(settings or Settings(), noisy_scores=True)
     sizes = {value.name: each.shape[2:] for value, each in zip(values, unconstrained, strict=True)}
-    return finished.judge(
+    return finished.with_scores(
         draws,
         finished.as_vectors(unconstrained),
         finished.as_vectors(scores),

@@ -25,6 +25,7 @@ from ksdmon._adapters.stan_model import (
 from ksdmon._adapters.stan_names import variable_of
 from ksdmon._client import FilePath
 from ksdmon._report import Report
+from ksdmon._scored import ScoredDraws
 from ksdmon._settings import Settings
 
 Data = Mapping[str, Any] | FilePath | None
@@ -42,6 +43,13 @@ def check(
     Raises ValueError, with the variable's name, for draws that have no unconstrained values.
     """
     _engine.require()
+    return finished.judge(scored(fit, model, data, settings=settings, name=name))
+
+
+def scored(
+    fit: Any, model: Any, data: Data = None, *, settings: Settings | None = None, name: str = ""
+) -> ScoredDraws:
+    """The draws that `check` judges, with their scores: for `ksdmon.summary` and the others."""
     if finished.is_arviz(fit):
         draws, run = finished.from_arviz(fit), dict[str, str]()
     else:
@@ -54,7 +62,7 @@ def check(
         command = [program, *arguments, "random", f"seed={run.get('seed', 0)}"]
         points = _unconstrain(command, draws)
     leading = next(iter(draws.values.values())).shape[:2]
-    return finished.judge(
+    return finished.with_scores(
         draws,
         points.positions.reshape(*leading, -1),
         points.scores.reshape(*leading, -1),
@@ -100,7 +108,10 @@ def _read(paths: Sequence[FilePath]) -> tuple[finished.Draws, dict[str, str]]:
     stats = {name: values.pop(name) for name in list(values) if name.endswith("__")}
     divergent = stats.get("divergent__", stats.get("n_divergent__"))
     log_density = None if method in _APPROXIMATIONS else stats.get("lp__")
-    draws = finished.Draws(values, {}, None if divergent is None else divergent > 0, log_density)
+    labels = {name: [range(1, size + 1) for size in values[name].shape[2:]] for name in values}
+    draws = finished.Draws(
+        values, labels, None if divergent is None else divergent > 0, log_density
+    )
     return draws, first.settings
 
 

@@ -1,0 +1,107 @@
+#include <fmt/format.h>
+#include <ksdmon/remedies.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "client/cli/commands/commands.h"
+#include "client/cli/options/remedy_input.h"
+#include "client/cli/output/remedies_view.h"
+#include "core/json/json.h"
+
+namespace ksdmon::cli {
+namespace {
+
+struct NamedFiles {
+  std::string name;
+  std::vector<std::string> files;
+  std::vector<std::size_t> places;  // Among the arguments.
+};
+
+// FILE, or NAME=FILE. The files of one name are one run.
+std::vector<NamedFiles> group_files(const std::vector<std::string>& arguments) {
+  std::vector<NamedFiles> runs;
+  for (std::size_t place = 0; place < arguments.size(); ++place) {
+    const std::string& argument = arguments[place];
+    std::error_code ignored;
+    const std::size_t equals = argument.find('=');
+    if (equals == std::string::npos || equals == 0 || std::filesystem::exists(argument, ignored)) {
+      runs.push_back({argument, {argument}, {place}});
+      continue;
+    }
+    const std::string name = argument.substr(0, equals);
+    auto run = std::ranges::find(runs, name, &NamedFiles::name);
+    if (run == runs.end()) {
+      run = runs.insert(run, {name});
+    }
+    run->files.push_back(argument.substr(equals + 1));
+    run->places.push_back(place);
+  }
+  return runs;
+}
+
+std::vector<RemedyInput> load_compared(const RemedyFlags& flags) {
+  const std::vector<NamedFiles> groups = group_files(flags.input.files);
+  if (groups.size() + flags.runs.size() < 2) {
+    throw CLI::ValidationError("give at least two runs, each as FILE, NAME=FILE or --run NAME");
+  }
+  const std::vector<std::string>& scores = flags.input.read.score_files;
+  if (!scores.empty() && scores.size() != flags.input.files.size()) {
+    throw CLI::ValidationError("--scores", fmt::format("{} are given for {} files", scores.size(),
+                                                       flags.input.files.size()));
+  }
+  std::vector<RemedyInput> inputs;
+  for (const NamedFiles& group : groups) {
+    InputOptions own = flags.input;
+    own.files = group.files;
+    own.read.score_files.clear();
+    for (std::size_t k = 0; k < group.places.size() && !scores.empty(); ++k) {
+      own.read.score_files.push_back(scores[group.places[k]]);
+    }
+    inputs.push_back(load_files(flags, own));
+    inputs.back().spec.name = group.name;
+  }
+  for (const std::string& name : flags.runs) {
+    inputs.push_back(load_server_run(flags, name));
+  }
+  return inputs;
+}
+
+void show_comparison(const RemedyFlags& flags) {
+  const std::vector<RemedyInput> inputs = load_compared(flags);
+  std::vector<std::vector<DrawsView>> views;
+  std::vector<ComparedRun> runs;
+  views.reserve(inputs.size());
+  for (const RemedyInput& input : inputs) {
+    runs.push_back({input.spec, views.emplace_back(input.views()), input.options});
+  }
+  const Comparison found =
+      with_progress_bar(flags, "Comparing", [&](const Work& work) { return compare(runs, work); });
+  if (flags.json) {
+    print_json(found);
+  } else {
+    print_lines(comparison_view(found, Display::of(stdout)));
+  }
+}
+
+}  // namespace
+
+void add_compare_command(CLI::App& app) {
+  const auto flags = std::make_shared<RemedyFlags>();
+  CLI::App& command = *app.add_subcommand("compare", "Rank runs of one target, in one frame");
+  command.footer(
+      "Examples: ksdmon compare small_step.csv large_step.csv\n"
+      "          ksdmon compare advi.csv nuts=chain_{1..4}.csv\n"
+      "          ksdmon compare --run small-step --run large-step");
+  add_remedy_flags(command, *flags);
+  command.get_option("FILE")->description(
+      "Each is a run, in a table as for `ksdmon eval`.\nAs NAME=FILE, those of one name are one run");
+  command.get_option("--run")->description("A server's run; may be repeated");
+  command.callback([flags] { show_comparison(*flags); });
+}
+
+}  // namespace ksdmon::cli

@@ -1,0 +1,109 @@
+#include "client/cli/options/remedy_input.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <stdexcept>
+#include <system_error>
+#include <utility>
+
+#include "client/cli/options/flags.h"
+#include "client/cli/options/settings_flags.h"
+#include "core/draws/draw_source.h"
+
+namespace ksdmon::cli {
+
+void add_remedy_flags(CLI::App& command, RemedyFlags& flags) {
+  flags.command = &command;
+  add_json_flag(command, flags.json);
+  add_count_flag(
+      command, "--first-kept-draw", [&flags](std::uint64_t first) { flags.first_kept_draw = first; },
+      "The burn-in of each chain [the advised one]");
+  add_threads_flag(command, flags.threads);
+  command.add_option("--run", flags.runs, "A server's run, instead of files")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  add_input_flags(command, flags.input);
+  command.get_option("FILE")->required(false);
+  add_server_flags(command, flags.server);
+}
+
+std::vector<DrawsView> RemedyInput::views() const {
+  std::vector<DrawsView> all(chains.size());
+  std::ranges::transform(chains, all.begin(), view_of);
+  return all;
+}
+
+RemedyInput load_files(const RemedyFlags& flags, const InputOptions& files) {
+  Input input = load_input(files);
+  return {std::move(input.spec), std::move(input.chains), {flags.first_kept_draw}};
+}
+
+RemedyInput load_server_run(const RemedyFlags& flags, const std::string& name) {
+  const Client client(flags.server);
+  const RunInfo run = client.get_run(name);
+  RemedyInput input{run.spec, std::vector<DrawBatch>(run.spec.chains), {flags.first_kept_draw}};
+  input.spec.settings = with_given_flags(run.spec.settings, *flags.command, flags.input.settings);
+  if (input.spec == run.spec && run.report.last_look && run.report.backlog == 0) {
+    input.options.report = run.report;
+  }
+  ProgressBar progress("Reading", run.report.draws + run.report.backlog);
+  std::uint64_t read = 0;
+  client.read_draws(name, [&](std::size_t chain, std::uint64_t /*first*/, const DrawBatch& draws) {
+    core::append_draws(input.chains.at(chain), draws, 0, draws.count);
+    progress.update(read += draws.count);
+  });
+  return input;
+}
+
+RemedyInput load_one_run(const RemedyFlags& flags) {
+  const InputOptions& files = flags.input;
+  if (flags.runs.size() + (files.files.empty() ? 0 : 1) != 1) {
+    throw CLI::ValidationError("give either the files of one run, or one --run NAME");
+  }
+  if (flags.runs.empty()) {
+    return load_files(flags, files);
+  }
+  if (!files.read.score_files.empty() || !files.read.ignored_columns.empty()) {
+    throw CLI::ValidationError("--scores and --ignore-column are for files, not for --run");
+  }
+  return load_server_run(flags, flags.runs.front());
+}
+
+void add_output_flag(CLI::App& command, std::string& path) {
+  command
+      .add_option("-o,--output", path, "For a table that `ksdmon eval` reads; - is standard output")
+      ->type_name("FILE")
+      ->required();
+}
+
+void check_output(const RemedyFlags& flags, const std::string& path) {
+  namespace fs = std::filesystem;
+  if (path.empty()) {
+    throw CLI::ValidationError("--output", "the name is empty");
+  }
+  if (path == "-") {
+    if (flags.json) {
+      throw CLI::ValidationError("--json and --output - cannot share standard output");
+    }
+    return;
+  }
+  std::error_code ignored;
+  for (const auto* inputs : {&flags.input.files, &flags.input.read.score_files}) {
+    for (const std::string& input : *inputs) {
+      if (fs::equivalent(input, path, ignored)) {
+        throw std::runtime_error(path + " is an input, which --output would replace");
+      }
+    }
+  }
+  const fs::path place = fs::exists(path, ignored) ? fs::path(path) : fs::absolute(path).parent_path();
+  const bool is_folder = fs::is_directory(path, ignored);
+  if (is_folder || access(place.c_str(), W_OK) != 0) {
+    throw std::system_error(is_folder ? EISDIR : errno, std::generic_category(),
+                            "cannot write to " + path);
+  }
+}
+
+}  // namespace ksdmon::cli

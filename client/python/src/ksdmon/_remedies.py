@@ -1,0 +1,169 @@
+"""From a verdict to an answer: corrected estimates, thinning, reweighting and comparing runs.
+
+Their arguments are those of `evaluate`, and `x` may be a ScoredDraws. `first_kept_draw` is the
+burn-in of each chain; by default it is the one that `evaluate(whole=True)` advises.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ksdmon._arrays import Call, Chain, has_chains, read_chains
+from ksdmon._errors import warn
+from ksdmon._in_process import Draws, compute
+from ksdmon._progress import Progress
+from ksdmon._quantities import add_quantities
+from ksdmon._report import from_values
+from ksdmon._results import Comparison, Reweighting, Summary, Thinning
+from ksdmon._scored import Resampling, ScoredDraws
+from ksdmon._settings import RunSpec, Settings
+
+RunDraws = ScoredDraws | tuple[Draws, Draws]
+
+
+def summary(
+    x: Draws | ScoredDraws,
+    scores: Draws | None = None,
+    *,
+    quantities: Mapping[str, Any] | None = None,
+    first_kept_draw: int | None = None,
+    weights: Draws | None = None,
+    log_weights: Draws | None = None,
+    divergent: Draws | None = None,
+    names: Iterable[str] | None = None,
+    settings: Settings | None = None,
+    threads: int | None = None,
+    progress: bool | Progress = True,
+) -> Summary:
+    """Means and standard deviations, with the scores as control variates, and quantiles.
+
+    The rows are the parameters, or a fit's own variables, and then the `quantities`: any functions
+    of the draws, as arrays (chains, draws, ...) by name. A biased or unmixed run gets no standard
+    errors, and a MonitorWarning that says why.
+    """
+    extras = {"weights": weights, "log_weights": log_weights, "divergent": divergent}
+    draws = read_chains(x, scores, extras, names, settings)
+    rows = add_quantities(x, quantities, *draws)
+    values = compute("summary", "Summarising", draws, threads, progress, first_kept_draw, rows)
+    found = from_values(Summary, values)
+    if found[0].mean_se is None:
+        warn(found.warnings[0].message)
+    return found
+
+
+def thin(
+    x: Draws | ScoredDraws,
+    scores: Draws | None = None,
+    keep: int | None = None,
+    *,
+    first_kept_draw: int | None = None,
+    weights: Draws | None = None,
+    log_weights: Draws | None = None,
+    diffusion: Draws | None = None,
+    diffusion_divergence: Draws | None = None,
+    names: Iterable[str] | None = None,
+    settings: Settings | None = None,
+    threads: int | None = None,
+    progress: bool | Progress = True,
+) -> Thinning:
+    """Picks, `keep` times, the draw that leaves the least KSD. The picks have equal weights."""
+    if keep is None and isinstance(x, ScoredDraws) and isinstance(scores, int):
+        scores, keep = None, scores
+    if keep is None:
+        raise TypeError("thin needs `keep`, the number of draws to pick")
+    extras = _extras(weights, log_weights, diffusion, diffusion_divergence)
+    draws = read_chains(x, scores, extras, names, settings)
+    values = compute("thin", "Thinning", draws, threads, progress, first_kept_draw, keep)
+    indices = np.array(values["indices"], dtype=np.intp)
+    starts = _starts(draws[1])
+    chain = np.searchsorted(starts, indices, side="right") - 1
+    if resampling := _resampling(x):
+        indices = resampling.first[indices]
+    places = {"indices": indices, "chain": chain, "draw": indices - starts[chain]}
+    return from_values(Thinning, values | places)
+
+
+def reweight(
+    x: Draws | ScoredDraws,
+    scores: Draws | None = None,
+    *,
+    first_kept_draw: int | None = None,
+    weights: Draws | None = None,
+    log_weights: Draws | None = None,
+    diffusion: Draws | None = None,
+    diffusion_divergence: Draws | None = None,
+    names: Iterable[str] | None = None,
+    settings: Settings | None = None,
+    threads: int | None = None,
+    progress: bool | Progress = True,
+) -> Reweighting:
+    """Finds the weights that leave the least KSD, to within 1%.
+
+    A MonitorWarning says if the draws are too narrow for weights to mend.
+    """
+    extras = _extras(weights, log_weights, diffusion, diffusion_divergence)
+    draws = read_chains(x, scores, extras, names, settings)
+    values = compute("reweight", "Reweighting", draws, threads, progress, first_kept_draw)
+    found: Any = np.frombuffer(values["weights"])
+    given = x.x if isinstance(x, ScoredDraws) else x
+    if resampling := _resampling(x):
+        found = (found / np.bincount(resampling.distinct))[None, resampling.distinct]
+    elif has_chains(given):
+        found = np.split(found, _starts(draws[1])[1:])
+        found = found if isinstance(given, list | tuple) else np.stack(found)
+    result = from_values(Reweighting, values | {"weights": found})
+    for warning in result.warnings:
+        if warning.code == "too_narrow":
+            warn(warning.message)
+    return result
+
+
+def compare(
+    runs: Mapping[Any, RunDraws] | Sequence[RunDraws],
+    *,
+    first_kept_draw: int | None = None,
+    settings: Settings | None = None,
+    threads: int | None = None,
+    progress: bool | Progress = True,
+) -> Comparison:
+    """Ranks runs of one target by their KSD, in one frame and with the first run's kernel.
+
+    Each is a pair (x, scores) or a ScoredDraws. A dict's keys name them.
+    """
+    if not isinstance(runs, Mapping):
+        labels = [getattr(run, "name", "") or f"run {k + 1}" for k, run in enumerate(runs)]
+        named = list(zip(labels, runs, strict=True))
+    else:
+        named = [(str(name), run) for name, run in runs.items()]
+    if len(named) < 2:
+        raise ValueError(f"a comparison needs at least 2 runs, not {len(named)}")
+    first, *others = (_read_run(name, run, settings) for name, run in named)
+    calls = [Call(*draws, 0, lambda done, total: None) for draws in others]
+    values = compute("compare", "Comparing", first, threads, progress, first_kept_draw, calls)
+    return from_values(Comparison, values)
+
+
+def _read_run(name: str, run: Any, settings: Settings | None) -> tuple[RunSpec, list[Chain]]:
+    if isinstance(run, ScoredDraws):
+        run = run, None
+    if not isinstance(run, tuple | list) or len(run) != 2:
+        kind = type(run).__name__
+        raise TypeError(f"run '{name}' is a {kind}, not a pair (x, scores) or a ScoredDraws")
+    try:
+        return read_chains(run[0], run[1], {}, None, settings, name)
+    except ValueError as error:
+        raise ValueError(f"run '{name}': {error}") from None
+
+
+def _extras(*arrays: Draws | None) -> dict[str, Any]:
+    keys = ("weights", "log_weights", "diffusion", "diffusion_divergence")
+    return dict(zip(keys, arrays, strict=True))
+
+
+def _starts(chains: Sequence[Chain]) -> Any:
+    return np.cumsum([0, *(len(chain["positions"]) for chain in chains[:-1])])
+
+
+def _resampling(x: Any) -> Resampling | None:
+    return x.resampling if isinstance(x, ScoredDraws) else None

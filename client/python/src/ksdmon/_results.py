@@ -1,0 +1,161 @@
+"""What the remedies give. Immutable values, which print as tables."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ksdmon import _results_display
+from ksdmon._report import Notice
+
+
+@dataclass(frozen=True)
+class SummaryRow:
+    """One parameter or quantity. The raw figures and the quantiles are the draws' own."""
+
+    name: str
+    mean: float
+    mean_se: float | None
+    sd: float
+    sd_se: float | None
+    raw_mean: float
+    raw_mean_se: float | None
+    raw_sd: float
+    raw_sd_se: float | None
+    q5: float
+    q50: float
+    q95: float
+    order: int  # Of the mean's correction: 1, 2, or 0 where the raw figure stands.
+    sd_order: int
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """Its rows go by name or by place: `summary["tau"].mean`."""
+
+    verdict: Literal["running", "converged", "biased", "stopped"]
+    first_kept_draw: int
+    draws: int  # Kept, over all chains.
+    warnings: tuple[Notice, ...]  # They say why, if the rows have no standard errors.
+    parameters: tuple[SummaryRow, ...]
+
+    def __getitem__(self, key: str | int) -> SummaryRow:
+        if isinstance(key, str):
+            return {row.name: row for row in self.parameters}[key]
+        return self.parameters[key]
+
+    def __iter__(self) -> Iterator[SummaryRow]:
+        return iter(self.parameters)
+
+    def __len__(self) -> int:
+        return len(self.parameters)
+
+    def __repr__(self) -> str:
+        return _results_display.of_summary(self).text()
+
+    def _repr_html_(self) -> str:
+        return _results_display.of_summary(self).html()
+
+    def to_pandas(self) -> Any:
+        """A DataFrame indexed by name, with NaN for an error that is not given."""
+        frame = _frame(self.parameters, SummaryRow, self.warnings)
+        return frame.astype({column: float for column in frame if column.endswith("_se")})
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class KsdChange:
+    """Both KSDs are in the kept draws' frame. The second is no evidence of convergence."""
+
+    first_kept_draw: int
+    draws: int  # Kept, over all chains.
+    ksd_before: float
+    exact: bool  # False if `ksd_before` is from a sketch.
+    ksd_after: float
+    warnings: tuple[Notice, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Thinning(KsdChange):
+    """The picks in their order: `x[indices]`, or with chains `x[chain, draw]`. They may repeat."""
+
+    indices: NDArray[np.intp]  # Counting chain after chain, burn-in included.
+    chain: NDArray[np.intp]
+    draw: NDArray[np.intp]
+
+    def __repr__(self) -> str:
+        return _results_display.of_thinning(self).text()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reweighting(KsdChange):
+    effective_draws: float  # 1 / sum w^2, with a draw and its repeats as one.
+    # Shaped as the argument `weights`, which they replace. They add up to 1, with 0 in the burn-in.
+    weights: Any
+
+    def __repr__(self) -> str:
+        return _results_display.of_reweighting(self).text()
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    draws: int  # Kept, over all chains.
+    ksd: float
+
+
+@dataclass(frozen=True)
+class RankedRun:
+    """One run in the common frame, where ksd^2 = bias^2 + noise^2."""
+
+    name: str
+    rank: int  # From 1, by KSD.
+    first_kept_draw: int
+    draws: int  # Kept, over all chains.
+    ksd: float
+    ksd_se: float
+    bias: float  # What more draws would leave.
+    bias_se: float
+    noise: float  # What they would remove.
+    noise_se: float
+    tied_with: tuple[str, ...]  # The runs whose KSD cannot be told from this one's.
+    curve: tuple[CurvePoint, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """Its runs go by name, or by place from the best on. `ksdmon.plot` draws it."""
+
+    conclusion: str
+    frame_of: str  # The run whose draws gave the frame; empty with scale="none".
+    exact: bool  # False if the sums are a sketch.
+    warnings: tuple[Notice, ...]
+    runs: tuple[RankedRun, ...]  # Best first.
+
+    @property
+    def best(self) -> RankedRun:
+        return self.runs[0]
+
+    def __getitem__(self, key: str | int) -> RankedRun:
+        if isinstance(key, str):
+            return {run.name: run for run in self.runs}[key]
+        return self.runs[key]
+
+    def __repr__(self) -> str:
+        return _results_display.of_comparison(self).text()
+
+    def _repr_html_(self) -> str:
+        return _results_display.of_comparison(self).html()
+
+    def to_pandas(self) -> Any:
+        """A DataFrame indexed by name, without the curves."""
+        return _frame(self.runs, RankedRun, self.warnings).drop(columns="curve")
+
+
+def _frame(rows: tuple[Any, ...], kind: type, warnings: tuple[Notice, ...]) -> Any:
+    import pandas
+
+    columns = [column.name for column in fields(kind)]
+    frame = pandas.DataFrame(map(vars, rows), columns=columns).set_index("name")
+    frame.attrs["warnings"] = [warning.message for warning in warnings]
+    return frame

@@ -1,0 +1,116 @@
+"""The remedies' results for people, in the words of the command line."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ksdmon import _figures
+from ksdmon._display import BOX, SHOWN_ROWS, aligned
+from ksdmon._text import printable
+
+if TYPE_CHECKING:
+    from ksdmon._report import Notice
+    from ksdmon._results import Comparison, KsdChange, Reweighting, Summary, SummaryRow, Thinning
+
+
+@dataclass(frozen=True)
+class View:
+    title: str
+    rows: Sequence[Sequence[str]]  # The first has the headings.
+    note: str
+    warnings: Sequence[Notice]
+
+    def text(self) -> str:
+        table = aligned([list(map(printable, row)) for row in self.rows])
+        return "\n".join([printable(self.title), *table, *map(printable, self._foot())])
+
+    def html(self) -> str:
+        def tagged(tag: str, texts: Sequence[str]) -> str:
+            return "".join(f"<{tag}>{html.escape(printable(text))}</{tag}>" for text in texts)
+
+        body = "".join(f"<tr>{tagged('td', row)}</tr>" for row in self.rows[1:])
+        return BOX.format(
+            f"<p>{tagged('b', [self.title])}</p><table><tr>{tagged('th', self.rows[0])}</tr>{body}"
+            f"</table>{tagged('p', self._foot())}"
+        )
+
+    def _foot(self) -> list[str]:
+        return [self.note, *(f"Warning: {each.message} [{each.code}]" for each in self.warnings)]
+
+
+def of_summary(summary: Summary) -> View:
+    def cells(row: SummaryRow) -> list[str]:
+        def cell(key: str) -> str:
+            return _figures.estimate(getattr(row, key), getattr(row, f"{key}_se", None), row.raw_sd)
+
+        others = map(cell, ("raw_mean", "raw_sd", "q5", "q50", "q95"))
+        return [row.name, cell("mean"), cell("sd"), f"{row.order}, {row.sd_order}", *others]
+
+    note = "" if summary[0].mean_se is None else "Standard errors are in brackets. "
+    note += (
+        "Mean and SD are corrected by the scores, to the orders shown; the other columns are the "
+        "draws' own."
+    )
+    if len(summary) > SHOWN_ROWS:
+        note += f" The first {SHOWN_ROWS} of {len(summary):,}; to_pandas() has all."
+    verdict = "undecided" if summary.verdict == "running" else summary.verdict
+    headings = ("Parameter", "Mean", "SD", "Order", "Raw mean", "Raw SD", "5%", "50%", "95%")
+    return View(
+        f"{verdict.capitalize()}: {_kept(summary.draws, summary.first_kept_draw)}",
+        [headings, *map(cells, summary.parameters[:SHOWN_ROWS])],
+        note,
+        summary.warnings,
+    )
+
+
+def of_thinning(found: Thinning) -> View:
+    return _of_change(found, f"Picked {len(found.indices):,} of")
+
+
+def of_reweighting(found: Reweighting) -> View:
+    return _of_change(
+        found, f"Weights with an effective size of {_figures.ess(found.effective_draws)}, for"
+    )
+
+
+def of_comparison(comparison: Comparison) -> View:
+    rows = [
+        [
+            run.name,
+            str(run.rank),
+            f"{run.draws:,}",
+            *(
+                f"{_figures.ksd(getattr(run, key))} ({getattr(run, f'{key}_se'):.2g})"
+                for key in ("ksd", "bias", "noise")
+            ),
+            ", ".join(str(comparison[other].rank) for other in run.tied_with) or "-",
+        ]
+        for run in comparison.runs
+    ]
+    frame = f"in the frame of {comparison.frame_of}" if comparison.frame_of else "unscaled"
+    return View(
+        comparison.conclusion,
+        [("Run", "Rank", "Draws", "KSD", "Bias", "Noise", "Tied with"), *rows],
+        f"Of the kept draws, {frame}{'' if comparison.exact else ' and from a sketch'}, with "
+        "standard errors in brackets. More draws remove the noise and leave the bias.",
+        comparison.warnings,
+    )
+
+
+def _of_change(change: KsdChange, done: str) -> View:
+    before = ("" if change.exact else "about ") + _figures.ksd(change.ksd_before)
+    return View(
+        f"{done} {_kept(change.draws, change.first_kept_draw)}",
+        [("  KSD before", before), ("  KSD after", _figures.ksd(change.ksd_after))],
+        "The KSD was minimised, so neither it nor a verdict on the result is evidence of "
+        "convergence.",
+        change.warnings,
+    )
+
+
+def _kept(draws: int, first_kept_draw: int) -> str:
+    burn_in = f", after a burn-in of {first_kept_draw:,} per chain" if first_kept_draw else ""
+    return _figures.count(draws, "draw") + burn_in

@@ -1,0 +1,47 @@
+"""Draws together with all that is known of each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ksdmon._settings import Settings
+
+
+@dataclass(frozen=True)
+class Resampling:
+    """How a fit's draws became distinct ones, in random order and with their repeats as weights."""
+
+    first: NDArray[np.intp]  # For each distinct draw, its first row in the fit.
+    distinct: NDArray[np.intp]  # For each row of the fit, its distinct draw.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ScoredDraws:
+    """Stands for `x` and `scores` in `evaluate`, `parameters`, `summary` and the other functions.
+
+    An adapter's `scored` makes one from a fit and its model. The fields are the arguments of
+    `evaluate` and `summary`, and a function's own argument overrides its field.
+    """
+
+    x: Any
+    scores: Any
+    _: KW_ONLY
+    weights: Any = None
+    log_weights: Any = None
+    divergent: Any = None
+    diffusion: Any = None
+    diffusion_divergence: Any = None
+    names: Sequence[str] | None = None
+    settings: Settings | None = None
+    name: str = ""
+    # A fit's own variables, each (chain, draw, ...). `summary` gives these instead of x.
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    labels: Mapping[str, Any] = field(default_factory=dict)  # Of each variable's further axes.
+    resampling: Resampling | None = None
+
+    def __repr__(self) -> str:
+        shape = getattr(self.x, "shape", None)
+        return f"<ScoredDraws of shape {shape}>" if shape else "<ScoredDraws>"

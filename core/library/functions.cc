@@ -104,8 +104,8 @@ PosteriorSummary summary(const RunSpec& spec, std::span<const DrawsView> chains,
 }
 
 PosteriorSummary summary_of(const RunSpec& spec, std::span<const DrawsView> chains,
-                         const Quantities& quantities, const RemedyOptions& options,
-                         const Work& work) {
+                            const Quantities& quantities, const RemedyOptions& options,
+                            const Work& work) {
   const core::ViewedDraws draws = checked_draws(spec, chains);
   check_quantities(quantities, chains);
   return core::summarise(spec, draws, &quantities, options, work);

@@ -121,15 +121,15 @@ ControlVariates::ControlVariates(const KeptRun& run, ThreadPool& pool, const Pha
     }
   }
   std::vector<std::vector<double>> grams(layout_.folds, std::vector<double>(features_ * features_));
-  each_stretch(phase.part(0, 0.6), [&](std::size_t fold, const Stretch& stretch,
-                                       const DrawBatch& batch) {
-    const std::vector<double> rows = rooted_features(stretch, batch);
-    multiply_add({.rows = features_,
-                  .depth = rows.size() / features_,
-                  .columns = features_,
-                  .left_transposed = true},
-                 rows.data(), rows.data(), grams[fold].data());
-  });
+  each_stretch(phase.part(0, 0.6),
+               [&](std::size_t fold, const Stretch& stretch, const DrawBatch& batch) {
+                 const std::vector<double> rows = rooted_features(stretch, batch);
+                 multiply_add({.rows = features_,
+                               .depth = rows.size() / features_,
+                               .columns = features_,
+                               .left_transposed = true},
+                              rows.data(), rows.data(), grams[fold].data());
+               });
   for (std::size_t fold = 0; fold < layout_.folds; ++fold) {
     phase.part(0.6, 1).tell(fold, layout_.folds);
     factors_[fold] = InverseFactor(sum_of_others(grams, fold), features_, 1e-11);
@@ -232,8 +232,9 @@ std::vector<std::size_t> ControlVariates::own_parameters(const QuantityRange& ra
     }
   }
   std::vector<double> products(range.count * d_);
-  multiply_add({.rows = range.count, .depth = z.size() / d_, .columns = d_, .left_transposed = true},
-               y.data(), z.data(), products.data());
+  multiply_add(
+      {.rows = range.count, .depth = z.size() / d_, .columns = d_, .left_transposed = true},
+      y.data(), z.data(), products.data());
   for (std::size_t k = 0; k < range.count; ++k) {
     const std::span<const double> row(&products[k * d_], d_);
     const auto best = std::ranges::max_element(row, {}, [](double sum) { return std::abs(sum); });
@@ -253,21 +254,22 @@ std::vector<ControlVariates::Fit> ControlVariates::fit(const QuantityRange& rang
   const std::size_t count = range.count;
   const std::size_t width = quadratic ? 2 * count : count;
   std::vector<std::vector<double>> crossed(layout_.folds, std::vector<double>(features_ * width));
-  each_stretch(phase.part(0, 0.4), [&](std::size_t fold, const Stretch& stretch,
-                                       const DrawBatch& batch) {
-    const std::vector<std::size_t> rows = fitted_rows(stretch);
-    const std::vector<double> features = rooted_features(stretch, batch);
-    std::vector<double> responses(rows.size() * width);
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      const double* values = range.values(run_, stretch.chain, stretch.first, batch, rows[i]);
-      for (std::size_t k = 0; k < width; ++k) {
-        const double y = raw.of(k < count ? k : k - count, values[k < count ? k : k - count]);
-        responses[(i * width) + k] = features[i * features_] * (k < count ? y : y * y);
-      }
-    }
-    multiply_add({.rows = features_, .depth = rows.size(), .columns = width, .left_transposed = true},
-                 features.data(), responses.data(), crossed[fold].data());
-  });
+  each_stretch(
+      phase.part(0, 0.4), [&](std::size_t fold, const Stretch& stretch, const DrawBatch& batch) {
+        const std::vector<std::size_t> rows = fitted_rows(stretch);
+        const std::vector<double> features = rooted_features(stretch, batch);
+        std::vector<double> responses(rows.size() * width);
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+          const double* values = range.values(run_, stretch.chain, stretch.first, batch, rows[i]);
+          for (std::size_t k = 0; k < width; ++k) {
+            const double y = raw.of(k < count ? k : k - count, values[k < count ? k : k - count]);
+            responses[(i * width) + k] = features[i * features_] * (k < count ? y : y * y);
+          }
+        }
+        multiply_add(
+            {.rows = features_, .depth = rows.size(), .columns = width, .left_transposed = true},
+            features.data(), responses.data(), crossed[fold].data());
+      });
   for (std::size_t fold = 0; fold < layout_.folds; ++fold) {
     phase.part(0.4, 1).tell(fold, layout_.folds);
     const std::vector<double> right = sum_of_others(crossed, fold);

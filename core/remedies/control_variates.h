@@ -20,14 +20,14 @@ namespace ksdmon::core {
 // parameter that y follows best, and t = <b, s> is y's regression on the scores.
 struct Term {
   enum Index : std::uint8_t {
-    own_score,          // s_j
-    linear,             // t
-    own_second,         // x_j s_j + 1
-    linear_second,      // x_j t + b_j, which makes x_j^2 exact on a Gaussian target
-    quadratic,          // y's regression on the scores and all x_i s_k + x_k s_i + 2 delta_ik
-    square_quadratic,   // That of y^2.
-    value,              // y
-    square,             // y^2
+    own_score,         // s_j
+    linear,            // t
+    own_second,        // x_j s_j + 1
+    linear_second,     // x_j t + b_j, which makes x_j^2 exact on a Gaussian target
+    quadratic,         // y's regression on the scores and all x_i s_k + x_k s_i + 2 delta_ik
+    square_quadratic,  // That of y^2.
+    value,             // y
+    square,            // y^2
     count,
     controls = value,
   };
@@ -120,7 +120,7 @@ class ControlVariates {
   std::size_t features_;  // 1, then perhaps the scores, then perhaps the products.
   std::size_t usable_;
   CellLayout layout_;
-  std::uint64_t stride_;  // The regressions take every so many draws.
+  std::uint64_t stride_;                         // The regressions take every so many draws.
   std::vector<std::vector<Stretch>> stretches_;  // By fold.
   Standards positions_;
   std::vector<InverseFactor> factors_;  // By fold, of the features' products in the other folds.

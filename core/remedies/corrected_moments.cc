@@ -87,8 +87,9 @@ class CellRegression {
       const std::vector<double> slopes = factor.solve(right, 1, 1 + controls);
       for (std::size_t cell = 0; cell < layout_.size(); ++cell) {
         if (fold_of_[cell] == fold) {
-          residuals[k][cell] = sums(cell)[response] -
-                               std::inner_product(slopes.begin() + 1, slopes.end(), sums(cell), 0.0);
+          residuals[k][cell] =
+              sums(cell)[response] -
+              std::inner_product(slopes.begin() + 1, slopes.end(), sums(cell), 0.0);
         }
       }
     }

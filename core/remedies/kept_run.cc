@@ -140,9 +140,9 @@ bool is_unmixed(const Report& report) {
     return false;
   }
   return report.mixing_ess.value_or(0) < report.target_mixing_ess ||
-         std::ranges::any_of(report.blockers, [&](const Notice& blocker) {
-           return std::ranges::count(mild, blocker.code) == 0;
-         });
+         std::ranges::any_of(
+             report.blockers,
+             [&](const Notice& blocker) { return std::ranges::count(mild, blocker.code) == 0; });
 }
 
 }  // namespace ksdmon::core

@@ -41,9 +41,8 @@ class WeightSearch {
         units_(n_),
         v_(n_),
         product_(n_) {
-    std::ranges::transform(matrix.diagonal(), units_.begin(), [](double value) {
-      return 1 / std::sqrt(std::max(value, 1e-300));
-    });
+    std::ranges::transform(matrix.diagonal(), units_.begin(),
+                           [](double value) { return 1 / std::sqrt(std::max(value, 1e-300)); });
     gains_ = units_;
     largest_unit_ = std::ranges::max(units_);
     for (double& gain : gains_) {

@@ -86,9 +86,9 @@ std::optional<Notice> too_narrow(const KeptRun& run, const Reweighting& found) {
   std::mt19937_64 random(1);
   Direction start(d);
   std::ranges::generate(start, [&] { return static_cast<double>(random() % 1024) - 511.5; });
-  const Direction narrowest =
-      lanczos([&](const Direction& v) { return width.times(v); }, start, std::min<std::size_t>(d, 24))
-          .lowest;
+  const Direction narrowest = lanczos([&](const Direction& v) { return width.times(v); }, start,
+                                      std::min<std::size_t>(d, 24))
+                                  .lowest;
   const double share = dot(narrowest.data(), width.times(narrowest).data(), d);
   // So low does the least eigenvalue of right draws fall by chance (Marchenko and Pastur).
   const double chance = 1 - std::sqrt(static_cast<double>(d) / found.effective_draws);

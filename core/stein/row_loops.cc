@@ -25,7 +25,10 @@ template <bool linear>
 class PageRow {
  public:
   PageRow(const SteinKernel& kernel, const double* point)
-      : d_(kernel.dimension), head_(RecordFormat(kernel, linear).head), tau_squared_(kernel.tau_squared), point_(point) {}
+      : d_(kernel.dimension),
+        head_(RecordFormat(kernel, linear).head),
+        tau_squared_(kernel.tau_squared),
+        point_(point) {}
 
   // Calls take(j, k_p(point, j ... j + lanes - 1)) for every point j of the page's panels.
   template <typename Base, typename Take>
@@ -83,9 +86,8 @@ class PageRow {
     const VectorTerms f = base(sums.distance);
     Vector value = hn::MulAdd(f.value, sums.scores, hn::MulAdd(f.slope, sums.cross + d, f.bend));
     if constexpr (linear) {
-      const auto theirs = [&](std::size_t field) HWY_ATTR {
-        return load(&panel[field].values[lane]);
-      };
+      const auto theirs = [&](std::size_t field)
+                              HWY_ATTR { return load(&panel[field].values[lane]); };
       const Vector root = splat(point_[RecordFormat::inverse_root]);
       const Vector other_root = theirs(RecordFormat::inverse_root);
       const Vector shrink = root * root;

@@ -99,7 +99,8 @@ void add_compare_command(CLI::App& app) {
       "          ksdmon compare --run small-step --run large-step");
   add_remedy_flags(command, *flags);
   command.get_option("FILE")->description(
-      "Each is a run, in a table as for `ksdmon eval`.\nAs NAME=FILE, those of one name are one run");
+      "Each is a run, in a table as for `ksdmon eval`.\nAs NAME=FILE, those of one name are one "
+      "run");
   command.get_option("--run")->description("A server's run; may be repeated");
   command.callback([flags] { show_comparison(*flags); });
 }

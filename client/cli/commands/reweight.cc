@@ -47,7 +47,8 @@ void write_reweighted(const ReweightOptions& options) {
   if (options.flags.json) {
     print_json(found);
   } else {
-    print_ksd_change(found, "weights with an effective size of " + format_ess(found.effective_draws),
+    print_ksd_change(found,
+                     "weights with an effective size of " + format_ess(found.effective_draws),
                      options.output, input.spec.settings);
   }
 }
@@ -56,7 +57,8 @@ void write_reweighted(const ReweightOptions& options) {
 
 void add_reweight_command(CLI::App& app) {
   const auto options = std::make_shared<ReweightOptions>();
-  CLI::App& command = *app.add_subcommand("reweight", "Weight the draws so that they fit the target");
+  CLI::App& command =
+      *app.add_subcommand("reweight", "Weight the draws so that they fit the target");
   command.footer("Example: ksdmon reweight laplace.csv --output weighted.csv");
   add_output_flag(command, options->output);
   add_remedy_flags(command, options->flags);

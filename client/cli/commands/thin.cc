@@ -6,8 +6,8 @@
 #include <string>
 
 #include "client/cli/commands/commands.h"
-#include "client/cli/options/remedy_input.h"
 #include "client/cli/options/flags.h"
+#include "client/cli/options/remedy_input.h"
 #include "client/cli/output/draw_table.h"
 #include "client/cli/output/remedies_view.h"
 #include "core/json/json.h"

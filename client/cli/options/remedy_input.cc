@@ -19,7 +19,8 @@ void add_remedy_flags(CLI::App& command, RemedyFlags& flags) {
   flags.command = &command;
   add_json_flag(command, flags.json);
   add_count_flag(
-      command, "--first-kept-draw", [&flags](std::uint64_t first) { flags.first_kept_draw = first; },
+      command, "--first-kept-draw",
+      [&flags](std::uint64_t first) { flags.first_kept_draw = first; },
       "The burn-in of each chain [the advised one]");
   add_threads_flag(command, flags.threads);
   command.add_option("--run", flags.runs, "A server's run, instead of files")
@@ -98,7 +99,8 @@ void check_output(const RemedyFlags& flags, const std::string& path) {
       }
     }
   }
-  const fs::path place = fs::exists(path, ignored) ? fs::path(path) : fs::absolute(path).parent_path();
+  const fs::path place =
+      fs::exists(path, ignored) ? fs::path(path) : fs::absolute(path).parent_path();
   const bool is_folder = fs::is_directory(path, ignored);
   if (is_folder || access(place.c_str(), W_OK) != 0) {
     throw std::system_error(is_folder ? EISDIR : errno, std::generic_category(),

@@ -20,7 +20,8 @@ void ProgressBar::update(std::uint64_t done) {
   const double share = total_ == 0 ? 1 : static_cast<double>(done) / static_cast<double>(total_);
   const Display display = Display::of(stderr);
   const std::string counts =
-      noun_.empty() ? "" : fmt::format("{} of {}  ", format_count(done), format_count(total_, noun_));
+      noun_.empty() ? ""
+                    : fmt::format("{} of {}  ", format_count(done), format_count(total_, noun_));
   line_.show({fmt::format("{} {} {:3}%  {}{}", label_,
                           display.bar(share, std::min<std::size_t>(display.width / 4, 40)),
                           static_cast<int>(100 * share), counts, format_duration(elapsed))});

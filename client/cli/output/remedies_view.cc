@@ -55,13 +55,13 @@ Lines summary_view(const PosteriorSummary& summary, const Display& display) {
                      cell(row.q5), cell(row.q50), cell(row.q95)});
   }
   Lines table = with_bold_titles(cells, "<>>>>>>>>", display);
-  append(table, wrap("",
-                     fmt::format("{}Mean and SD are corrected by the scores, to the orders shown; "
-                                 "the other columns are the draws' own.",
-                                 summary.parameters.front().mean_se
-                                     ? "Standard errors are in brackets. "
-                                     : ""),
-                     display.width));
+  append(table,
+         wrap("",
+              fmt::format(
+                  "{}Mean and SD are corrected by the scores, to the orders shown; "
+                  "the other columns are the draws' own.",
+                  summary.parameters.front().mean_se ? "Standard errors are in brackets. " : ""),
+              display.width));
   return join_parts({{fmt::format("{}: {}", verdict_label(summary.verdict, display, true),
                                   kept_draws(summary.draws, summary.first_kept_draw))},
                      table,
@@ -86,8 +86,9 @@ Lines comparison_view(const Comparison& comparison, const Display& display) {
                      ties.empty() ? "-" : fmt::format("{}", fmt::join(ties, ", "))});
   }
   Lines table = with_bold_titles(cells, "><>>>><", display);
-  const std::string frame =
-      comparison.frame_of.empty() ? "unscaled" : "in the frame of " + printable(comparison.frame_of);
+  const std::string frame = comparison.frame_of.empty()
+                                ? "unscaled"
+                                : "in the frame of " + printable(comparison.frame_of);
   append(table, wrap("",
                      fmt::format("Of the kept draws, {}{}, with standard errors in brackets. More "
                                  "draws remove the noise and leave the bias.",
@@ -102,16 +103,17 @@ void print_ksd_change(const KsdChange& change, const std::string& done, const st
   std::FILE* stream = output == "-" ? stderr : stdout;
   const Display display = Display::of(stream);
   const std::string flags = as_flags(settings);
-  Lines lines = align_columns(
-      {{"From", kept_draws(change.draws, change.first_kept_draw)},
-       {"Wrote", done + (output == "-" ? "" : " to " + printable(output))},
-       {"KSD before",
-        format_ksd(change.ksd_before) + (change.exact ? "" : ", approximate (from a sketch)")},
-       {"KSD after", format_ksd(change.ksd_after)}},
-      "<<");
-  append(lines, wrap("", "The KSD was minimised, so neither it nor a verdict on the table is "
-                         "evidence of convergence." +
-                             (flags.empty() ? "" : " The settings were " + flags),
+  Lines lines =
+      align_columns({{"From", kept_draws(change.draws, change.first_kept_draw)},
+                     {"Wrote", done + (output == "-" ? "" : " to " + printable(output))},
+                     {"KSD before", format_ksd(change.ksd_before) +
+                                        (change.exact ? "" : ", approximate (from a sketch)")},
+                     {"KSD after", format_ksd(change.ksd_after)}},
+                    "<<");
+  append(lines, wrap("",
+                     "The KSD was minimised, so neither it nor a verdict on the table is "
+                     "evidence of convergence." +
+                         (flags.empty() ? "" : " The settings were " + flags),
                      display.width));
   for (const std::string& line : join_parts({lines, warnings_part(change.warnings, display)})) {
     fmt::print(stream, "{}\n", line);

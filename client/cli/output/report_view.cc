@@ -226,7 +226,8 @@ Lines warnings_part(const std::vector<Notice>& warnings, const Display& display,
   Lines lines = {display.paint(Ink::bold, "Warnings")};
   for (const Notice& warning : warnings) {
     const std::string code = display.paint(Ink::yellow, printable(warning.code) + ":");
-    const std::string message = warning.message == said ? "as above" : for_terminal(warning.message);
+    const std::string message =
+        warning.message == said ? "as above" : for_terminal(warning.message);
     append(lines, wrap("  ! ", fmt::format("{} {}", code, message), prose_width(display)));
   }
   return lines;

@@ -162,7 +162,16 @@ Comparison compare_runs(std::span<const RunToCompare> runs, const Work& work) {
   return comparison;
 }
 
-std::uint64_t comparison_memory(const RunSpec& first, std::uint64_t longest, std::uint64_t draws) {
+std::uint64_t comparison_memory(std::span<const RunToCompare> runs) {
+  require_comparable(runs);
+  const RunSpec& first = runs.front().spec;
+  std::uint64_t longest = 0;
+  std::uint64_t draws = 0;
+  for (const RunToCompare& run : runs) {
+    const std::uint64_t own = total_of(run.source->lengths());
+    longest = std::max(longest, own);
+    draws += own;
+  }
   // A monitor's bound covers a frame and its window.
   return memory_bound(first, longest) + (2 * sizeof(double) * draws) +
          bias_and_noise_memory(SteinKernel(first), is_sketched(first, longest), longest);

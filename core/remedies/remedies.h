@@ -29,8 +29,8 @@ struct RunToCompare {
 
 Comparison compare_runs(std::span<const RunToCompare> runs, const Work& work);
 
-// The most bytes that these hold on one thread, given reports, for runs of so many draws in all.
+// The most bytes that these hold on one thread, given reports.
 std::uint64_t summary_memory(const RunSpec& spec, std::uint64_t draws);
-std::uint64_t comparison_memory(const RunSpec& first, std::uint64_t longest, std::uint64_t draws);
+std::uint64_t comparison_memory(std::span<const RunToCompare> runs);
 
 }  // namespace ksdmon::core

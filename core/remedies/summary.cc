@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/kernels/points.h"
+#include "core/monitor.h"
 #include "core/remedies/control_variates.h"
 #include "core/remedies/corrected_moments.h"
 #include "core/remedies/kept_run.h"
@@ -187,8 +188,10 @@ PosteriorSummary summarise(const RunSpec& spec, const DrawSource& source,
 std::uint64_t summary_memory(const RunSpec& spec, std::uint64_t draws) {
   const std::uint64_t sorted =
       std::min(2 * draws * spec.dimension, std::max(2 * draws, most_sorted_numbers));
-  return ControlVariates::memory_bound(spec.dimension) + (sizeof(double) * (sorted + (2 * draws))) +
-         (4 * sizeof(SummaryRow) * spec.dimension);
+  const std::uint64_t judging =
+      spec.settings.scale == Scale::none ? memory_bound(with_verdicts(spec), draws) : 0;
+  return judging + ControlVariates::memory_bound(spec.dimension) +
+         (sizeof(double) * (sorted + (2 * draws))) + (4 * sizeof(SummaryRow) * spec.dimension);
 }
 
 }  // namespace ksdmon::core

@@ -3,11 +3,13 @@
 #include <ksdmon/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <string>
 #include <utility>
 
 #include "core/draws/draw_source.h"
 #include "core/parameter_table.h"
+#include "core/remedies/remedies.h"
 #include "server/engine/refusal.h"
 #include "server/engine/text.h"
 
@@ -21,6 +23,11 @@ constexpr std::uint64_t most_trace_points = 1000;
 class DrawsSoFar final : public core::DrawSource {
  public:
   explicit DrawsSoFar(const Run& run) : run_(run), lengths_(run.stored_lengths()) {}
+  // Those of them that a report covers.
+  DrawsSoFar(const Run& run, const Report& report)
+      : run_(run), lengths_(run.identity().spec.chains) {
+    std::ranges::transform(report.chains, lengths_.begin(), &ChainReport::draws);
+  }
 
   [[nodiscard]] std::vector<std::uint64_t> lengths() const override { return lengths_; }
 
@@ -41,6 +48,22 @@ class DrawsSoFar final : public core::DrawSource {
 
 double share_of(std::uint64_t done, std::uint64_t total) {
   return static_cast<double>(done) / static_cast<double>(std::max<std::uint64_t>(total, 1));
+}
+
+Work on_one_thread(const InspectionProgress& progress) {
+  return {.threads = 1, .progress = [&progress](std::uint64_t done, std::uint64_t total) {
+            progress(share_of(done, total));
+          }};
+}
+
+// A page asks for these again and again, so they leave the runs room to grow.
+void reserve_sparingly(Reservation& room, const Budget& memory, std::uint64_t bytes,
+                       const std::string& what) {
+  if (bytes > memory.left() / 2 || !room.try_set(bytes)) {
+    throw Refusal(Cause::limit, what + " needs " + size_text(bytes) +
+                                    ", and may take half of the " + size_text(memory.left()) +
+                                    " that is left of the server's --max-memory");
+  }
 }
 
 std::size_t index_of_parameter(const RunSpec& spec, std::string_view name) {
@@ -67,11 +90,33 @@ std::vector<ParameterRow> stored_parameter_table(const Run& run, Budget& memory,
                                     size_text(bytes) + ", and " + size_text(memory.left()) +
                                     " is left of the server's --max-memory");
   }
-  const Work work{.threads = 1, .progress = [&](std::uint64_t done, std::uint64_t total) {
-                    progress(share_of(done, total));
-                  }};
   return core::parameter_table(spec, draws, snapshot.summary->report.first_kept_draw.value_or(0),
-                               work);
+                               on_one_thread(progress));
+}
+
+PosteriorSummary stored_summary(const Run& run, Budget& memory,
+                                const InspectionProgress& progress) {
+  const RunSpec& spec = run.identity().spec;
+  const Report report = run.snapshot().summary->report;
+  Reservation room(memory);
+  reserve_sparingly(room, memory, core::summary_memory(spec, report.draws),
+                    run_place(spec.name) + ": the summary");
+  return core::summarise(spec, DrawsSoFar(run, report), nullptr, {.report = report},
+                         on_one_thread(progress));
+}
+
+Comparison stored_comparison(std::span<const std::shared_ptr<const Run>> runs, Budget& memory,
+                             const InspectionProgress& progress) {
+  std::deque<DrawsSoFar> draws;
+  std::vector<core::RunToCompare> compared;
+  for (const std::shared_ptr<const Run>& run : runs) {
+    const Report report = run->snapshot().summary->report;
+    compared.push_back(
+        {run->identity().spec, &draws.emplace_back(*run, report), {.report = report}});
+  }
+  Reservation room(memory);
+  reserve_sparingly(room, memory, core::comparison_memory(compared), "the comparison");
+  return core::compare_runs(compared, on_one_thread(progress));
 }
 
 Traces stored_traces(const Run& run, std::string_view parameter,

@@ -2,11 +2,14 @@
 // take long, so they belong on a thread that neither runs nor /metrics need. They throw a Refusal.
 #pragma once
 
+#include <ksdmon/remedies.h>
 #include <ksdmon/report.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -24,6 +27,11 @@ using InspectionProgress = std::function<void(double share)>;
 // On the kept draws that are stored now.
 std::vector<ParameterRow> stored_parameter_table(const Run& run, Budget& memory,
                                                  const InspectionProgress& progress);
+
+// These two are of the draws that each run's report covers, without the burn-in that it advises.
+PosteriorSummary stored_summary(const Run& run, Budget& memory, const InspectionProgress& progress);
+Comparison stored_comparison(std::span<const std::shared_ptr<const Run>> runs, Budget& memory,
+                             const InspectionProgress& progress);
 
 // One parameter at the draws 0, stride, 2 stride, ... of the first few chains.
 struct Traces {

@@ -17,6 +17,7 @@
 
 #include "core/json/json.h"
 #include "server/engine/inspection.h"
+#include "server/engine/refusal.h"
 #include "server/http/page/assets.h"
 #include "server/http/page/slow_answers.h"
 
@@ -28,6 +29,7 @@ using Json = nlohmann::json;
 // Every open page asks once a second. Its search finds the other runs.
 constexpr std::size_t most_listed_runs = 100;
 constexpr std::size_t most_suggested_names = 50;
+constexpr std::size_t most_compared_runs = 8;
 
 std::string content_type_of(std::string_view file) {
   if (file.ends_with(".svg")) {
@@ -152,6 +154,49 @@ void add_inspection_routes(Routes& routes, const Engine& engine) {
   };
 }
 
+// Those that the arguments run0, run1, ... name.
+std::vector<std::shared_ptr<const Run>> runs_to_compare(const Engine& engine, const Query& query) {
+  std::vector<std::shared_ptr<const Run>> runs;
+  const auto next_key = [&] { return "run" + std::to_string(runs.size()); };
+  while (query.contains(next_key())) {
+    if (runs.size() == most_compared_runs) {
+      throw Refusal(Cause::limit, "the page compares at most " +
+                                      std::to_string(most_compared_runs) +
+                                      " runs, and `ksdmon compare` any number");
+    }
+    runs.push_back(engine.find(argument(query, next_key())));
+  }
+  return runs;
+}
+
+// These too have a thread each, and none of those that sum the runs.
+void add_remedy_routes(Routes& routes, const Engine& engine) {
+  routes["/page/summary.json"] = [&engine,
+                                  answers = std::make_shared<SlowAnswers>()](const Query& query) {
+    const std::shared_ptr<const Run> run = engine.find(argument(query, "name"));
+    const auto compute = [&engine, run](const InspectionProgress& progress) {
+      return Json(stored_summary(*run, engine.services().memory, progress));
+    };
+    return HttpResponse{"application/json", answers->ask(run->identity().incarnation, compute)};
+  };
+  routes["/page/comparison.json"] =
+      [&engine, answers = std::make_shared<SlowAnswers>()](const Query& query) {
+        try {
+          const std::vector<std::shared_ptr<const Run>> runs = runs_to_compare(engine, query);
+          std::string key;
+          for (const std::shared_ptr<const Run>& run : runs) {
+            key += run->identity().incarnation + ' ';
+          }
+          const auto compute = [&engine, runs](const InspectionProgress& progress) {
+            return Json(stored_comparison(runs, engine.services().memory, progress));
+          };
+          return HttpResponse{"application/json", answers->ask(key, compute)};
+        } catch (const Refusal& refusal) {  // A 404 would not say which run is gone.
+          return json_response({{"error", refusal.what()}});
+        }
+      };
+}
+
 }  // namespace
 
 void add_page_routes(Routes& routes, const Engine& engine) {
@@ -168,6 +213,7 @@ void add_page_routes(Routes& routes, const Engine& engine) {
     return json_response(run_details(engine.find(argument(query, "name"))->snapshot()));
   };
   add_inspection_routes(routes, engine);
+  add_remedy_routes(routes, engine);
 }
 
 }  // namespace ksdmon::server

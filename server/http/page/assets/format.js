@@ -14,6 +14,15 @@ export function figure(value, digits = 4) {
   return `${mantissa}e${power < 0 ? "-" : "+"}${String(Math.abs(power)).padStart(2, "0")}`;
 }
 
+// With the digits that its error leaves, or else those that matter beside the deviation.
+export function estimate(value, error, sd) {
+  const step = error === null ? sd / 100 : Math.max(error / 10, 1e-6 * sd);
+  const power = value === 0 ? 0 : Math.floor(Math.log10(Math.abs(value)));
+  const digits = step === 0 ? 6 : power - Math.floor(Math.log10(step)) + 1;
+  const text = figure(value, Math.min(Math.max(digits, power < 6 ? power + 1 : 2, 2), 15));
+  return error === null ? text : `${text} (${figure(error, 2)})`;
+}
+
 // Rounded down, so that 399.6 does not seem to have reached 400.
 export const ess = (value) => (value >= 10 && value < 1e12 ? whole(Math.floor(value)) : figure(value, 2));
 

@@ -1,19 +1,20 @@
 // The list of runs.
 
+import { addressWith, readAddress } from "./address.js";
 import { byId, element, show, userText } from "./dom.js";
 import { count, verdictWord, whole } from "./format.js";
 
 const fewRuns = 8; // No search is needed for these.
 
 function row(run, current) {
-  const address = `#${new URLSearchParams({ run: run.name })}`;
   const verdict = verdictWord(run, run.active);
   return element(
     "li",
     {},
+    element("input", { type: "checkbox", value: run.name, title: "Compare", "aria-label": `Compare ${run.name}` }),
     element(
       "a",
-      { href: address, title: run.name, "aria-current": run.name === current },
+      { href: addressWith({ run: run.name }), title: run.name, "aria-current": run.name === current },
       element("span", { class: "name" }, userText(run.name)),
       element("span", { class: `badge ${verdict}` }, verdict),
       element(
@@ -35,4 +36,14 @@ export function showList(list, current) {
   byId("search").hidden = list.stored <= fewRuns && byId("search").value === "";
   show("runs", list.runs.map((run) => row(run, current)));
   show("unlisted", unlisted(list));
+  const { compared } = readAddress();
+  for (const box of byId("runs").querySelectorAll("input")) {
+    box.checked = compared.includes(box.value);
+    box.hidden = list.stored < 2;
+  }
 }
+
+byId("runs").addEventListener("change", ({ target }) => {
+  const others = readAddress().compared.filter((name) => name !== target.value);
+  location.hash = addressWith({ compared: target.checked ? [...others, target.value] : others });
+});

@@ -1,8 +1,11 @@
-// Asks the server once a second, and shows the run that the address names after "#run=".
+// Asks the server once a second, and shows the runs that the address names.
 
+import { addressWith, readAddress } from "./address.js";
 import { showAllParameters } from "./all_parameters.js";
 import { showChart } from "./chart.js";
+import { showComparison } from "./comparison.js";
 import { byId, element, show, userText } from "./dom.js";
+import { showEstimates } from "./estimates.js";
 import { verdictWord } from "./format.js";
 import { showList } from "./list.js";
 import { fetchJson } from "./server.js";
@@ -17,17 +20,25 @@ let newestRefresh = 0;
 let timer = 0;
 let lastAnswer = new Date();
 
+// A search, or a long list, may leave out a run that is compared.
+async function stateOf(name, list) {
+  const run = list.runs.find((listed) => listed.name === name) ?? (await fetchJson("run.json", { name }))?.report;
+  return [run?.draws, run?.verdict];
+}
+
 async function load() {
-  const chosen = new URLSearchParams(location.hash.slice(1)).get("run") || null;
+  const { run: chosen, compared } = readAddress();
   const list = await fetchJson("runs.json", { search: byId("search").value });
   const name = chosen ?? defaultRun ?? list.runs[0]?.name ?? null;
   const run = name === null ? null : await fetchJson("run.json", { name });
   if (chosen === null) defaultRun = run === null ? null : name;
-  return { chosen, list, run };
+  const states = await Promise.all(compared.map((name) => stateOf(name, list)));
+  return { chosen, list, run, compared, states };
 }
 
-function render({ chosen, list, run }) {
+function render({ chosen, list, run, compared, states }) {
   showList(list, run?.report.run);
+  showComparison(compared, states);
   byId("run").hidden = run === null;
   byId("missing").hidden = run !== null || chosen === null;
   byId("welcome").hidden = list.stored > 0 || chosen !== null;
@@ -37,6 +48,7 @@ function render({ chosen, list, run }) {
     showParameters(run);
     showChains(run.report);
     showChart(run);
+    showEstimates(run);
     showTraces(run);
     showAllParameters(run);
   } else if (chosen !== null) {
@@ -68,6 +80,7 @@ async function refresh() {
   if (!answer.error) render(answer);
 }
 
+byId("uncompare").addEventListener("click", () => (location.hash = addressWith({ compared: [] })));
 addEventListener("hashchange", refresh);
 byId("search").addEventListener("input", refresh);
 document.addEventListener("visibilitychange", refresh);

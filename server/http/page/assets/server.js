@@ -33,3 +33,36 @@ export class SlowQuestion {
     this.#turn++;
   }
 }
+
+// A slow question that is asked again when its subject has changed, so seldom that answering it
+// takes at most a tenth of the time. One that failed is tried again after a while.
+export class StandingQuestion {
+  #question = new SlowQuestion();
+  #state = null;
+  #nextAskMs = 0;
+
+  constructor(file, hear) {
+    Object.assign(this, { file, hear });
+  }
+
+  keepUp(query, state) {
+    const askedMs = performance.now();
+    if (JSON.stringify(state) === this.#state || askedMs < this.#nextAskMs || document.hidden) return;
+    this.#state = JSON.stringify(state);
+    this.#nextAskMs = Infinity;
+    this.#question.ask(this.file, query, (answer) => {
+      if (answer.pending === undefined) {
+        const now = performance.now();
+        this.#nextAskMs = now + Math.max(2000, 10 * (now - askedMs));
+        if (answer.error) this.#state = null;
+      }
+      this.hear(answer);
+    });
+  }
+
+  forget() {
+    this.#question.forget();
+    this.#state = null;
+    this.#nextAskMs = 0;
+  }
+}

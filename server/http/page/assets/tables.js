@@ -13,7 +13,7 @@ const graphic = (...shapes) =>
   element("td", { class: "graphic" }, element("svg", { "aria-hidden": true }, ...shapes));
 
 // Headings that begin with ">" are over numbers.
-function table(headings, rows) {
+export function table(headings, rows) {
   const cells = headings.map((text) =>
     element("th", { class: text.startsWith(">") ? "number" : "" }, text.replace(">", "")),
   );
@@ -24,6 +24,9 @@ function table(headings, rows) {
     element("tbody", {}, rows),
   );
 }
+
+export const cautions = (warnings) =>
+  warnings.map(({ message }) => element("p", { class: "caveat" }, userText(message)));
 
 const isOutside = ({ moment, error, tolerance }) =>
   moment === "mixing" ? error < tolerance : Math.abs(error) > tolerance;

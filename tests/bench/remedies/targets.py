@@ -1,0 +1,122 @@
+"""Targets whose means and standard deviations are known. Points are arrays (..., d)."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+Array = NDArray[np.float64]
+Random = np.random.Generator
+
+
+class Target(Protocol):
+    mean: Array
+    sd: Array
+
+    def log_density(self, x: Array) -> Array: ...
+    def score(self, x: Array) -> Array: ...
+    def draw(self, random: Random, *shape: int) -> Array: ...
+
+
+class Skewed:
+    """Logarithms of gamma variables, mixed so that all are correlated."""
+
+    def __init__(self, d: int, seed: int = 0) -> None:
+        random = np.random.default_rng([seed, d])
+        self.shapes = random.uniform(2, 10, d)
+        self.mixing = np.eye(d) + random.normal(size=(d, d)) * 0.3 / np.sqrt(d)
+        self.mixing *= np.sqrt(self.shapes)[:, None]
+        self.unmixing = np.linalg.inv(self.mixing)
+        self.mean = special.digamma(self.shapes) @ self.mixing
+        self.sd = np.sqrt(special.polygamma(1, self.shapes) @ self.mixing**2)
+
+    def log_density(self, x: Array) -> Array:
+        y = x @ self.unmixing
+        return np.sum(self.shapes * y - np.exp(y), axis=-1)
+
+    def score(self, x: Array) -> Array:
+        return (self.shapes - np.exp(x @ self.unmixing)) @ self.unmixing.T
+
+    def draw(self, random: Random, *shape: int) -> Array:
+        return np.log(random.gamma(self.shapes, size=(*shape, len(self.shapes)))) @ self.mixing
+
+
+class StudentT:
+    def __init__(self, d: int, nu: float) -> None:
+        self.d, self.nu = d, nu
+        self.mean, self.sd = np.zeros(d), np.full(d, np.sqrt(nu / (nu - 2)))
+
+    def log_density(self, x: Array) -> Array:
+        return -(self.nu + self.d) / 2 * np.log1p(np.sum(x * x, axis=-1) / self.nu)
+
+    def score(self, x: Array) -> Array:
+        return -(self.nu + self.d) * x / (self.nu + np.sum(x * x, axis=-1, keepdims=True))
+
+    def draw(self, random: Random, *shape: int) -> Array:
+        scales = np.sqrt(self.nu / random.chisquare(self.nu, (*shape, 1)))
+        return random.normal(size=(*shape, self.d)) * scales
+
+
+class Logistic:
+    """Independent logistic variables."""
+
+    def __init__(self, d: int) -> None:
+        self.mean, self.sd = np.zeros(d), np.full(d, np.pi / np.sqrt(3))
+
+    def log_density(self, x: Array) -> Array:
+        return -2 * np.sum(np.logaddexp(x / 2, -x / 2), axis=-1)
+
+    def score(self, x: Array) -> Array:
+        return -np.tanh(x / 2)
+
+    def draw(self, random: Random, *shape: int) -> Array:
+        return random.logistic(size=(*shape, len(self.mean)))
+
+
+class Regression:
+    """A logistic regression with correlated predictors. Its truth is from importance sampling."""
+
+    prior_precision = 0.16
+
+    def __init__(self, d: int = 8, rows: int = 100, seed: int = 0) -> None:
+        random = np.random.default_rng(seed)
+        predictors = random.normal(size=(rows, d)) + 0.8 * random.normal(size=(rows, 1))
+        chances = special.expit(predictors @ random.normal(0, 0.6, d))
+        self.signed = predictors * np.where(random.random(rows) < chances, 1, -1)[:, None]
+        self.mode = np.zeros(d)
+        for _ in range(50):
+            self.mode += np.linalg.solve(self.curvature(self.mode), self.score(self.mode))
+        self.root = np.linalg.cholesky(np.linalg.inv(self.curvature(self.mode)))
+
+        wide, sums = StudentT(d, 10), np.zeros((3, d))
+        for _ in range(200):
+            z = wide.draw(random, 10_000)
+            x = self.mode + 1.1 * z @ self.root.T
+            weights = np.exp(self.log_density(x) - wide.log_density(z))
+            sums += [weights @ np.ones_like(x), weights @ x, weights @ (x * x)]
+        self.mean = sums[1] / sums[0]
+        self.sd = np.sqrt(sums[2] / sums[0] - self.mean**2)
+
+    def log_density(self, x: Array) -> Array:
+        fit = -np.sum(np.log1p(np.exp(-x @ self.signed.T)), axis=-1)
+        return fit - self.prior_precision * np.sum(x * x, axis=-1) / 2
+
+    def score(self, x: Array) -> Array:
+        return special.expit(-x @ self.signed.T) @ self.signed - self.prior_precision * x
+
+    def minibatch_score(self, x: Array, random: Random, size: int = 20) -> Array:
+        """Each of the points (n, d) has a minibatch of its own."""
+        rows = self.signed[random.integers(len(self.signed), size=(len(x), size))]
+        pulls = special.expit(-np.einsum("nd,nbd->nb", x, rows))
+        fit = np.einsum("nb,nbd->nd", pulls, rows) * len(self.signed) / size
+        return fit - self.prior_precision * x
+
+    def curvature(self, x: Array) -> Array:
+        chances = special.expit(self.signed @ x)
+        fit = self.signed.T * (chances * (1 - chances)) @ self.signed
+        return fit + self.prior_precision * np.eye(len(x))
+
+    def draw(self, random: Random, *shape: int) -> Array:
+        """From the Laplace approximation."""
+        return self.mode + random.normal(size=(*shape, len(self.mode))) @ self.root.T

@@ -110,12 +110,28 @@ class CellRegression {
   std::vector<Products> by_fold_;
 };
 
+// A mean of skewed terms is small, and so is its error, until their rare large values have come.
+// So two standard errors on either side hold the truth too seldom, unless they are widened. The
+// constants are from trials on targets with exponential and with polynomial tails.
+double widening_for_skew(const CellSums& sums, const std::vector<double>& weights, double mean) {
+  double squares = 0;
+  double cubes = 0;
+  for (std::size_t cell = 0; cell < sums.size(); ++cell) {
+    const double deviation = sums[cell] - (weights[cell] * mean);
+    squares += deviation * deviation;
+    cubes += deviation * deviation * deviation;
+  }
+  const double skew = std::abs(cubes) / (squares * std::sqrt(squares));
+  return std::isfinite(skew) ? std::clamp(1 + (4.5 * (skew - 0.07)), 1.0, 1.7) : 1;
+}
+
 Estimate mean_of_cells(const CellSums& sums, const TermSums& terms, const CellLayout& layout) {
   Cells cells{.groups = layout.groups, .width = 1, .weights = terms.weights};
   for (const double& sum : sums) {
     cells.sums.push_back(&sum);
   }
   Estimate mean = batch_means(cells).front();
+  mean.error *= widening_for_skew(sums, terms.weights, mean.value);
   mean.error = std::max(mean.error, least_relative_error);
   return mean;
 }

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -13,6 +14,7 @@ import ksdmon
 import numpy as np
 from speed.programs import json_of
 from speed.tables import table
+from speed.whole import MEASURE
 from support import Cli
 
 from remedies import thinning_peers
@@ -37,10 +39,10 @@ def measured_command(name: str, x: Array, s: Array, *flags: object) -> tuple[Any
         np.save(Path(folder, "x.npy"), x)
         np.save(Path(folder, "s.npy"), s)
         command = Cli.command(name, "x.npy", "--scores", "s.npy", "--threads", 1, "--json", *flags)
-        timed = ["/usr/bin/time", "--format", "%U %S %M", "--output", "used", *command]
-        output = subprocess.run(timed, cwd=folder, check=True, stdout=subprocess.PIPE).stdout
-        user, system, kibibytes = map(float, Path(folder, "used").read_text().split())
-    return json.loads(output), user + system, kibibytes * 1024 / 1e6
+        words = [sys.executable, "-c", MEASURE, *command]
+        done = subprocess.run(words, cwd=folder, check=True, capture_output=True, text=True)
+    seconds, peak = map(float, done.stderr.split())
+    return json.loads(done.stdout), seconds, peak / 1e6
 
 
 def summary_cost(seed: int) -> None:

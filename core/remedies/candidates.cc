@@ -9,6 +9,7 @@
 
 #include "core/kernels/feature_map.h"
 #include "core/kernels/points.h"
+#include "core/wording/remedies.h"
 
 namespace ksdmon::core {
 namespace {
@@ -64,6 +65,9 @@ Candidates::Candidates(const KeptRun& run, std::uint64_t affordable_rows, Thread
       change{.first_kept_draw = run.first_kept_draw,
              .draws = run.size(),
              .warnings = lasting_warnings(run.report)} {
+  if (run.spec.settings.noisy_scores) {
+    change.warnings.push_back({"noisy_scores", say::fitted_to_noise()});
+  }
   const SteinKernel kernel(run.spec);
   change.exact = run.size() <= std::max<std::uint64_t>(affordable_rows, 2048) ||
                  kernel.has_matrices() || run.spec.settings.exact_draws == 0;

@@ -51,6 +51,11 @@ inline std::string too_narrow(const std::string& what, double share) {
       what, 100 * std::max(share, 0.0));
 }
 
+inline std::string fitted_to_noise() {
+  return "the scores are noisy, and the least KSD fits their noise as well as the target, so much "
+         "of a bias will stay: compute the exact scores of these draws, if you can";
+}
+
 inline std::string few_effective(double draws) {
   return fmt::format("the weights rest on about {:.0f} of the draws, so estimates will be noisy",
                      draws);

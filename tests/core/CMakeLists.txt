@@ -1,7 +1,8 @@
 ksdmon_test(core_test
   SOURCES calibration_test.cc invariance_test.cc kernel_test.cc library_test.cc live_test.cc
-          precision_test.cc rank_diagnostics_test.cc reference_test.cc sketch_test.cc
-          thread_pool_test.cc validation_test.cc verdict_test.cc warnings_test.cc
+          precision_test.cc rank_diagnostics_test.cc reference_test.cc remedies_test.cc
+          sketch_test.cc thread_pool_test.cc validation_test.cc verdict_test.cc
+          warnings_test.cc
   LIBRARIES ksdmon_core ksdmon_trials nlohmann_json::nlohmann_json rapidcheck)
 
 add_subdirectory(${PROJECT_SOURCE_DIR}/core/example example)

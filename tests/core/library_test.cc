@@ -13,12 +13,6 @@
 namespace ksdmon::core {
 namespace {
 
-std::vector<DrawsView> views_of(const Chains& chains) {
-  std::vector<DrawsView> views(chains.size());
-  std::ranges::transform(chains, views.begin(), view_of);
-  return views;
-}
-
 TEST(Library, FunctionsAgreeWithTheMonitor) {
   const Chains chains = normal_chains(3, 300, 4);
   for (const Settings& settings :

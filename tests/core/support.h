@@ -54,6 +54,12 @@ inline RunSpec spec_for(const Chains& chains, const Settings& settings) {
           .settings = settings};
 }
 
+inline std::vector<DrawsView> views_of(const Chains& chains) {
+  std::vector<DrawsView> views(chains.size());
+  std::ranges::transform(chains, views.begin(), view_of);
+  return views;
+}
+
 inline Report evaluate(const Chains& chains, const Settings& settings = {}) {
   Rig rig(spec_for(chains, settings));
   for (std::size_t chain = 0; chain < chains.size(); ++chain) {

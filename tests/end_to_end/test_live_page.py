@@ -125,6 +125,60 @@ def test_a_page_opened_late_has_the_whole_history_and_the_warnings(shared_server
     assert browser.complaints() == []
 
 
+def test_the_summary_follows_a_run_and_is_the_command_lines(shared_server, browser, cli):
+    where = ("--run", "summarised", "--server", shared_server.address)
+    x = np.log(np.random.default_rng(0).gamma(3, size=(2000, 2)))
+    with ksdmon.Run("summarised", dimension=2, server=shared_server.address) as run:
+        run.push(x[:50], 3 - np.exp(x[:50]))
+        browser.open(page(shared_server, "summarised"))
+        browser.wait_for("#estimates", "no standard errors")
+        run.push(x[50:], 3 - np.exp(x[50:]))
+    assert "no standard errors" not in browser.wait_for("#estimates", "of 2,000 draws")
+    printed = [line.split() for line in cli.run("summary", *where).stdout.splitlines()]
+    assert [row.split() for row in browser.texts("#estimates tbody tr")] == [
+        words for words in printed if words[:1] in (["x1"], ["x2"])
+    ]
+    assert browser.complaints() == []
+
+
+def test_ticked_runs_are_overlaid_in_one_frame(hostile, shared_server, browser, cli):
+    where, names = ("--server", shared_server.address), [HOSTILE_PARAMETER, "b"]
+    with ksdmon.Run("right", parameter_names=names, server=shared_server.address) as run:
+        push_normal(run, 1500, seed=1)
+    browser.open(hostile)
+    browser.wait_for("#runs", "right")
+    browser.run(
+        """
+        const resize = Dygraph.prototype.resize;
+        Dygraph.prototype.resize = function () {
+          if (this.maindiv_.id === "overlay") window.overlaid = this;
+          resize.call(this);
+        };
+        """
+    )
+    for name, expected in ((HOSTILE_RUN, "Tick another run"), ("right", "right is the closest")):
+        boxes = browser.driver.find_elements("css selector", "#runs input")
+        next(box for box in boxes if box.get_attribute("value") == name).click()
+        browser.wait_for("#ranking", expected)
+    assert browser.texts("#ranking .name") == ["right", HOSTILE_RUN]
+    assert browser.texts("#heading h1") == [HOSTILE_RUN]
+    assert browser.run("return document.querySelector('#comparison :is(img, script, u)')") is None
+
+    ranked = cli.json("compare", "--run", HOSTILE_RUN, "--run", "right", *where)["runs"]
+    points = poll_until(lambda: browser.run("return window.overlaid?.rawData_"), "the overlay")
+    for column, each in enumerate(ranked, 1):
+        drawn = [{"draws": p[0], "ksd": p[column]} for p in points if p[column] is not None]
+        assert drawn == each["curve"]
+    browser.resize(340)
+    fits = "const page = document.documentElement; return page.scrollWidth <= page.clientWidth"
+    poll_until(lambda: browser.run(fits), "the page to fit")
+
+    cli.run("delete", "right", *where)
+    browser.wait_for("#ranking", "run 'right' does not exist")
+    browser.driver.find_element("id", "uncompare").click()
+    poll_until(lambda: not browser.texts("#comparison"), "the comparison to close")
+
+
 def test_names_stay_text(hostile, shared_server, browser):
     browser.open(page(shared_server, "absent" + HOSTILE_RUN))
     browser.wait_for("#missing", "No run named absent" + HOSTILE_RUN)
@@ -132,6 +186,7 @@ def test_names_stay_text(hostile, shared_server, browser):
     assert browser.wait_for("#heading h1", "onerror") == HOSTILE_RUN
     assert f"Biased: the variance of {HOSTILE_PARAMETER} is" in browser.texts("#verdict")[0]
     assert browser.texts("#parameters .outside .name")[0] == HOSTILE_PARAMETER
+    assert browser.wait_for("#estimates .name", "script") == HOSTILE_PARAMETER
     assert (
         browser.run("return document.querySelector('main :is(img, script, u), #runs img')") is None
     )
@@ -224,7 +279,8 @@ def test_it_works_behind_a_read_only_token(start_server, browser, tmp_path):
     )
     client = ksdmon.Client(server.address, token="writer-token")
     ksdmon.Run("private", dimension=1, server=client).finish()
-    data = [f"/page/{kind}.json?name=private" for kind in ("run", "parameters", "traces", "names")]
+    kinds = ("run", "parameters", "traces", "names", "summary", "comparison")
+    data = [f"/page/{kind}.json?name=private" for kind in kinds]
     for path in ("/", "/page/main.js", "/page/runs.json", *data):
         with pytest.raises(urllib.error.HTTPError, match="401"):
             server.get(path)

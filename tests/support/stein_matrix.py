@@ -29,5 +29,7 @@ def least_ksd(matrix: Array) -> float:
     values, vectors = linalg.eigh(matrix)
     root = np.sqrt(np.maximum(values, 0))[:, None] * vectors.T
     size = len(matrix)
-    weights = optimize.nnls(np.vstack([root, np.ones(size)]), np.eye(size + 1)[-1], maxiter=10**6)[0]
+    weights = optimize.nnls(np.vstack([root, np.ones(size)]), np.eye(size + 1)[-1], maxiter=10**6)[
+        0
+    ]
     return float(np.linalg.norm(root @ weights) / weights.sum())

@@ -13,9 +13,9 @@ def judged(monkeypatch):
     """What the latest `check` gave to the real `ksdmon.evaluate`."""
     seen, evaluate = SimpleNamespace(), ksdmon.evaluate
 
-    def record(positions, scores, **options):
-        vars(seen).update(options, positions=positions, scores=scores)
-        return evaluate(positions, scores, **options)
+    def record(draws, **options):
+        vars(seen).update(vars(draws), positions=draws.x)
+        return evaluate(draws, **options)
 
     monkeypatch.setattr(ksdmon, "evaluate", record)
     return seen

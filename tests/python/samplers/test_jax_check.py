@@ -144,6 +144,29 @@ def test_resampled_draws_count_once(judged):
     assert (report.verdict, report.draws, judged.weights.sum()) == ("running", 40, 4000)
 
 
+@pytest.mark.filterwarnings("ignore::ksdmon.MonitorWarning")
+def test_the_remedies_of_resampled_draws_are_for_the_fits_own_rows():
+    resampled = 1.3 * DRAWS[np.random.default_rng(1).integers(300, size=900)]
+    draws = ksdmon.blackjax.scored(resampled, normal)
+    (weights,) = ksdmon.reweight(draws).weights
+    np.testing.assert_allclose(weights @ resampled**2, 1, atol=0.03)
+    np.testing.assert_allclose(resampled[ksdmon.thin(draws, 80).indices].var(axis=0), 1, atol=0.1)
+    found = ksdmon.summary(draws, quantities={"sum": resampled.sum(axis=1)})
+    assert found["sum"].raw_mean == pytest.approx(resampled.sum(axis=1).mean())
+    assert found["sum"].sd == pytest.approx(2**0.5, abs=1e-4)
+
+
+def test_the_summary_of_numpyro_has_its_deterministic_sites():
+    def model():
+        numpyro.deterministic("double", 2 * numpyro.sample("rate", dist.Gamma(9, 3)))
+
+    rate = np.random.default_rng(1).gamma(9, 1 / 3, (4, 300))
+    found = ksdmon.summary(ksdmon.numpyro.scored({"rate": rate, "double": 2 * rate}, model))
+    assert {row.name: row.mean for row in found} == pytest.approx(
+        {"rate": 3, "double": 6}, abs=1e-4
+    )
+
+
 def test_a_draw_outside_the_support_is_refused():
     with pytest.raises(ValueError, match="-inf at draw 2 of chain 0"):
         ksdmon.blackjax.check(np.array([1.0, 2, -1]), jax.scipy.stats.expon.logpdf)

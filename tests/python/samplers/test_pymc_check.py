@@ -62,6 +62,23 @@ def test_constrained_types_from_netcdf(constrained, judged, tmp_path):
     np.testing.assert_allclose(judged.scores[..., 1], 9 - 3 * draws["width"][..., 1], atol=1e-5)
 
 
+def test_a_fit_gets_its_summary_and_its_table_of_parameters():
+    with pm.Model(coords={"metal": ["gold", "tin"]}) as model:
+        pm.Deterministic("area", pm.Gamma("width", 9, 3, dims="metal").prod())
+    width = np.random.default_rng(1).gamma(9, 1 / 3, (4, 300, 2))
+    idata = from_arrays({"width": width, "area": width.prod(axis=2)}, {})
+    with pytest.raises(ValueError, match=r"pass ksdmon\.pymc\.scored"):
+        ksdmon.summary(idata)
+    draws = ksdmon.pymc.scored(idata, model)
+    table = ksdmon.summary(draws).to_pandas()
+    assert list(table.index) == ["width[0]", "width[1]", "area"]
+    assert (abs(table["mean"] - [3, 3, 9]) < 3.5 * table.mean_se + 1e-6).all()
+    assert (table.mean_se < table.raw_mean_se / 5).all()
+    rows = ksdmon.parameters(draws)
+    assert [row.parameter for row in rows] == ["log(width[gold])", "log(width[tin])"]
+    assert all(0.99 < row.r_hat < 1.02 for row in rows)
+
+
 @pytest.mark.parametrize(("variable", "spoil"), [("w", lambda w: 1.01 * w), ("cut", np.flip)])
 def test_a_draw_that_does_not_come_back_is_refused_by_name(constrained, variable, spoil):
     model, draws = constrained

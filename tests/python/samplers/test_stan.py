@@ -234,13 +234,23 @@ def test_the_error_of_a_laplace_approximation_is_the_true_one(model):
     assert_states_the_error(report, "log(sigma)", "mean", true_error)
 
 
+@pytest.mark.filterwarnings("ignore::ksdmon.MonitorWarning")
+def test_the_summary_mends_a_laplace_approximation(model):
+    fit = model.laplace_sample(example.DATA, draws=2000, seed=1, opt_args={"seed": 1})
+    draws = ksdmon.stan.scored(fit, model, example.DATA)
+    found = ksdmon.summary(draws, quantities={"log_sigma": np.log(fit.sigma)})
+    assert [row.name for row in found] == ["beta[1]", "beta[2]", "sigma", "log_sigma"]
+    truth, _ = true_log_sigma()
+    assert abs(found[-1].mean - truth) < abs(found[-1].raw_mean - truth) / 5
+
+
 def test_pathfinder_and_advi(model, judged):
     fit = model.pathfinder(example.DATA, draws=300, num_single_draws=100, seed=1)
     ksdmon.stan.check(fit, model, example.DATA)
-    assert judged.weights.sum() == 300 and len(judged.weights) == len(np.unique(fit.sigma))
+    assert judged.weights.sum() == 300 and judged.weights.size == len(np.unique(fit.sigma))
     fit = model.variational(example.DATA, draws=100, seed=1)
     ksdmon.stan.check(fit, model, example.DATA)
-    sigma = np.exp(np.sort(judged.positions[:, 2]))
+    sigma = np.exp(np.sort(judged.positions[0, :, 2]))
     np.testing.assert_allclose(sigma, np.sort(fit.stan_variable("sigma")))
 
 

@@ -1,0 +1,96 @@
+"""Ranking runs of one target."""
+
+import io
+
+import ksdmon
+import matplotlib
+import numpy as np
+import pytest
+import tune_langevin
+from matplotlib import pyplot
+
+matplotlib.use("agg")
+
+
+def run(draws, width=1.0, seed=0, d=2):
+    x = np.random.default_rng(seed).normal(0, width, (draws, d))
+    return x, -x
+
+
+def test_the_example_picks_a_step_with_nearly_the_least_error(capsys):
+    comparison = tune_langevin.main()
+    lines = [line.split() for line in capsys.readouterr().out.splitlines() if "true error" in line]
+    errors = {f"step {words[5]}": float(words[-1]) for words in lines}
+    assert errors[comparison.best.name] <= 1.5 * min(errors.values()) < max(errors.values()) / 2
+    small, large = comparison["step 0.03"], comparison["step 1.0"]
+    assert small.noise > small.bias and large.bias > 3 * large.noise
+
+
+def test_bias_stays_and_noise_falls_with_more_draws():
+    runs = {"short": run(500, 1.5), "long": run(4500, 1.5, seed=1), "right": run(1000, seed=2)}
+    found = ksdmon.compare(runs)
+    short, long = found["short"], found["long"]
+    assert (found.best.name, found.best.tied_with, found.frame_of) == ("right", (), "right")
+    assert abs(short.bias - long.bias) < 3 * np.hypot(short.bias_se, long.bias_se)
+    assert short.noise / long.noise == pytest.approx(3, rel=0.35)
+    assert list(found.to_pandas()["rank"]) == [1, 2, 3]
+
+
+def test_neither_the_units_nor_the_order_matter():
+    runs = {"a": run(400, 1.3), "b": run(400, seed=1), "c": run(300, 0.7, seed=2)}
+    moved = {name: (5 + x * [1e3, 1e-3], s / [1e3, 1e-3]) for name, (x, s) in runs.items()}
+    plain, other = ksdmon.compare(runs), ksdmon.compare(dict(reversed(moved.items())))
+    for name in runs:
+        assert other[name].ksd == pytest.approx(plain[name].ksd, rel=1e-6)
+
+
+def test_runs_of_one_sampler_can_seldom_be_told_apart():
+    found = [ksdmon.compare([run(300, 1.2, seed + k) for k in (0, 100)]) for seed in range(40)]
+    assert sum("cannot be told apart from run" in each.conclusion for each in found) >= 36
+
+
+def test_weights_count_and_unscaled_ksds_are_the_usual_ones():
+    x, scores = run(600, 1.5)
+    log_weights = -np.sum(x**2, axis=1) * (1 - 1.5**-2) / 2
+    weighted = ksdmon.ScoredDraws(x, scores, log_weights=log_weights)
+    settings = ksdmon.Settings(scale="none")
+    found = ksdmon.compare({"plain": (x, scores), "weighted": weighted}, settings=settings)
+    assert found.best.name == "weighted"
+    assert found.best.ksd == pytest.approx(ksdmon.ksd(weighted, settings=settings))
+
+
+def test_each_run_loses_its_own_burn_in():
+    x, _ = run(1000)
+    x[:50] += np.linspace(9, 0, 50)[:, None]
+    found = ksdmon.compare({"far": (x, -x), "near": run(1000, seed=1)})
+    assert found["far"].first_kept_draw > found["near"].first_kept_draw == 0
+    assert found.best.tied_with
+
+
+def test_the_plot_overlays_the_curves():
+    found = ksdmon.compare({r"$\broken{$": run(300, 1.5), "<b>": run(400, seed=1)})
+    figure = ksdmon.plot(found)
+    figure.savefig(io.BytesIO())
+    pyplot.close(figure)
+    ends = [tuple(line.get_xydata()[-1]) for line in figure.axes[0].lines]
+    assert ends == [(each.draws, pytest.approx(each.ksd)) for each in found.runs]
+    assert [label.get_text() for label in figure.axes[1].get_yticklabels()] == [
+        "<b>",
+        r"$\broken{$",
+    ]
+    assert "<td>&lt;b&gt;</td>" in found._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        (run(100, d=3), "'a' and 'b' cannot be compared: they have 2 and 3 parameters"),
+        (run(20), "run 'b': it has 20 kept draws"),
+        (run(100, np.inf), "run 'b': chain 0, draw 0"),
+        (run(100)[0], "run 'b' is a ndarray, not a pair"),
+        (ksdmon.ScoredDraws(*run(100), names=["q", "p"]), "parameter 1 is p in one and q"),
+    ],
+)
+def test_bad_input_names_the_run(other, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        ksdmon.compare({"a": ksdmon.ScoredDraws(*run(100), names=["p", "q"]), "b": other})

@@ -126,8 +126,7 @@ Comparison compare(std::span<const ComparedRun> runs, const Work& work) {
   std::vector<core::RunToCompare> checked;
   draws.reserve(runs.size());
   for (const ComparedRun& run : runs) {
-    draws.push_back(
-        core::naming_the_run(run.spec, [&] { return checked_draws(run.spec, run.chains); }));
+    draws.push_back(checked_draws(run.spec, run.chains));
     checked.push_back({run.spec, &draws.back(), run.options});
   }
   return core::compare_runs(checked, work);

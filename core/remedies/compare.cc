@@ -58,6 +58,14 @@ void require_comparable(std::span<const RunToCompare> runs) {
   }
 }
 
+auto naming_the_run(const RunSpec& spec, const auto& compute) {
+  try {
+    return compute();
+  } catch (const InvalidInput& fault) {
+    throw InvalidInput(fmt::format("run '{}': {}", spec.name, fault.what()));
+  }
+}
+
 // From the run that looks best in its own frame: pooled draws would let one wild run spoil it.
 const KeptRun& frame_giver(const std::vector<KeptRun>& runs) {
   return *std::ranges::max_element(runs, {}, [](const KeptRun& run) {

@@ -7,7 +7,6 @@
 #include <span>
 
 #include "core/draws/draw_source.h"
-#include "core/validation.h"
 
 namespace ksdmon::core {
 
@@ -29,15 +28,6 @@ struct RunToCompare {
 };
 
 Comparison compare_runs(std::span<const RunToCompare> runs, const Work& work);
-
-// Returns compute(), whose refusal then says which of several runs it is about.
-auto naming_the_run(const RunSpec& spec, const auto& compute) {
-  try {
-    return compute();
-  } catch (const InvalidInput& fault) {
-    throw InvalidInput("run '" + spec.name + "': " + fault.what());
-  }
-}
 
 // The most bytes that these hold on one thread, given reports.
 std::uint64_t summary_memory(const RunSpec& spec, std::uint64_t draws);

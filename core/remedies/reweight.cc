@@ -80,9 +80,6 @@ std::optional<Notice> too_narrow(const KeptRun& run, const Reweighting& found) {
   const std::size_t d = run.spec.dimension;
   const Frame frame = run.frame();
   const WidthMatrix width(run, frame, found.weights);
-  if (const double share = width.mean_of_diagonal(); share < least_share) {
-    return Notice{"too_narrow", say::too_narrow(say::all_parameters(run.spec), share)};
-  }
   std::mt19937_64 random(1);
   Direction start(d);
   std::ranges::generate(start, [&] { return static_cast<double>(random() % 1024) - 511.5; });
@@ -90,9 +87,14 @@ std::optional<Notice> too_narrow(const KeptRun& run, const Reweighting& found) {
                                       std::min<std::size_t>(d, 24))
                                   .lowest;
   const double share = dot(narrowest.data(), width.times(narrowest).data(), d);
+  const double mean = width.mean_of_diagonal();
+  const auto others = static_cast<double>(d - 1);
+  if (mean < least_share && ((others + 1) * mean) - share < others * least_share) {
+    return Notice{"too_narrow", say::too_narrow(say::all_parameters(run.spec), mean)};
+  }
   // So low does the least eigenvalue of right draws fall by chance (Marchenko and Pastur).
   const double chance = 1 - std::sqrt(static_cast<double>(d) / found.effective_draws);
-  if (chance <= 0 || share >= least_share * chance * chance) {
+  if (mean >= least_share && (chance <= 0 || share >= least_share * chance * chance)) {
     return std::nullopt;
   }
   Direction loadings = frame.weights_in(narrowest);

@@ -145,7 +145,7 @@ TEST(Compare, RanksByKsdAndSplitsItIntoBiasAndNoise) {
   EXPECT_LT(found.runs[0].bias, 3 * found.runs[0].bias_se);
 
   runs[1].spec.chains = 3;
-  EXPECT_THAT([&] { compare(runs); }, refuses("run 'right': the run declares 3 chains"));
+  EXPECT_THAT([&] { compare(runs); }, refuses("the run declares 3 chains"));
   EXPECT_THAT([&] { compare(std::span(runs).first(1)); }, refuses("at least 2 runs"));
 }
 

@@ -110,7 +110,7 @@ def test_bad_input_names_its_cause_and_loses_nothing(shared_server, cli, tmp_pat
     other = write_table(tmp_path / "other.csv", normal(100), "a,c,score_a,score_c")
     for arguments, message in [
         (("summary",), "either the files of one run, or one --run"),
-        (("summary", broken), "broken.csv:3"),
+        (("summary", broken), "broken.csv, line 3"),
         (("summary", "--run", "absent", "--server", shared_server.address), "does not exist"),
         (("summary", wide, "--first-kept-draw", 400), "leaves none of chain 0"),
         (("thin", wide, "--keep", 0, "--output", output), "--keep"),

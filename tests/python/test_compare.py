@@ -86,7 +86,7 @@ def test_the_plot_overlays_the_curves():
     [
         (run(100, d=3), "'a' and 'b' cannot be compared: they have 2 and 3 parameters"),
         (run(20), "run 'b': it has 20 kept draws"),
-        (run(100, np.inf), "run 'b': chain 0, draw 0"),
+        (run(100, np.inf), "run 'b', chain 0, draw 0"),
         (run(100)[0], "run 'b' is a ndarray, not a pair"),
         (ksdmon.ScoredDraws(*run(100), names=["q", "p"]), "parameter 1 is p in one and q"),
     ],

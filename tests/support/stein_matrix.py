@@ -1,4 +1,4 @@
-"""The plain IMQ Stein kernel as a dense matrix, and the remedies straight from their definitions."""
+"""The plain IMQ Stein kernel as a dense matrix, and the remedies from their definitions."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -90,7 +90,8 @@ bool are_tied(const RankedRun& a, const RankedRun& b) {
 }
 
 void rank_runs(Comparison& comparison) {
-  std::ranges::stable_sort(comparison.runs, {}, &RankedRun::ksd);
+  std::ranges::sort(comparison.runs, {},
+                    [](const RankedRun& run) { return std::tie(run.ksd, run.name); });
   std::uint32_t rank = 0;
   for (RankedRun& run : comparison.runs) {
     run.rank = ++rank;

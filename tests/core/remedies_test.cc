@@ -4,6 +4,7 @@
 #include <limits>
 #include <numbers>
 
+#include "core/kernels/points.h"
 #include "core/remedies/inverse_factor.h"
 #include "tests/core/definition.h"
 #include "tests/core/support.h"

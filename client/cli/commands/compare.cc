@@ -76,6 +76,7 @@ void show_comparison(const RemedyFlags& flags) {
   std::vector<std::vector<DrawsView>> views;
   std::vector<ComparedRun> runs;
   views.reserve(inputs.size());
+  runs.reserve(inputs.size());
   for (const RemedyInput& input : inputs) {
     runs.push_back({input.spec, views.emplace_back(input.views()), input.options});
   }

@@ -17,6 +17,8 @@ add_dependencies(ksdmon_proto ksdmon_proto_headers)
 target_include_directories(ksdmon_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated_dir}>)
 target_compile_options(ksdmon_proto PRIVATE -w)
 target_link_libraries(ksdmon_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf)
+# Packaged Abseil is a release build, and lacks functions that its headers call without this.
+target_compile_definitions(ksdmon_proto PUBLIC NDEBUG)
 
 add_library(ksdmon_wire STATIC wire/convert.cc wire/transport.cc)
 target_link_libraries(ksdmon_wire PUBLIC ksdmon_proto ksdmon_text ksdmon_types)

@@ -16,12 +16,14 @@ UNIT = DEPLOY / "systemd" / "ksdmon.service"
 
 
 def test_prometheus_accepts_its_configuration():
+    require_debian_tools("promtool")
     output = run_tool("promtool", "check", "config", DEPLOY / "prometheus" / "prometheus.yml")
     assert "7 rules found" in output
     assert "WARNING" not in output
 
 
 def test_the_alerts_fire_when_they_should_and_only_then():
+    require_debian_tools("promtool")
     assert "SUCCESS" in run_tool("promtool", "test", "rules", DATA / "prometheus/alert_cases.yml")
 
 
@@ -33,7 +35,11 @@ def services():
 
 def mounts(service):
     """The checkout's files, by their place in the container."""
-    pairs = [volume.split(":")[:2] for volume in service.get("volumes", [])]
+    # Compose 1 prints volumes and ports as text, and later ones as mappings.
+    pairs = [
+        volume.split(":")[:2] if isinstance(volume, str) else (volume["source"], volume["target"])
+        for volume in service.get("volumes", [])
+    ]
     return {target: Path(source) for source, target in pairs if source.startswith("/")}
 
 
@@ -41,7 +47,8 @@ def test_compose_publishes_on_loopback_alone(services):
     assert services.keys() == {"server", "demo", "prometheus", "grafana"}
     ports = [port for service in services.values() for port in service.get("ports", [])]
     assert len(ports) == 4
-    assert all(port.startswith("127.0.0.1:") for port in ports)
+    hosts = {port.split(":")[0] if isinstance(port, str) else port["host_ip"] for port in ports}
+    assert hosts == {"127.0.0.1"}
 
 
 def test_compose_mounts_what_prometheus_and_grafana_look_for(services):

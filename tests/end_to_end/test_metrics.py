@@ -12,6 +12,7 @@ import pytest
 from ksdmon.v1 import monitor_pb2 as pb
 from support import CMDSTAN, ROOT, cmdstan_chains
 from support.prometheus import running_prometheus
+from support.tools import require_debian_tools
 from support.wire import Wire, batch, normal_draws, refused
 
 EXPECTED = json.loads((CMDSTAN / "expected.json").read_text())
@@ -55,6 +56,7 @@ def test_a_sent_run_shows_up(server, cli):
 
 
 def test_every_metric_passes_promtool_and_is_documented(server):
+    require_debian_tools("promtool")
     wire = Wire(server.address)
     wire.create("empty")
     wire.create("negated")

@@ -91,7 +91,7 @@ def test_ctrl_c_returns_the_draws_so_far(default_server, ctrl_c, monitor_warning
 
 
 @pytest.mark.parametrize(
-    "broken", ["arviz.from_dict", "ksdmon.Report.to_json", "ksdmon.Run.finish", "ksdmon.Run.push"]
+    "broken", ["arviz.from_dict", "ksdmon.Report.to_json", "ksdmon.Run._finish", "ksdmon.Run.push"]
 )
 def test_a_failure_keeps_the_draws(default_server, broken, monkeypatch, monitor_warnings):
     sampler = emcee.EnsembleSampler(6, 2, log_prob)

@@ -95,6 +95,10 @@ configure() {
   if [[ -e $dir/packages-from && $(<"$dir/packages-from") != "$origin" ]]; then
     set -- --fresh "$@"
   fi
+  # Python may have loaded the system's older C++ library before it loads the extension.
+  if [[ $origin == conda ]]; then
+    set -- -DCMAKE_MODULE_LINKER_FLAGS="$LDFLAGS -static-libstdc++" "$@"
+  fi
   cmake -S "$root" -B "$dir" -G Ninja --log-level=WARNING "$@" >/dev/null
   echo "$origin" >"$dir/packages-from"
 }

@@ -21,6 +21,8 @@ namespace {
 constexpr std::size_t most_weight_steps = 400;
 // Of a diagonal entry: less than this is rounding.
 constexpr double least_residual = 1e-12;
+// With less, the first step meets the bounds of too many weights at once.
+constexpr double least_first_damping = 1e-5;
 
 double inner_of(std::span<const double> a, std::span<const double> b) {
   return dot(a.data(), b.data(), a.size());
@@ -68,17 +70,24 @@ class WeightSearch {
       }
       model_.set_column(column, values);
     }
+    pivots_ = column;
+    model_.narrow_to(pivots_ + learned_);
     const double mean = std::accumulate(left.begin(), left.end(), 0.0) / static_cast<double>(n_);
     for (double& value : left) {
-      value += std::max(1e-3 * mean, 100 * least_residual);
+      value += std::max(1e-3 * mean, least_first_damping);
     }
     model_.set_diagonal(std::move(left));
   }
 
-  void step(const std::function<void(double)>& pause) {
+  // False if it could make none, and will try a shorter one next.
+  bool step(const std::function<void(double)>& pause) {
     std::vector<double> gradient(n_);
     std::ranges::transform(product_, gains_, gradient.begin(), std::minus<>());
     std::vector<double> change = model_.minimise(v_, gradient, damping_);
+    if (change.empty()) {
+      damping_ *= 10;
+      return false;
+    }
     std::ranges::transform(change, v_, change.begin(), std::minus<>());
     const std::vector<double> bend = times_matrix(change, pause);
     const double curvature = inner_of(change, bend);
@@ -88,9 +97,10 @@ class WeightSearch {
       v_[i] = std::max(v_[i] + (length * change[i]), 0.0);
       product_[i] += length * bend[i];
     }
-    damping_ *= length > 0.3 ? 0.7 : length > 0.03 ? 1.2 : 3;
-    damping_ = std::max(damping_, 1e-4);
+    damping_ *= length > 0.99 ? 0.3 : length > 0.3 ? 0.7 : length > 0.03 ? 1.2 : 3;
+    damping_ = std::max(damping_, 1e-6);
     learn(change, bend, curvature);
+    return true;
   }
 
   [[nodiscard]] double ksd() const {
@@ -170,11 +180,14 @@ LeastKsd least_ksd(const SteinOperator& matrix, ThreadPool& pool, const Phase& p
   search.start(phase.part(0, 0.05));
   std::vector<double> history;
   bool settled = false;
-  while (!settled && history.size() < most_weight_steps) {
-    search.step([&](double share) {
+  for (std::size_t tries = 0; !settled && (tries < most_weight_steps || history.empty()); ++tries) {
+    const bool stepped = search.step([&](double share) {
       // Most searches take about 40 steps.
       phase.part(0.05, 1).tell(1 - std::exp(-(static_cast<double>(history.size()) + share) / 20));
     });
+    if (!stepped) {
+      continue;
+    }
     history.push_back(search.ksd());
     // The bound is sure but slow to close. Once the last two fifths of the steps gain less than
     // 0.5%, all further ones gain less than that again.

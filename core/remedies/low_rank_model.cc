@@ -10,6 +10,8 @@
 namespace ksdmon::core {
 namespace {
 
+constexpr int most_newton_rounds = 100;
+
 // Where a falling function crosses 0, from 0 to 2.
 double falling_root(const auto& function) {
   double low = 0;
@@ -30,6 +32,15 @@ LowRankModel::LowRankModel(std::size_t size, std::size_t rank)
       diagonal_(size, 1),
       in_support_(size),
       support_sum_(rank * rank) {}
+
+void LowRankModel::narrow_to(std::size_t rank) {
+  for (std::size_t i = 1; i < size_ && rank < rank_; ++i) {
+    std::copy(&factor_[i * rank_], &factor_[(i * rank_) + rank], &factor_[i * rank]);
+  }
+  rank_ = rank;
+  factor_.resize(size_ * rank);
+  support_sum_.resize(rank * rank);
+}
 
 void LowRankModel::set_column(std::size_t column, std::span<const double> values) {
   std::vector<double> scaled(size_);
@@ -113,7 +124,7 @@ std::vector<double> LowRankModel::minimise(std::span<const double> start,
   for (std::size_t i = 0; i < size_; ++i) {
     unclipped[i] = start[i] - (gradient[i] / (damping * diagonal_[i]));
   }
-  for (int round = 0; round < 200; ++round) {
+  for (int round = 0;; ++round) {
     double size = 0;
     for (std::size_t i = 0; i < size_; ++i) {
       step[i] = std::max(unclipped[i], 0.0) - start[i];
@@ -123,6 +134,9 @@ std::vector<double> LowRankModel::minimise(std::span<const double> start,
     std::ranges::transform(misfit, dual, misfit.begin(), std::minus<>());
     if (dot(misfit.data(), misfit.data(), rank_) <= 0.01 * size) {
       break;
+    }
+    if (round == most_newton_rounds) {
+      return {};
     }
     set_support(unclipped);
     std::vector<double> hessian = support_sum_;

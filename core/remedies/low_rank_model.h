@@ -15,7 +15,8 @@ class LowRankModel {
   LowRankModel(std::size_t size, std::size_t rank);
 
   void set_column(std::size_t column, std::span<const double> values);
-  // Only before the first minimise().
+  // These two only before the first minimise(). The first drops the columns from `rank` on.
+  void narrow_to(std::size_t rank);
   void set_diagonal(std::vector<double> diagonal) { diagonal_ = std::move(diagonal); }
 
   [[nodiscard]] std::span<const double> row(std::size_t i) const {
@@ -26,6 +27,7 @@ class LowRankModel {
   [[nodiscard]] std::vector<double> combine(std::span<const double> coefficients) const;
 
   // The w >= 0 with about the least <gradient, e> + e'(L L' + damping D)e / 2, for e = w - start.
+  // Empty if it was not found soon; more damping makes that easier.
   [[nodiscard]] std::vector<double> minimise(std::span<const double> start,
                                              std::span<const double> gradient, double damping);
 

@@ -57,7 +57,7 @@ def test_the_ksd_before_thinning_a_long_run_is_near_the_exact_one():
     assert found.ksd_before == pytest.approx(ksdmon.ksd(x, -x, settings=settings), rel=0.15)
 
 
-@pytest.mark.parametrize(("d", "width"), [(1, 1), (2, 1.4), (2, 0.6), (10, 1)])
+@pytest.mark.parametrize(("d", "width"), [(1, 1), (1, 0.4), (2, 1.4), (2, 0.6), (10, 1)])
 @pytest.mark.filterwarnings("ignore::ksdmon.MonitorWarning")
 def test_the_weights_are_within_a_percent_of_the_least_ksd(d, width):
     x = normal(300, d, width=width)

@@ -7,14 +7,14 @@ from scipy import linalg, optimize, spatial
 Array = NDArray[np.float64]
 
 
-def stein_matrix(x: Array, s: Array, lengthscale: float = 1) -> Array:
+def stein_matrix(x: Array, s: Array, lengthscale: float = 1, rows: slice = slice(None)) -> Array:
     precision = lengthscale**-2
-    distance = precision * spatial.distance.cdist(x, x, "sqeuclidean")
+    distance = precision * spatial.distance.cdist(x[rows], x, "sqeuclidean")
     aligned = np.sum(x * s, axis=1)
-    cross = aligned[:, None] + aligned - x @ s.T - s @ x.T
+    cross = aligned[rows, None] + aligned - x[rows] @ s.T - s[rows] @ x.T
     base = 1 + distance
     bend = (cross + x.shape[1]) * base**-1.5 - 3 * distance * base**-2.5
-    return s @ s.T * base**-0.5 + precision * bend
+    return s[rows] @ s.T * base**-0.5 + precision * bend
 
 
 def greedy_picks(matrix: Array, keep: int) -> list[int]:

@@ -9,7 +9,7 @@ import ksdmon
 
 from remedies import cost
 from remedies.coverage import coverage
-from remedies.least import least
+from remedies.least import least, least_of_many
 from remedies.posteriors import posteriors
 from remedies.truth import truth
 from remedies.tuning import tuning
@@ -22,6 +22,7 @@ SECTIONS = {
     "million": cost.million,
     "reweight": cost.reweighting_cost,
     "least": least,
+    "least-of-many": least_of_many,
     "tuning": tuning,
 }
 

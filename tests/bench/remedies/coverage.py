@@ -7,7 +7,7 @@ import numpy as np
 from speed.tables import table
 
 from remedies.samplers import hamiltonian, random_walk
-from remedies.targets import Array, Logistic, Random, Skewed, StudentT, Target
+from remedies.targets import Array, Bananas, Logistic, Random, Skewed, StudentT, Target
 
 CHAINS = 4
 ESTIMATES = 2000
@@ -51,6 +51,8 @@ def cases() -> dict[str, tuple[Target, Sampler]]:
         "Skewed, d = 5, importance weights": (Skewed(5), importance),
         "Logistic, d = 10, MALA": (Logistic(10), markov(hamiltonian, 1000, step=1.8)),
         "Logistic, d = 5, random walk": (Logistic(5), markov(random_walk, 2500, step=1.8)),
+        "Bananas, d = 40, HMC": (Bananas(40), markov(hamiltonian, 1000, step=0.25, leaps=8)),
+        "Student t(4), d = 500, independent": (StudentT(500, 4), independent),
         "Student t(5), d = 10, HMC": (StudentT(10, 5), long_hmc),
         "Student t(3), d = 10, independent": (StudentT(10, 3), independent),
     }

@@ -2,10 +2,11 @@
 
 import ksdmon
 import numpy as np
+from scipy import linalg
 from speed.tables import table
 from support.stein_matrix import least_ksd, stein_matrix
 
-from remedies.targets import Skewed, StudentT, Target
+from remedies.targets import Array, Skewed, StudentT, Target
 
 DRAWS = 1500
 
@@ -22,9 +23,33 @@ def least(seed: int) -> None:
         return float(100 * (np.sqrt(weights @ matrix @ weights) / least_ksd(matrix) - 1))
 
     draws = {"Right": (1, 0), "Wide": (1.4, 0), "Narrow": (0.6, 0), "Shifted": (1, 0.5)}
-    targets: dict[str, Target] = {f"Skewed, d = {d}": Skewed(d) for d in (2, 3, 10, 50)}
+    targets: dict[str, Target] = {f"Skewed, d = {d}": Skewed(d) for d in (1, 2, 3, 10, 50)}
     targets["Student t(4), d = 5"] = StudentT(5, 4)
     table(
         ["% above the least", *draws],
         ([name, *(excess(t, *each) for each in draws.values())] for name, t in targets.items()),
     )
+
+
+def least_of_many(seed: int) -> None:
+    """From ksdmon's support, active sets run until the conditions of the optimum hold. 7 GB."""
+    target, scale = Skewed(10), np.sqrt(10)
+    x = target.mean + 1.3 * (target.draw(np.random.default_rng(seed), 20_000) - target.mean)
+    s = target.score(x)
+    settings = ksdmon.Settings(scale="none", moments=0, lengthscale=scale)
+    found = ksdmon.reweight(x, s, settings=settings, threads=1)
+    matrix: Array = np.empty((len(x), len(x)))
+    for first in range(0, len(x), 500):
+        rows = slice(first, first + 500)
+        matrix[rows] = stein_matrix(x, s, scale, rows)
+    support = found.weights > 0
+    while True:
+        v = np.zeros(len(x))
+        factor = linalg.cho_factor(matrix[np.ix_(support, support)].T, overwrite_a=True)
+        v[support] = linalg.cho_solve(factor, np.ones(support.sum()))
+        slack = matrix @ v - 1
+        if v.min() >= 0 and slack.min() > -1e-4:
+            break
+        support = np.where(support, v > 0, slack < 0)
+    ours = np.sqrt(found.weights @ matrix @ found.weights)
+    print(f"\n20,000 wide draws at d = 10: {100 * (ours * np.sqrt(v.sum()) - 1):.2f}% above it.")

@@ -74,6 +74,29 @@ class Logistic:
         return random.logistic(size=(*shape, len(self.mean)))
 
 
+class Bananas:
+    """Standard normals, of which the second half is bent by the squares of the first."""
+
+    bend = 0.4
+
+    def __init__(self, d: int) -> None:
+        self.mean, self.sd = np.zeros(d), np.repeat([1, np.sqrt(1 + 2 * self.bend**2)], d // 2)
+
+    def _bent(self, x: Array, sign: float) -> Array:
+        along, across = np.split(x, 2, axis=-1)
+        return np.concatenate([along, across + sign * self.bend * (along**2 - 1)], axis=-1)
+
+    def log_density(self, x: Array) -> Array:
+        return -np.sum(self._bent(x, -1) ** 2, axis=-1) / 2
+
+    def score(self, x: Array) -> Array:
+        along, across = np.split(self._bent(x, -1), 2, axis=-1)
+        return np.concatenate([along * (2 * self.bend * across - 1), -across], axis=-1)
+
+    def draw(self, random: Random, *shape: int) -> Array:
+        return self._bent(random.normal(size=(*shape, len(self.mean))), 1)
+
+
 class Regression:
     """A logistic regression with correlated predictors. Its truth is from importance sampling."""
 

@@ -110,10 +110,9 @@ class CellRegression {
   std::vector<Products> by_fold_;
 };
 
-// A mean of skewed terms is small, and so is its error, until their rare large values have come.
-// So two standard errors on either side hold the truth too seldom, unless they are widened. The
-// constants are from trials on targets with exponential and with polynomial tails.
-double widening_for_skew(const CellSums& sums, const std::vector<double>& weights, double mean) {
+// The size of the skewness of the cells' total.
+double skew_of(const CellSums& sums, const std::vector<double>& weights) {
+  const double mean = std::accumulate(sums.begin(), sums.end(), 0.0);
   double squares = 0;
   double cubes = 0;
   for (std::size_t cell = 0; cell < sums.size(); ++cell) {
@@ -122,16 +121,21 @@ double widening_for_skew(const CellSums& sums, const std::vector<double>& weight
     cubes += deviation * deviation * deviation;
   }
   const double skew = std::abs(cubes) / (squares * std::sqrt(squares));
-  return std::isfinite(skew) ? std::clamp(1 + (4.5 * (skew - 0.07)), 1.0, 1.7) : 1;
+  return std::isfinite(skew) ? skew : 0;
 }
 
-Estimate mean_of_cells(const CellSums& sums, const TermSums& terms, const CellLayout& layout) {
+// A mean of skewed terms is small, and so is its error, until their rare large values have come.
+// So two standard errors on either side hold the truth too seldom, unless they are widened. The
+// constants are from trials on targets with exponential and with polynomial tails.
+Estimate mean_of_cells(const CellSums& sums, const TermSums& terms, const CellLayout& layout,
+                       bool may_be_skewed) {
   Cells cells{.groups = layout.groups, .width = 1, .weights = terms.weights};
   for (const double& sum : sums) {
     cells.sums.push_back(&sum);
   }
   Estimate mean = batch_means(cells).front();
-  mean.error *= widening_for_skew(sums, terms.weights, mean.value);
+  const double skew = may_be_skewed ? skew_of(sums, terms.weights) : 0;
+  mean.error *= std::clamp(1 + (4.5 * (skew - 0.07)), 1.0, 1.7);
   mean.error = std::max(mean.error, least_relative_error);
   return mean;
 }
@@ -162,24 +166,27 @@ std::size_t best_correction(const Residuals& residuals, const std::vector<double
 
 }  // namespace
 
-SummaryRow corrected_moments(const TermSums& terms, std::size_t quantity, const CellLayout& layout,
-                             std::size_t usable, double variance_factor) {
+void add_moments(const TermSums& terms, std::size_t quantity, const CellLayout& layout,
+                 std::size_t usable, double variance_factor, SummaryRow& row) {
   const double centre = terms.raw.means[quantity];
   const double unit = terms.raw.deviations[quantity];
   auto [values, squares] = CellRegression(terms, quantity, layout).residuals();
-  const auto mean_of = [&](const CellSums& sums) { return mean_of_cells(sums, terms, layout); };
+  // The cells of a symmetric quantity with heavy tails look skewed by chance. Its quantiles do not.
+  const bool lopsided = std::abs(row.q95 + row.q5 - (2 * row.q50)) >= 0.3 * (row.q95 - row.q5);
+  const auto mean_of = [&](const CellSums& sums) {
+    return mean_of_cells(sums, terms, layout, lopsided);
+  };
+  const auto variance_of = [&](const CellSums& sums) {
+    return mean_of_cells(sums, terms, layout, true);
+  };
   const Estimate raw_mean = mean_of(values[0]);
-  const Estimate raw_variance = mean_of(squares[0]);
-  SummaryRow row{.raw_mean = centre,
-                 .raw_mean_se = unit * raw_mean.error,
-                 .raw_sd = unit * std::sqrt(variance_factor),
-                 .raw_sd_se = unit * raw_variance.error / 2};
-  row.mean = row.raw_mean;
-  row.mean_se = row.raw_mean_se;
-  row.sd = row.raw_sd;
-  row.sd_se = row.raw_sd_se;
+  const Estimate raw_variance = variance_of(squares[0]);
+  row.mean = row.raw_mean = centre;
+  row.mean_se = row.raw_mean_se = unit * raw_mean.error;
+  row.sd = row.raw_sd = unit * std::sqrt(variance_factor);
+  row.sd_se = row.raw_sd_se = unit * raw_variance.error / 2;
   if (unit == 0) {
-    return row;
+    return;
   }
 
   std::size_t chosen = best_correction(values, terms.weights, usable);
@@ -200,14 +207,13 @@ SummaryRow corrected_moments(const TermSums& terms, std::size_t quantity, const 
     }
   }
   chosen = best_correction(squares, terms.weights, usable);
-  const Estimate variance = mean_of(squares[chosen]);
+  const Estimate variance = variance_of(squares[chosen]);
   if (chosen > 0 && variance.value > 0 &&
       variance.error / std::sqrt(variance.value) < raw_variance.error) {
     row.sd = unit * std::sqrt(variance.value);
     row.sd_se = unit * variance.error / std::sqrt(variance.value) / 2;
     row.sd_order = corrections[chosen].order;
   }
-  return row;
 }
 
 }  // namespace ksdmon::core

@@ -165,22 +165,22 @@ PosteriorSummary summarise(const RunSpec& spec, const DrawSource& source,
                            .first_kept_draw = run.first_kept_draw,
                            .draws = run.size(),
                            .parameters = std::vector<SummaryRow>(count)};
+  add_all_quantiles(run, quantities, pool, phase.part(0.3, 0.4), summary.parameters);
   const std::size_t at_once = ControlVariates::range_size(spec.dimension);
   for (std::size_t done = 0; done < count; done += at_once) {
     const QuantityRange range{quantities, done, std::min(at_once, count - done)};
     const auto share = [&](std::size_t rows) {
-      return 0.3 + (0.6 * static_cast<double>(rows) / static_cast<double>(count));
+      return 0.4 + (0.6 * static_cast<double>(rows) / static_cast<double>(count));
     };
     const TermSums terms =
         controls.sum_terms(range, phase.part(share(done), share(done + range.count)));
     pool.parallel_for(range.count, [&](std::size_t k) {
       SummaryRow& row = summary.parameters[done + k];
-      row = corrected_moments(terms, k, controls.layout(), usable, variance_factor);
+      add_moments(terms, k, controls.layout(), usable, variance_factor, row);
       row.name =
           quantities != nullptr ? quantities->names[done + k] : parameter_name(spec, done + k);
     });
   }
-  add_all_quantiles(run, quantities, pool, phase.part(0.9, 1), summary.parameters);
   add_caveats(run, summary);
   return summary;
 }

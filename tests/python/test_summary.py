@@ -2,6 +2,7 @@
 
 import ksdmon
 import numpy as np
+import pandas
 import pytest
 from scipy.special import digamma, polygamma
 
@@ -38,10 +39,17 @@ def test_intervals_cover_where_the_terms_are_skewed():
     tables = []
     for seed in range(60):
         x = np.random.default_rng(seed).logistic(size=(4, 150, 10)).repeat(2, axis=1)
-        tables.append(ksdmon.summary(x, -np.tanh(x / 2), threads=1).to_pandas().dropna())
-    for key, truth in (("mean", 0), ("sd", np.pi / 3**0.5)):
-        held = np.concatenate([abs(t[key] - truth) < 1.96 * t[f"{key}_se"] for t in tables])
-        assert len(held) > 500 and 0.92 <= held.mean() <= 0.98, key
+        found = ksdmon.summary(x, -np.tanh(x / 2), quantities={"square": x**2}, threads=1)
+        tables.append(found.to_pandas().dropna())
+    variance = np.pi**2 / 3
+    for name, key, truth in [
+        ("x", "mean", 0),
+        ("x", "sd", variance**0.5),
+        ("square", "mean", variance),
+    ]:
+        rows = pandas.concat(tables).filter(like=name, axis=0)
+        held = abs(rows[key] - truth) < 1.96 * rows[f"{key}_se"]
+        assert len(held) > 500 and 0.92 <= held.mean() <= 0.98, (name, key)
 
 
 @pytest.mark.parametrize("shape", [(2, 400, 60), (1, 150, 120)])

@@ -5,9 +5,10 @@ from numpy.typing import NDArray
 from scipy import linalg, optimize, spatial
 
 Array = NDArray[np.float64]
+ALL = slice(None)
 
 
-def stein_matrix(x: Array, s: Array, lengthscale: float = 1, rows: slice = slice(None)) -> Array:
+def stein_matrix(x: Array, s: Array, lengthscale: float = 1, rows: slice = ALL) -> Array:
     precision = lengthscale**-2
     distance = precision * spatial.distance.cdist(x[rows], x, "sqeuclidean")
     aligned = np.sum(x * s, axis=1)

@@ -6,7 +6,7 @@ import { color, logAxes, plotter } from "./log_axes.js";
 import { StandingQuestion } from "./server.js";
 import { cautions, table } from "./tables.js";
 
-const headings = [">Rank", "Run", ">Draws", ">KSD", ">Bias", ">Noise", "Tied with"];
+const headings = [">Rank", "Run", ">Draws", ">KSD", ">Bias", ">Noise", ">Tied with"];
 
 const question = new StandingQuestion("comparison.json", hear);
 const plot = plotter(byId("overlay"));
@@ -27,7 +27,7 @@ function line(run) {
     element("td", { class: "name" }, key),
     number(whole(run.draws)),
     ["ksd", "bias", "noise"].map((part) => number(`${figure(run[part])} (${figure(run[`${part}_se`], 2)})`)),
-    element("td", {}, run.tied_with.map(rankOf).join(", ") || "–"),
+    number(run.tied_with.map(rankOf).join(", ") || "–"),
   );
 }
 
@@ -51,10 +51,11 @@ function draw() {
     element("p", { class: "statement" }, userText(conclusion)),
     element("div", { class: "wide" }, table(headings, runs.map(line))),
     note(
-      "KSD against the kept draws of all chains, ",
+      "Of the kept draws of all chains, ",
       frame ? element("span", {}, "in the frame of ", userText(frame)) : "unscaled",
       !exact && " and from a sketch",
       ". Standard errors are in brackets. More draws remove the noise and leave the bias.",
+      " Below: each run's KSD against its draws.",
     ),
     cautions(warnings),
   );

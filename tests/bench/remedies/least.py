@@ -32,7 +32,10 @@ def least(seed: int) -> None:
 
 
 def least_of_many(seed: int) -> None:
-    """From ksdmon's support, active sets run until the conditions of the optimum hold. 7 GB."""
+    """No weights have a KSD below min(Kv) / sqrt(v'Kv), whatever v. Active sets find a good v.
+
+    This takes about 7 GB.
+    """
     target, scale = Skewed(10), np.sqrt(10)
     x = target.mean + 1.3 * (target.draw(np.random.default_rng(seed), 20_000) - target.mean)
     s = target.score(x)
@@ -42,14 +45,16 @@ def least_of_many(seed: int) -> None:
     for first in range(0, len(x), 500):
         rows = slice(first, first + 500)
         matrix[rows] = stein_matrix(x, s, scale, rows)
-    support = found.weights > 0
-    while True:
+    ours = np.sqrt(found.weights @ matrix @ found.weights)
+    support, bound = found.weights > 0, 0.0
+    for _ in range(8):
         v = np.zeros(len(x))
         factor = linalg.cho_factor(matrix[np.ix_(support, support)].T, overwrite_a=True)
         v[support] = linalg.cho_solve(factor, np.ones(support.sum()))
-        slack = matrix @ v - 1
-        if v.min() >= 0 and slack.min() > -1e-4:
+        product = matrix @ v
+        bound = max(bound, product.min() / np.sqrt(v @ product))
+        if ours < 1.002 * bound:
             break
-        support = np.where(support, v > 0, slack < 0)
-    ours = np.sqrt(found.weights @ matrix @ found.weights)
-    print(f"\n20,000 wide draws at d = 10: {100 * (ours * np.sqrt(v.sum()) - 1):.2f}% above it.")
+        support = np.where(support, v > 0, product < 1)
+    excess = f"at most {100 * (ours / bound - 1):.2f}% above it" if bound else "no bound was found"
+    print(f"\n20,000 wide draws at d = 10: {excess}.")

@@ -236,7 +236,7 @@ def test_the_error_of_a_laplace_approximation_is_the_true_one(model):
 
 @pytest.mark.filterwarnings("ignore::ksdmon.MonitorWarning")
 def test_the_summary_mends_a_laplace_approximation(model):
-    fit = model.laplace_sample(example.DATA, draws=2000, seed=1, opt_args={"seed": 1})
+    fit = model.laplace_sample(example.DATA, draws=400, seed=1, opt_args={"seed": 1})
     draws = ksdmon.stan.scored(fit, model, example.DATA)
     found = ksdmon.summary(draws, quantities={"log_sigma": np.log(fit.sigma)})
     assert [row.name for row in found] == ["beta[1]", "beta[2]", "sigma", "log_sigma"]

@@ -2,8 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
+#include <map>
+#include <numeric>
+#include <optional>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "core/draws/window.h"
@@ -11,7 +16,9 @@
 #include "core/monitor.h"
 #include "core/remedies/bias_and_noise.h"
 #include "core/remedies/kept_run.h"
+#include "core/remedies/narrowness.h"
 #include "core/remedies/remedies.h"
+#include "core/remedies/reordered_draws.h"
 #include "core/validation.h"
 #include "core/wording/remedies.h"
 
@@ -19,6 +26,26 @@ namespace ksdmon::core {
 namespace {
 
 constexpr std::uint64_t least_compared_draws = 64;
+
+// Where `other` has each parameter of `first`, if it has the same ones in another order.
+std::optional<std::vector<std::size_t>> other_order(const RunSpec& first, const RunSpec& other) {
+  if (first.parameter_names == other.parameter_names || diffusion_width(other) > 0) {
+    return std::nullopt;
+  }
+  std::map<std::string, std::size_t> unused;
+  for (std::size_t j = 0; j < other.dimension; ++j) {
+    unused.emplace(parameter_name(other, j), j);
+  }
+  std::vector<std::size_t> places;
+  for (std::size_t j = 0; j < first.dimension; ++j) {
+    const auto found = unused.extract(parameter_name(first, j));
+    if (found.empty()) {
+      return std::nullopt;
+    }
+    places.push_back(found.mapped());
+  }
+  return places;
+}
 
 void require_one_target(const RunSpec& first, const RunSpec& other) {
   const auto refuse = [&](const std::string& cause) {
@@ -32,7 +59,8 @@ void require_one_target(const RunSpec& first, const RunSpec& other) {
   const auto is_named = [](const RunSpec& spec) {
     return parameter_name(spec, 0) != parameter_name({}, 0);
   };
-  for (std::size_t j = 0; j < first.dimension && is_named(first) && is_named(other); ++j) {
+  const bool must_match = is_named(first) && is_named(other) && !other_order(first, other);
+  for (std::size_t j = 0; j < first.dimension && must_match; ++j) {
     if (parameter_name(first, j) != parameter_name(other, j)) {
       refuse(fmt::format("parameter {} is {} in one and {} in the other", j + 1,
                          parameter_name(first, j), parameter_name(other, j)));
@@ -104,11 +132,38 @@ void rank_runs(Comparison& comparison) {
   comparison.conclusion = say::best_run(comparison.runs.front());
 }
 
-void add_doubts(const std::vector<KeptRun>& runs, Comparison& comparison) {
+// However narrow the draws are, their KSD has a bound, which that of a shift or a wide run lacks.
+std::optional<Narrowness> flattering_narrowness(const KeptRun& run, const Frame* common) {
+  const std::uint64_t most = std::min<std::uint64_t>(4096, Frame::window_limit(run.spec.dimension));
+  const std::uint64_t step = (run.size() + most - 1) / most;
+  std::vector<double> weights(run.size());
+  for (std::uint64_t i = 0; i < run.size(); i += step) {
+    weights[i] = run.weights()[i];
+  }
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  if (total <= 0) {
+    return std::nullopt;
+  }
+  double squares = 0;
+  for (double& weight : weights) {
+    weight /= total;
+    squares += weight * weight;
+  }
+  const double effective = std::min(1 / squares, run.report.mixing_ess.value_or(1 / squares));
+  return find_narrowness(run, common != nullptr ? *common : run.frame(), weights, effective, 0.5);
+}
+
+void add_doubts(const std::vector<KeptRun>& runs, const Frame* frame, Comparison& comparison) {
   std::vector<std::string> unmixed;
   for (const KeptRun& run : runs) {
     if (run.report.mixing_ess && *run.report.mixing_ess < 32) {
       unmixed.push_back(run.spec.name);
+    } else if (run.report.verdict != Verdict::converged &&
+               run.spec.name != comparison.runs.back().name) {
+      if (const std::optional<Narrowness> narrow = flattering_narrowness(run, frame)) {
+        comparison.warnings.push_back(
+            {"too_narrow", say::flattered(run.spec.name, narrow->what, narrow->share)});
+      }
     }
     for (const Notice& warning : lasting_warnings(run.report)) {
       comparison.warnings.push_back({warning.code, run.spec.name + ": " + warning.message});
@@ -132,13 +187,18 @@ Comparison compare_runs(std::span<const RunToCompare> runs, const Work& work) {
   const double judged = runs.front().options.report ? 0.02 : 0.5;
   Comparison comparison;
   std::vector<KeptRun> kept;
-  for (const RunToCompare& run : runs) {
+  std::deque<ReorderedDraws> reordered;
+  for (RunToCompare run : runs) {
+    if (auto places = other_order(first, run.spec)) {
+      run.source = &reordered.emplace_back(*run.source, std::move(*places));
+      run.spec.parameter_names = first.parameter_names;
+    }
     kept.push_back(naming_the_run(run.spec, [&] {
       KeptRun own(quick_to_judge(run.spec), *run.source, run.options, pool,
                   turn(Phase(work).part(0, judged), kept.size()));
       if (own.size() < least_compared_draws) {
-        throw InvalidInput(fmt::format("it has {} kept draws, and a comparison needs {}",
-                                       own.size(), least_compared_draws));
+        throw InvalidInput(fmt::format("a comparison needs {} kept draws, and it has {}",
+                                       least_compared_draws, own.size()));
       }
       return own;
     }));
@@ -159,7 +219,7 @@ Comparison compare_runs(std::span<const RunToCompare> runs, const Work& work) {
     }));
   }
   rank_runs(comparison);
-  add_doubts(kept, comparison);
+  add_doubts(kept, framed ? &frame : nullptr, comparison);
   return comparison;
 }
 

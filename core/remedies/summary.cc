@@ -93,11 +93,22 @@ const Notice* reason_not_to_correct(const Report& report) {
   return bounded != nullptr ? bounded : warning_of(report, "negated_scores");
 }
 
+// Honest weights give a Stein ESS near their own effective size, the nearer the more parameters.
+bool has_fitted_weights(const KeptRun& run) {
+  const double effective = 1 / dot(run.weights().data(), run.weights().data(), run.size());
+  const double by_chance = 2 + (20 / static_cast<double>(run.spec.dimension));
+  return effective < 0.999 * static_cast<double>(run.size()) &&
+         run.report.stein_ess.value_or(0) > by_chance * effective;
+}
+
 // A standard error knows nothing of a bias, or of what the chains have not reached.
 std::optional<Notice> reason_for_no_errors(const KeptRun& run) {
   const Report& report = run.report;
   if (report.verdict == Verdict::biased) {
     return Notice{"biased", say::no_errors_if_biased(report.reason)};
+  }
+  if (has_fitted_weights(run)) {
+    return Notice{"fitted_weights", say::fitted_weights()};
   }
   if (is_unmixed(report)) {
     return Notice{"not_mixed", say::no_errors_if_unmixed(report.blockers.empty()

@@ -24,7 +24,8 @@ Thinning thin_draws(const RunSpec& spec, const DrawSource& source, std::uint64_t
   const RunSpec quick = quick_to_judge(spec);
   const KeptRun run(quick, source, options, pool, preparing.part(0, 0.5));
   if (keep > run.size()) {
-    throw InvalidInput(fmt::format("keep is {}, but there are only {} draws{}", keep, run.size(),
+    throw InvalidInput(fmt::format("keep is {}, but the run has only {} draw{}{}", keep, run.size(),
+                                   run.size() == 1 ? "" : "s",
                                    run.first_kept_draw > 0 ? " after the burn-in" : ""));
   }
   // The KSD before may take as long as the verdict did, or as the picks will.

@@ -51,6 +51,18 @@ inline std::string too_narrow(const std::string& what, double share) {
       what, 100 * std::max(share, 0.0));
 }
 
+inline std::string flattered(const std::string& run, const std::string& what, double share) {
+  return fmt::format(
+      "{} may rank too well: for {}, its variance is about {:.0f}% of what the scores imply, and "
+      "the KSD counts narrow draws as a smaller fault than shifted or wide ones",
+      run, what, 100 * std::max(share, 0.0));
+}
+
+inline std::string fitted_weights() {
+  return "no standard errors, since the weights fit the scores far better than chance allows, as "
+         "those of `reweight` do. That hides what bias is left, from a verdict too";
+}
+
 inline std::string fitted_to_noise() {
   return "the scores are noisy, and the least KSD fits their noise as well as the target, so much "
          "of a bias will stay: compute the exact scores of these draws, if you can";

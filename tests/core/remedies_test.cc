@@ -150,6 +150,50 @@ TEST(Compare, RanksByKsdAndSplitsItIntoBiasAndNoise) {
   EXPECT_THAT([&] { compare(std::span(runs).first(1)); }, refuses("at least 2 runs"));
 }
 
+Comparison compare_two(const Chains& first, const Chains& second,
+                       const std::vector<std::string>& second_names = {"a", "b"}) {
+  const auto views = std::to_array({views_of(first), views_of(second)});
+  return compare(std::to_array<ComparedRun>(
+      {{{.name = "first", .dimension = 2, .parameter_names = {"a", "b"}}, views[0], {}},
+       {{.name = "second", .dimension = 2, .parameter_names = second_names}, views[1], {}}}));
+}
+
+TEST(Compare, WarnsWhereNarrowDrawsOutrankOthers) {
+  const Chains far{normal_draws(200, 2, 1, 1, 2)};
+  const Comparison found = compare_two({normal_draws(200, 2, 2, 0.01)}, far);
+  EXPECT_EQ(found.runs[0].name, "first");
+  EXPECT_THAT(codes(found.warnings), Contains("too_narrow"));
+  EXPECT_THAT(compare_two({normal_draws(200, 2, 2, 1, 0.5)}, far).warnings, IsEmpty());
+}
+
+TEST(Compare, MatchesParametersByName) {
+  Chains first{normal_draws(100, 2, 1)};
+  for (std::size_t at = 0; at < 200; at += 2) {
+    first[0].positions[at] *= 50;
+    first[0].scores[at] /= 50;
+  }
+  Chains swapped = first;
+  for (std::size_t at = 0; at < 200; at += 2) {
+    std::swap(swapped[0].positions[at], swapped[0].positions[at + 1]);
+    std::swap(swapped[0].scores[at], swapped[0].scores[at + 1]);
+  }
+  const Comparison found = compare_two(first, swapped, {"b", "a"});
+  EXPECT_EQ(found.runs[0].ksd, found.runs[1].ksd);
+}
+
+TEST(Summary, GivesNoErrorsForWeightsThatWereFittedToTheScores) {
+  Chains chains{normal_draws(300, 3, 1, 1.2)};
+  const RunSpec spec = spec_for(chains, {});
+  const auto warnings = [&] { return codes(summary(spec, views_of(chains)).warnings); };
+  chains[0].weights = reweight(spec, views_of(chains)).weights;
+  EXPECT_THAT(warnings(), Contains("fitted_weights"));
+  for (std::size_t i = 0; i < 300; ++i) {
+    const double* x = &chains[0].positions[3 * i];
+    chains[0].weights[i] = std::exp(dot(x, x, 3) * ((1 / 1.44) - 1) / 2);
+  }
+  EXPECT_THAT(warnings(), testing::Not(Contains("fitted_weights")));
+}
+
 TEST(Remedies, TheNumberOfThreadsChangesNoBit) {
   const Chains chains{log_gamma_draws(200, 2, 1)};
   const RunSpec spec = spec_for(chains, {});

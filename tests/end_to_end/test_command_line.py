@@ -100,6 +100,8 @@ def test_send_need_not_wait_for_the_sums(server, tmp_path):
     cli = Cli({"KSDMON_SERVER": server.address})
     report = cli.json("send", *tables, "--run", "slow", "--no-wait", *slow)
     assert report["backlog"] > 0 and report["draws"] + report["backlog"] == 32_000
+    text = cli.run("send", *tables, "--run", "open", "--no-wait", "--target-ess", 1e9, *slow).stdout
+    assert "running" in text.splitlines()[0]
 
 
 def test_other_draws_under_a_used_name_are_refused(remote, tmp_path):

@@ -43,6 +43,23 @@ def test_a_summary_of_files_and_of_a_run_agree(shared_server, cli):
     assert f"({local['parameters'][0]['mean_se']:.2g})" in text.split("\nalpha")[1].split("\n")[0]
 
 
+def test_a_runs_later_draws_count_as_a_files_do(shared_server, cli, tmp_path):
+    x = normal(2000)
+    x[700:] += 0.6
+    file, run = (
+        write_table(tmp_path / "x.csv", x),
+        ("--run", "late", "--server", shared_server.address),
+    )
+    assert cli.json("send", file, *run)["verdict"] == "converged"
+    found = cli.json("summary", *run)
+    assert found == cli.json("summary", file) and found["verdict"] != "converged"
+
+
+def test_a_name_may_hold_an_equals_sign(cli, wide):
+    runs = cli.json("compare", f"h=0.1={wide}", f"h=0.2={wide}")["runs"]
+    assert [run["name"] for run in runs] == ["h=0.1", "h=0.2"]
+
+
 def test_a_funnel_and_a_bias_get_no_errors(cli, wide):
     for files, code in ((cmdstan_chains("schools_centred"), "not_mixed"), ([wide], "biased")):
         found = cli.json("summary", *files)
@@ -82,7 +99,8 @@ def test_a_servers_run_loses_its_burn_in(shared_server, cli, tmp_path, command):
     x = normal(700)
     x[:40] += np.linspace(9, 0, 40)[:, None]
     run = ("--run", command[0], "--server", shared_server.address)
-    first = cli.json("send", write_table(tmp_path / "x.csv", x), *run)["first_kept_draw"]
+    cli.run("send", file := write_table(tmp_path / "x.csv", x), *run)
+    first = cli.json("eval", file, "--whole")["first_kept_draw"]
     found = cli.json(*command, *run, "--output", tmp_path / "out.csv")
     assert found["first_kept_draw"] == first > 0 and found["draws"] == 700 - first
     written = {float(row["a"]) for row in rows_of((tmp_path / "out.csv").read_text())}

@@ -36,7 +36,7 @@ def test_bias_stays_and_noise_falls_with_more_draws():
     assert list(found.to_pandas()["rank"]) == [1, 2, 3]
 
 
-def test_neither_the_units_nor_the_order_matter():
+def test_neither_the_units_nor_the_order_matter(monitor_warnings):
     runs = {"a": run(400, 1.3), "b": run(400, seed=1), "c": run(300, 0.7, seed=2)}
     moved = {name: (5 + x * [1e3, 1e-3], s / [1e3, 1e-3]) for name, (x, s) in runs.items()}
     plain, other = ksdmon.compare(runs), ksdmon.compare(dict(reversed(moved.items())))
@@ -85,10 +85,10 @@ def test_the_plot_overlays_the_curves():
     ("other", "message"),
     [
         (run(100, d=3), "'a' and 'b' cannot be compared: they have 2 and 3 parameters"),
-        (run(20), "run 'b': it has 20 kept draws"),
+        (run(20), "run 'b': a comparison needs 64 kept draws, and it has 20"),
         (run(100, np.inf), "run 'b', chain 0, draw 0"),
         (run(100)[0], "run 'b' is a ndarray, not a pair"),
-        (ksdmon.ScoredDraws(*run(100), names=["q", "p"]), "parameter 1 is p in one and q"),
+        (ksdmon.ScoredDraws(*run(100), names=["r", "p"]), "parameter 1 is p in one and r"),
     ],
 )
 def test_bad_input_names_the_run(other, message):

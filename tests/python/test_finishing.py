@@ -26,6 +26,7 @@ def test_without_waiting_the_draws_are_stored_but_not_yet_counted(server):
     report = run.report()
     assert report.backlog > 0 and report.draws + report.backlog == CHAINS * DRAWS
     assert not report.finished
+    poll_until(lambda: run.report().draws > report.draws)
     assert [len(chain) for chain in stored(server, "run").positions] == [DRAWS] * CHAINS
 
 

@@ -22,13 +22,23 @@ struct NamedFiles {
   std::vector<std::size_t> places;  // Among the arguments.
 };
 
+// The name and the file may both have a '=' of their own.
+std::size_t end_of_name(const std::string& argument) {
+  for (auto at = argument.find('='); at != std::string::npos; at = argument.find('=', at + 1)) {
+    if (std::error_code ignored; std::filesystem::exists(argument.substr(at + 1), ignored)) {
+      return at;
+    }
+  }
+  return argument.find('=');
+}
+
 // FILE, or NAME=FILE. The files of one name are one run.
 std::vector<NamedFiles> group_files(const std::vector<std::string>& arguments) {
   std::vector<NamedFiles> runs;
   for (std::size_t place = 0; place < arguments.size(); ++place) {
     const std::string& argument = arguments[place];
     std::error_code ignored;
-    const std::size_t equals = argument.find('=');
+    const std::size_t equals = end_of_name(argument);
     if (equals == std::string::npos || equals == 0 || std::filesystem::exists(argument, ignored)) {
       runs.push_back({argument, {argument}, {place}});
       continue;

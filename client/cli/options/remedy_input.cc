@@ -47,9 +47,6 @@ RemedyInput load_server_run(const RemedyFlags& flags, const std::string& name) {
   const RunInfo run = client.get_run(name);
   RemedyInput input{run.spec, std::vector<DrawBatch>(run.spec.chains), {flags.first_kept_draw}};
   input.spec.settings = with_given_flags(run.spec.settings, *flags.command, flags.input.settings);
-  if (input.spec == run.spec && run.report.last_look && run.report.backlog == 0) {
-    input.options.report = run.report;
-  }
   ProgressBar progress("Reading", run.report.draws + run.report.backlog);
   std::uint64_t read = 0;
   client.read_draws(name, [&](std::size_t chain, std::uint64_t /*first*/, const DrawBatch& draws) {

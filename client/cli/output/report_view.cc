@@ -278,7 +278,7 @@ void print_report(const Report& report, bool json) {
   if (json) {
     print_json(report);
   } else {
-    print_lines(ReportView(report, Display::of(stdout)).all());
+    print_lines(ReportView(report, Display::of(stdout), report.backlog == 0).all());
   }
 }
 

@@ -20,6 +20,8 @@ def draw_comparison(
     comparison: Comparison, curves: Axes, parts: Axes, shorten: Callable[[str], str]
 ) -> None:
     """The right panel's rows are the legend of the left one."""
+    from matplotlib.ticker import LogLocator, NullFormatter
+
     for row, run in enumerate(comparison.runs):
         colour = _COLOURS[row % len(_COLOURS)]
         points = [point for point in run.curve if point.ksd > 0]
@@ -46,6 +48,12 @@ def draw_comparison(
     curves.set_title("KSD against draws, in one frame", loc="left", fontsize="medium")
     curves.set_xlabel("Kept draws of all chains")
     curves.grid(alpha=0.25)
+    low, high = curves.get_ylim()
+    if high < 1000 * low:
+        curves.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    for axis in (curves.xaxis, curves.yaxis):
+        axis.set_major_formatter("{x:,g}")
+        axis.set_minor_formatter(NullFormatter())
 
     labels = [shorten(run.name) for run in comparison.runs]
     parts.set_yticks(range(len(labels)), labels, parse_math=False, usetex=False)
@@ -54,7 +62,12 @@ def draw_comparison(
     # Linear near 0, where a bias may lie, and logarithmic for the runs that are far off.
     reach = max(run.ksd + 2 * max(run.ksd_se, run.bias_se, run.noise_se) for run in comparison.runs)
     if reach > 12 * comparison.best.ksd > 0:
-        parts.set_xscale("symlog", linthresh=10 ** math.ceil(math.log10(comparison.best.ksd)))
+        linear = 10 ** math.floor(math.log10(2 * comparison.best.ksd))
+        parts.set_xscale("symlog", linthresh=linear)
+        decades = math.ceil(math.log10(reach / linear))
+        steps = (1, 3) if decades < 4 else (1,)
+        ticks = [0, *(step * linear * 10**k for k in range(decades + 1) for step in steps)]
+        parts.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     parts.set(xlim=(0, 1.05 * reach or 1), ylim=(len(labels) - 0.5, -0.5))
     parts.set_title("● KSD    □ bias    △ noise", loc="left", fontsize="medium")
     parts.set_xlabel("± 2 standard errors")

@@ -113,9 +113,7 @@ def reweight(
         found = np.split(found, _starts(draws[1])[1:])
         found = found if isinstance(given, list | tuple) else np.stack(found)
     result = from_values(Reweighting, values | {"weights": found})
-    for warning in result.warnings:
-        if warning.code == "too_narrow":
-            warn(warning.message)
+    _warn_if_narrow(result)
     return result
 
 
@@ -141,7 +139,15 @@ def compare(
     first, *others = (_read_run(name, run, settings) for name, run in named)
     calls = [Call(*draws, 0, lambda done, total: None) for draws in others]
     values = compute("compare", "Comparing", first, threads, progress, first_kept_draw, calls)
-    return from_values(Comparison, values)
+    result = from_values(Comparison, values)
+    _warn_if_narrow(result)
+    return result
+
+
+def _warn_if_narrow(result: Reweighting | Comparison) -> None:
+    for warning in result.warnings:
+        if warning.code == "too_narrow":
+            warn(warning.message)
 
 
 def _read_run(name: str, run: Any, settings: Settings | None) -> tuple[RunSpec, list[Chain]]:

@@ -207,16 +207,16 @@ class Run:
         return self._final_report
 
     def report(self) -> Report | None:
-        """The report that `finish` returned or, before that, the server's current one.
+        """The report that `finish` returned if it has no backlog, or else the server's current one.
 
-        None if the server cannot be asked.
+        If the server cannot be asked: what `finish` returned, or None.
         """
-        if self._final_report is not None:
+        if self._final_report is not None and not self._final_report.backlog:
             return self._final_report
         try:
             return self._client.report(self.name)
         except MonitorError:
-            return None
+            return self._final_report
 
     def __enter__(self) -> Self:
         return self

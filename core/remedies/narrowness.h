@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "core/frame/frame.h"
+#include "core/remedies/kept_run.h"
+
+namespace ksdmon::core {
+
+struct Narrowness {
+  std::string what;  // All parameters, or a combination.
+  double share = 0;  // Its variance, over what the scores imply.
+};
+
+// Finds where that share is below `least_share`, beyond the chance of so many `effective_draws`.
+// The weights are the kept draws', and add up to 1. It holds a copy of the draws that have one.
+std::optional<Narrowness> find_narrowness(const KeptRun& run, const Frame& frame,
+                                          std::span<const double> weights, double effective_draws,
+                                          double least_share);
+
+}  // namespace ksdmon::core

@@ -40,8 +40,8 @@ class Backend {
   [[nodiscard]] virtual double nanoseconds_per_pair() const = 0;
 };
 
-// Sums in float64 on the processor's vector units.
-std::unique_ptr<Backend> double_backend(const SteinKernel& kernel, bool with_linear_term);
+// Sums on the processor's vector units, in the kernel's precision, and adds up in float64.
+std::unique_ptr<Backend> vector_backend(const SteinKernel& kernel, bool with_linear_term);
 
 // Its limit on a draw's sqrt(k_p(x, x)), which also holds for sums of features.
 inline constexpr double max_amplitude = 1e110;

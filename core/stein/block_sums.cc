@@ -61,7 +61,7 @@ BlockSums::BlockSums(const SteinKernel& kernel, bool sketch, std::size_t blocks,
                            own.apart ? fourier_features(kernel, own.frequencies) : nullptr, blocks,
                            chains);
   } else {
-    pairs_.emplace(double_backend(kernel, plan.linear_by_pairs), blocks, chains);
+    pairs_.emplace(vector_backend(kernel, plan.linear_by_pairs), blocks, chains);
   }
   if (plan.linear_width > 0) {
     features_.emplace_back(linear_features(kernel, plan.linear_width),

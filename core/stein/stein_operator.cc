@@ -36,7 +36,7 @@ std::size_t place_of_least(std::span<const double> values) {
 SteinOperator::SteinOperator(const SteinKernel& kernel)
     : kernel_(kernel),
       page_size_(page_size_for(kernel)),
-      backend_(kernel.has_matrices() ? double_backend(kernel, kernel.has_linear_term()) : nullptr) {
+      backend_(kernel.has_matrices() ? vector_backend(kernel, kernel.has_linear_term()) : nullptr) {
 }
 
 void SteinOperator::append(const DrawBatch& draws) {

@@ -55,9 +55,9 @@ struct Tile {
   std::vector<double> sums;
 };
 
-class DoubleBackend final : public Backend {
+class VectorBackend final : public Backend {
  public:
-  DoubleBackend(const SteinKernel& kernel, bool with_linear_term)
+  VectorBackend(const SteinKernel& kernel, bool with_linear_term)
       : kernel_(kernel),
         format_(kernel, with_linear_term),
         nanoseconds_per_pair_(pair_cost(kernel)),
@@ -210,8 +210,8 @@ class DoubleBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> double_backend(const SteinKernel& kernel, bool with_linear_term) {
-  return std::make_unique<DoubleBackend>(kernel, with_linear_term);
+std::unique_ptr<Backend> vector_backend(const SteinKernel& kernel, bool with_linear_term) {
+  return std::make_unique<VectorBackend>(kernel, with_linear_term);
 }
 
 }  // namespace ksdmon::core

@@ -91,8 +91,7 @@ double stop_delay(const Client& client, const std::string& name, std::uint64_t l
   return delay;
 }
 
-void measure(const Client& client, const std::string& what, std::uint64_t size,
-             std::size_t runs) {
+void measure(const Client& client, const std::string& what, std::uint64_t size, std::size_t runs) {
   if (what == "rate") {
     rates(client, size);
   } else if (what == "long") {

@@ -26,7 +26,7 @@ double feature_cost(const FeatureMap& map) { return 50 + (0.3 * static_cast<doub
 Points sorted_by_block(const Points& points) {
   std::vector<std::size_t> order(points.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return points.bins[i].block; });
+  std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(points.bins[i].block, i); });
   const auto gathered = [&]<typename T>(const std::vector<T>& rows) {
     std::vector<T> sorted;
     sorted.reserve(rows.size());

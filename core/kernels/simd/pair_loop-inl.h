@@ -171,8 +171,8 @@ class PairLoop {
       const Bin bin = strip.bins[column];
       const Stretch stretch = stretches_[column];
       V totals[panel_vectors];
-      for (std::size_t v = 0; v < panel_vectors; ++v) {
-        totals[v] = splat<T>(0);
+      for (V& total : totals) {
+        total = splat<T>(0);
       }
       for (; column < stretch.end; ++column) {
         const V weight = splat<T>(heads_[RecordFormat::weight][column]);

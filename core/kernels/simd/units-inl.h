@@ -93,7 +93,7 @@ class Units {
     const std::size_t size = 2 * kernel_.dimension;
     if constexpr (!converts) {
       std::copy_n(body, size, to);
-    } else if (size < lanes) {
+    } else if (size < lanes) {  // NOLINT(bugprone-branch-clone): alike only with two lanes.
       convert(hn::CappedTag<double, 2>(), body, size, to);
     } else {
       convert(Doubles(), body, size, to);

@@ -26,20 +26,23 @@ class Columns {
     // Relative to one draw, so that a constant column has a variance of exactly 0.
     const auto heaviest = std::max_element(shares.begin(), shares.end()) - shares.begin();
     const double* origin = &values[static_cast<std::size_t>(heaviest) * d_];
-    for (std::size_t i = 0; i < shares.size(); ++i) {
-      for (std::size_t j = 0; j < d_; ++j) {
-        mean[j] += shares[i] * (values[(i * d_) + j] - origin[j]);
-      }
-    }
+    const auto add_up = [&](const double* from, double* sums, const auto& term) {
+      const std::size_t d = d_;
+      vectorised([&] {
+        for (std::size_t i = 0; i < shares.size(); ++i) {
+          const double share = shares[i];
+          for (std::size_t j = 0; j < d; ++j) {
+            sums[j] += term(share, values[(i * d) + j] - from[j]);
+          }
+        }
+      });
+    };
+    add_up(origin, mean.data(), std::multiplies<>());
     for (std::size_t j = 0; j < d_; ++j) {
       mean[j] += origin[j];
     }
-    for (std::size_t i = 0; i < shares.size(); ++i) {
-      for (std::size_t j = 0; j < d_; ++j) {
-        const double deviation = values[(i * d_) + j] - mean[j];
-        variance[j] += shares[i] * deviation * deviation;
-      }
-    }
+    add_up(mean.data(), variance.data(),
+           [](double share, double deviation) { return share * deviation * deviation; });
   }
 
   // Of the columns times scale^power, plus a ridge.

@@ -55,7 +55,8 @@ struct PairTable {
   double* of_chain(std::size_t chain) { return &sums[(blocks + chain) * stride]; }
 };
 
-std::vector<double> pack_records(const SteinKernel& kernel, const RecordFormat& format,
-                                 const Points& points);
+// Adds point i to the end of `records`.
+void append_record(const SteinKernel& kernel, const RecordFormat& format, const Points& points,
+                   std::size_t i, std::vector<double>& records);
 
 }  // namespace ksdmon::core

@@ -23,8 +23,12 @@ class DeviationSums {
   DeviationSums(const Cells& cells, const Grouping& of_cells, double weight, std::size_t first)
       : width(std::min(quantities_at_once, cells.width - first)) {
     vectorised([&] {
-      for (const double* sums : cells.sums) {
-        add_to_means(sums != nullptr ? sums + first : zeros.data());
+      const auto row = [&](std::size_t cell) {
+        const bool exists = cell < cells.sums.size() && cells.sums[cell] != nullptr;
+        return exists ? cells.sums[cell] + first : zeros.data();
+      };
+      for (std::size_t cell = 0; cell < cells.sums.size(); ++cell) {
+        add_to_means(row(cell), row(cell + 2));
       }
       for (std::size_t k = 0; k < width; ++k) {
         means[k] /= weight;
@@ -44,7 +48,11 @@ class DeviationSums {
  private:
   static constexpr Row zeros{};
 
-  void add_to_means(const double* own) {
+  // The cells lie far apart, where the processor does not foresee the next.
+  void add_to_means(const double* own, const double* later) {
+    for (std::size_t k = 0; k < width; k += 8) {
+      __builtin_prefetch(later + k);
+    }
     for (std::size_t k = 0; k < width; ++k) {
       means[k] += own[k];
     }

@@ -40,9 +40,9 @@ ParameterMoments parameter_moments(const BatchMean* of) {
                              effective_size(variance_from(square, of[Moment::u_fourth]), square))};
 }
 
-Estimate pooled_variance_identity(const Cells& cells) {
+Estimate pooled_variance_identity(const Cells& cells, std::size_t parameters) {
   const std::size_t d = cells.width / Moment::count;
-  const std::vector<double> shares(d, 1 / static_cast<double>(d));
+  const std::vector<double> shares(parameters, 1 / static_cast<double>(parameters));
   std::vector<double> averages(cells.sums.size());
   Cells pooled{.groups = cells.groups, .width = 1, .weights = cells.weights};
   for (std::size_t cell = 0; cell < averages.size(); ++cell) {
@@ -79,15 +79,23 @@ void add_moments(double w, const double* u, const double* t, std::size_t d, doub
   });
 }
 
-Moments moments_of(const Cells& cells) {
+Moments moments_of(const Cells& cells, std::size_t most_parameters) {
   const std::size_t d = cells.width / Moment::count;
-  const std::vector<BatchMean> means = batch_means(cells);
-  Moments moments{.pooled_variance = pooled_variance_identity(cells)};
-  moments.parameters.reserve(d);
-  for (std::size_t j = 0; j < d; ++j) {
+  Cells row = cells;
+  row.width = std::min(d, most_parameters);
+  std::array<std::vector<BatchMean>, Moment::count> means;
+  for (std::size_t which = 0; which < means.size(); ++which) {
+    std::ranges::transform(cells.sums, row.sums.begin(), [&](const double* sums) {
+      return sums == nullptr ? nullptr : sums + (which * d);
+    });
+    means[which] = batch_means(row);
+  }
+  Moments moments{.pooled_variance = pooled_variance_identity(cells, row.width)};
+  moments.parameters.reserve(row.width);
+  for (std::size_t j = 0; j < row.width; ++j) {
     std::array<BatchMean, Moment::count> own;
     for (std::size_t which = 0; which < own.size(); ++which) {
-      own[which] = means[(which * d) + j];
+      own[which] = means[which][j];
     }
     moments.parameters.push_back(parameter_moments(own.data()));
   }

@@ -35,7 +35,7 @@ struct Moments {
   Estimate pooled_variance;  // The average over the parameters of mean ut - 1.
 };
 
-// The cells hold what add_moments() sums.
-Moments moments_of(const Cells& cells);
+// Of the first parameters. The cells hold what add_moments() sums.
+Moments moments_of(const Cells& cells, std::size_t most_parameters);
 
 }  // namespace ksdmon::core

@@ -52,8 +52,10 @@ void SteinOperator::append(const DrawBatch& draws) {
     backend_->append(points);
   } else {
     const std::size_t width = format_of(kernel_).width;
-    const std::vector<double> records = pack_records(kernel_, format_of(kernel_), points);
+    std::vector<double> record;
     for (std::size_t i = 0; i < draws.count; ++i) {
+      record.clear();
+      append_record(kernel_, format_of(kernel_), points, i, record);
       const std::size_t place = (size() + i) % page_size_;
       if (place == 0) {
         pages_.emplace_back().reserve(page_size_ / points_per_panel * width);
@@ -61,8 +63,7 @@ void SteinOperator::append(const DrawBatch& draws) {
       PointPage& page = pages_.back();
       page.resize(((place / points_per_panel) + 1) * width);
       for (std::size_t field = 0; field < width; ++field) {
-        page[page.size() - width + field].values[place % points_per_panel] =
-            records[(i * width) + field];
+        page[page.size() - width + field].values[place % points_per_panel] = record[field];
       }
     }
   }

@@ -39,9 +39,11 @@ double pair_cost(const SteinKernel& kernel) {
 // A page against a tile of rows is a task of some milliseconds, and long enough to be worth packing
 // the rows for. It spans at most 128 MiB, which take memory only as it fills.
 std::size_t points_per_page(double nanoseconds_per_pair, const RecordFormat& format) {
-  const double points = std::clamp(15'000 / nanoseconds_per_pair, 512.0, 4096.0);
-  return std::clamp<std::size_t>((1 << 24) / format.width, 1,
-                                 static_cast<std::size_t>(points) / 32 * 32);
+  const auto wanted =
+      static_cast<std::size_t>(std::clamp(15'000 / nanoseconds_per_pair, 576.0, 4096.0));
+  const std::size_t points = std::clamp<std::size_t>((1 << 24) / format.width, 1, wanted);
+  const std::size_t rows = 2 * rows_per_tile;  // A page's end cuts them short.
+  return points < rows ? points : points / rows * rows;
 }
 
 // A task: some new points against some earlier ones, or against themselves.
@@ -67,7 +69,13 @@ class VectorBackend final : public Backend {
   [[nodiscard]] double nanoseconds_per_pair() const override { return nanoseconds_per_pair_; }
 
   void append(const Points& points) override {
-    store({pack_records(kernel_, format_, points).data(), points.bins.data(), points.size()});
+    for (std::size_t i = 0; i < points.size(); ++i, ++points_) {
+      if (points_ % page_size_ == 0) {
+        pages_.emplace_back().records.reserve(page_size_ * format_.width);
+      }
+      append_record(kernel_, format_, points, i, pages_.back().records);
+      pages_.back().bins.push_back(points.bins[i]);
+    }
   }
 
   void scale_weights(double factor) override {
@@ -80,30 +88,25 @@ class VectorBackend final : public Backend {
 
   void add(const Points& points, std::size_t blocks, std::size_t chains, ThreadPool& pool,
            const TakeSums& take) override {
-    const std::vector<double> records = pack_records(kernel_, format_, points);
-    const auto part = [&](std::size_t first, std::size_t end) {
-      return RecordSpan{records.data() + (first * format_.width), points.bins.data() + first,
-                        end - first};
-    };
+    std::size_t first = points_;
+    append(points);
     std::vector<Tile> tiles;
-    // Two tiles of rows at once, so that each column is fetched and packed half as often.
-    for (std::size_t first = 0; first < points.size(); first += 2 * rows_per_tile) {
-      const std::size_t end = std::min(first + (2 * rows_per_tile), points.size());
-      for (const Page& page : pages_) {
-        tiles.push_back(
-            {part(first, end), {page.records.data(), page.bins.data(), page.bins.size()}});
-      }
+    while (first < points_) {
+      // Two tiles of rows at once, so that each column is fetched and packed half as often.
+      const RecordSpan rows = stored(first, 2 * rows_per_tile);
       for (std::size_t column = 0; column < first; column += page_size_) {
-        tiles.push_back({part(first, end), part(column, std::min(column + page_size_, first))});
+        tiles.push_back({rows, stored(column, first - column)});
       }
-      const std::size_t middle = std::min(first + rows_per_tile, end);
-      tiles.push_back({part(first, middle), part(first, middle), 0.5});
-      if (middle < end) {
-        tiles.push_back({part(middle, end), part(first, middle)});
-        tiles.push_back({part(middle, end), part(middle, end), 0.5});
+      const RecordSpan upper = stored(first, rows_per_tile);
+      tiles.push_back({upper, upper, 0.5});
+      if (upper.count < rows.count) {
+        const RecordSpan lower = stored(first + upper.count, rows_per_tile);
+        tiles.push_back({lower, upper});
+        tiles.push_back({lower, lower, 0.5});
       }
+      first += rows.count;
     }
-    const auto pairs = static_cast<double>(points.size() * (points_ + points.size()));
+    const auto pairs = static_cast<double>(points.size() * points_);
     parallel_if_long(pool, tiles.size(), pairs * nanoseconds_per_pair_,
                      [&](std::size_t index) { sum_tile(tiles[index], blocks, chains); });
     for (const Tile& tile : tiles) {
@@ -112,7 +115,6 @@ class VectorBackend final : public Backend {
         take(tile.row_bins[k], {sums, blocks}, sums[blocks]);
       }
     }
-    store(part(0, points.size()));
   }
 
   void multiply(std::size_t first, std::span<const double> v, std::span<double> out,
@@ -185,18 +187,6 @@ class VectorBackend final : public Backend {
         tile.sums[start + block] = inner_product(stretch, table.of_block(block) + first);
       }
       tile.sums.back() = inner_product(stretch, table.of_chain(bin.chain) + first);
-    }
-  }
-
-  void store(RecordSpan span) {
-    for (std::size_t i = 0; i < span.count; ++i, ++points_) {
-      if (points_ % page_size_ == 0) {
-        pages_.emplace_back().records.reserve(page_size_ * format_.width);
-      }
-      const double* record = span.records + (i * format_.width);
-      Page& page = pages_.back();
-      page.records.insert(page.records.end(), record, record + format_.width);
-      page.bins.push_back(span.bins[i]);
     }
   }
 

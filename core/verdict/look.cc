@@ -114,6 +114,21 @@ void add_ksd(const EpochSums& sums, std::size_t first_slot, const Cells& cells, 
   look.relative_bias = {bias.value / unit, bias.error / unit};
 }
 
+void add_parameters(const Cells& cells, double ends_below, Look& look) {
+  const auto take = [&](std::size_t count) {
+    look.moments = moments_of(cells, count);
+    const std::vector<ParameterMoments>& all = look.moments.parameters;
+    const auto slowest = std::ranges::min_element(all, {}, &ParameterMoments::mixing_ess);
+    look.slowest = static_cast<std::size_t>(slowest - all.begin());
+    return slowest->mixing_ess;
+  };
+  constexpr std::size_t few = 512;
+  const std::size_t d = cells.width / Moment::count;
+  if (ends_below == 0 || d < 2 * few || take(few) >= ends_below) {
+    take(d);
+  }
+}
+
 std::size_t slots_within(const BlockLayout& layout, std::uint64_t draws) {
   return draws == 0 ? 0 : layout.slot_of(draws - 1) + 1;
 }
@@ -121,7 +136,7 @@ std::size_t slots_within(const BlockLayout& layout, std::uint64_t draws) {
 }  // namespace
 
 std::optional<Look> take_look(const EpochSums& sums, std::vector<std::uint64_t> lengths,
-                              std::optional<std::uint64_t> first_kept_draw) {
+                              std::optional<std::uint64_t> first_kept_draw, double ends_below) {
   const BlockLayout& layout = sums.layout();
   const std::uint64_t n = shortest_of(lengths);
   const std::size_t end_slot = slots_within(layout, std::ranges::max(lengths));
@@ -149,10 +164,7 @@ std::optional<Look> take_look(const EpochSums& sums, std::vector<std::uint64_t> 
   look.kept_draws = kept.draws;
   look.draws_by_weight = kept.effective_draws();
   add_ksd(sums, first_slot, cells, look);
-  look.moments = moments_of(cells);
-  const std::vector<ParameterMoments>& parameters = look.moments.parameters;
-  look.slowest = static_cast<std::size_t>(
-      std::ranges::min_element(parameters, {}, &ParameterMoments::mixing_ess) - parameters.begin());
+  add_parameters(cells, ends_below, look);
   return look;
 }
 

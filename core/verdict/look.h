@@ -28,9 +28,10 @@ struct Look {
 };
 
 // The sums are framed, and `lengths` are all one of their looks, or all that they hold. The burn-in
-// is found unless it is given. Empty if the draws have no weight.
+// is found unless it is given. Empty if the draws have no weight. If one of the first few hundred
+// parameters has a mixing ESS below `ends_below`, `moments` leaves out the others.
 std::optional<Look> take_look(const EpochSums& sums, std::vector<std::uint64_t> lengths,
-                              std::optional<std::uint64_t> first_kept_draw = std::nullopt);
+                              std::optional<std::uint64_t> first_kept_draw, double ends_below);
 
 // A parameter whose mean over some block after the first `judged` draws of each chain is more than
 // five standard deviations from its mean over those.

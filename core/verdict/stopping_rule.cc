@@ -146,7 +146,10 @@ Outcome blocked_by(Notice blocker) {
 
 Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& sums,
                 const Question& question) {
-  const std::optional<Look> look = take_look(sums, question.lengths, question.first_kept_draw);
+  // One parameter that has not mixed is enough to end a passing look.
+  const std::optional<Look> look =
+      take_look(sums, question.lengths, question.first_kept_draw,
+                question.is_passing ? target_mixing_ess(spec.settings) : 0);
   if (!look) {
     Judgement none{.outcome = blocked_by({"no_weight", say::no_weight()})};
     none.outcome.last_look = shortest_of(question.lengths);

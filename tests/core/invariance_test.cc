@@ -112,6 +112,24 @@ TEST(Invariance, ThreadsLeaveEveryBitAlone) {
   EXPECT_EQ(rig.report(), evaluate(chains));
 }
 
+// Overtaken looks of so many parameters may read only some, and the steps straddle pages.
+TEST(Invariance, AWideRunEndsAlikeWhetherOrNotItsLooksAreOvertaken) {
+  constexpr std::size_t length = 170;
+  const Chains chains = normal_chains(4, length, 1030);
+  Rig live(spec_for(chains, {}));
+  for (std::size_t first = 0; first < length; first += 5) {
+    for (std::size_t chain = 0; chain < chains.size(); ++chain) {
+      live.push(chain, slice(chains[chain], first, 5));
+    }
+    live.monitor.catch_up();
+  }
+  const Report at_once = evaluate(chains);
+  EXPECT_EQ(at_once.verdict, Verdict::converged);
+  EXPECT_EQ(at_once.decided_at, live.report().decided_at);
+  EXPECT_CLOSE(*at_once.mixing_ess, *live.report().mixing_ess, 1e-9);
+  EXPECT_CLOSE(*at_once.ksd, *live.report().ksd, 1e-9);
+}
+
 TEST(Invariance, AChainsKsdIsThatOfItsDrawsAlone) {
   const Chains chains = normal_chains(20, 70, 3);
   const Settings settings{.scale = Scale::none};

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
+#include <span>
 
 #include "client/cli/readers/tables/numbers.h"
 
@@ -28,9 +30,13 @@ bool is_summary_label(std::string_view text) {
   return !text.empty() && text.front() > '9' && std::ranges::count(labels, lower_case(text)) > 0;
 }
 
-void append(Table& table, const Columns& columns, std::vector<double>& values, double sign = 1) {
-  for (const std::size_t column : columns) {
-    values.push_back(sign * table.number(column));
+void append(Table& table, const Columns& columns, std::vector<double>& values,
+            bool negated = false) {
+  values.resize(values.size() + columns.size());
+  const std::span<double> row = std::span(values).last(columns.size());
+  table.numbers(columns, row.data());
+  if (negated) {
+    std::ranges::transform(row, row.begin(), std::negate<>());
   }
 }
 
@@ -143,8 +149,7 @@ void DrawReader::check_labels(Entry& entry) {
 
 void DrawReader::append_draw(DrawBatch& batch) {
   append(draws_, plan_.positions, batch.positions);
-  append(scores_ != nullptr ? *scores_ : draws_, plan_.scores, batch.scores,
-         plan_.from_cmdstan ? -1 : 1);
+  append(scores_ != nullptr ? *scores_ : draws_, plan_.scores, batch.scores, plan_.from_cmdstan);
   append(draws_, plan_.diffusion, batch.diffusion);
   append(draws_, plan_.diffusion_divergence, batch.diffusion_divergence);
   if (plan_.weight) {

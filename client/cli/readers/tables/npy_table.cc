@@ -15,8 +15,12 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+bool is_plain_double(const NpyField& field) {
+  return field.kind == 'f' && field.size == 8 && !field.big_endian;
+}
+
 double decode(const NpyField& field, const char* item) {
-  if (field.kind == 'f' && field.size == 8 && !field.big_endian) {
+  if (is_plain_double(field)) {
     double value = 0;
     std::memcpy(&value, item + field.offset, sizeof value);
     return value;
@@ -70,6 +74,17 @@ class NpyTable final : public Table {
 
   double number(std::size_t column) override {
     return value(header_.fortran_order ? rows_read_ - 1 : 0, column);
+  }
+
+  void numbers(std::span<const std::size_t> columns, double* to) override {
+    if (header_.structured || header_.fortran_order || !is_plain_double(header_.fields.front())) {
+      Table::numbers(columns, to);
+      return;
+    }
+    const char* row = data_.data();
+    for (const std::size_t column : columns) {
+      std::memcpy(to++, row + (column * sizeof(double)), sizeof(double));
+    }
   }
 
   std::string_view text(std::size_t column) override {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -56,6 +57,11 @@ class Table {
   virtual double number(std::size_t column) = 0;
   virtual std::string_view text(std::size_t column) = 0;
   [[nodiscard]] virtual std::uint64_t line() const = 0;
+  virtual void numbers(std::span<const std::size_t> columns, double* to) {
+    for (const std::size_t column : columns) {
+      *to++ = number(column);
+    }
+  }
 
   // Whether the rows read so far are followed by CmdStan's closing comment.
   [[nodiscard]] virtual bool saw_footer() const { return false; }

@@ -78,6 +78,9 @@ using PairSum = VectorOf<T>[linear ? 4 : 3];
 // The sums over coordinates of one panel with one strip, by column and vector.
 template <typename T, bool linear>
 struct StripSums {
+  // GCC compiles an implicit constructor without the target, and then cannot inline NEON's vectors.
+  HWY_INLINE StripSums() {}
+
   template <typename Base>
   HWY_INLINE void keep(const Base& base, std::size_t column, std::size_t v,
                        const PairSum<T, linear>& sum) {

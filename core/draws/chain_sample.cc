@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/draws/draw_order.h"
 #include "core/draws/window.h"
 
 namespace ksdmon::core {
@@ -12,12 +13,13 @@ Sampling rough_sampling(const RunSpec& spec) {
   return {draws, usual_stretches(draws)};
 }
 
-Sampling fine_sampling(const RunSpec& spec) {
-  const auto wanted =
-      static_cast<std::size_t>(std::clamp(10 * spec.settings.target_ess, 4096.0, 65536.0));
-  const std::size_t in_all = std::clamp<std::size_t>((1 << 21) / spec.dimension, 512, wanted);
-  const std::size_t draws = std::max<std::size_t>(in_all / spec.chains, 32);
-  return {draws, in_all <= 1024 ? draws : draws / 4};
+Sampling fine_sampling(const RunSpec& spec, double worth) {
+  const double target = spec.settings.target_ess;
+  const double wanted = std::clamp(20 * target, 8192.0, 65536.0) / std::max(worth, 1.0 / 32);
+  const std::size_t in_all =
+      std::clamp<std::size_t>((1 << 21) / spec.dimension, 768, static_cast<std::size_t>(wanted));
+  const std::size_t draws = std::max<std::size_t>(in_all / spec.chains, 8);
+  return {draws, in_all <= 1024 ? draws / 2 : draws / 4};
 }
 
 ChainSample sample_chains(const DrawSource& source, const std::vector<std::uint64_t>& lengths,
@@ -25,7 +27,7 @@ ChainSample sample_chains(const DrawSource& source, const std::vector<std::uint6
   ChainSample sample;
   for (std::size_t chain = 0; chain < lengths.size(); ++chain) {
     const std::uint64_t end = lengths[chain];
-    if (end >= least_inspected_length) {
+    if (end >= std::min(least_inspected_length, first_look(lengths.size()))) {
       const std::uint64_t first = std::min(burn_in, end / 2);
       sample.push_back({.chain = chain, .length = end, .span = end - first});
       read_window(source, chain, first, end, sampling.draws_per_chain, sampling.stretches,

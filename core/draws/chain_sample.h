@@ -12,7 +12,7 @@
 
 namespace ksdmon::core {
 
-// Chains shorter than this are not inspected.
+// Chains shorter than this are not inspected, unless they are very many.
 inline constexpr std::uint64_t least_inspected_length = 16;
 
 struct ChainWindow {
@@ -33,7 +33,8 @@ struct Sampling {
 // Long stretches, which are quick to read and show each step.
 Sampling rough_sampling(const RunSpec& spec);
 // Short ones, which keep most of a slow run's information.
-Sampling fine_sampling(const RunSpec& spec);
+// It takes more where a draw is `worth` less than 1.
+Sampling fine_sampling(const RunSpec& spec, double worth = 1);
 
 // From each chain's first lengths[c] draws, without the burn-in, but with at least half of them.
 ChainSample sample_chains(const DrawSource& source, const std::vector<std::uint64_t>& lengths,

@@ -1,6 +1,7 @@
 #include "core/draws/window.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -49,6 +50,22 @@ bool has_moved(const DrawBatch& draws, std::size_t draw) {
   const std::size_t d = draws.positions.size() / draws.count;
   const double* position = &draws.positions[draw * d];
   return draw == 0 || !std::equal(position, position + d, position - d);
+}
+
+// Each number is mixed on its own, so that none waits for the one before.
+std::size_t hash_of(const DrawBatch& draws, std::size_t draw) {
+  const std::size_t d = draws.positions.size() / draws.count;
+  const auto mix = [](const double* values, std::size_t count) {
+    std::uint64_t sum = 0;
+    for (std::size_t j = 0; j < count; ++j) {
+      const auto bits = std::bit_cast<std::uint64_t>(values[j]) + j;
+      const std::uint64_t mixed = (bits ^ (bits >> 32U)) * 0x9E3779B97F4A7C15U;
+      sum += mixed ^ (mixed >> 29U);
+    }
+    return sum;
+  };
+  return mix(&draws.positions[draw * d], d) +
+         (31 * mix(&draws.scores[draw * d], std::min<std::size_t>(d, 4)));
 }
 
 }  // namespace ksdmon::core

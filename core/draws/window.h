@@ -26,4 +26,7 @@ std::vector<double> shares_of(std::vector<double> log_weights);
 // Whether a draw's position differs from the one before it. The first draw's does.
 bool has_moved(const DrawBatch& draws, std::size_t draw);
 
+// The same for copies of a draw. Its first scores tell rounded draws apart.
+std::size_t hash_of(const DrawBatch& draws, std::size_t draw);
+
 }  // namespace ksdmon::core

@@ -7,10 +7,10 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/draws/draw_order.h"
+
 namespace ksdmon::core {
 
-// Every chain has this many draws before the frame is fixed and the rule first looks.
-inline constexpr std::uint64_t first_look = 64;
 // More chains than this share the blocks of the Gram matrix.
 inline constexpr std::size_t max_chain_groups = 16;
 
@@ -34,7 +34,8 @@ class BlockLayout {
   // For n0 ... 2 n0 draws per chain: 64 slots of n0 / 32 draws, and one for the draws beyond.
   // Walkers that interact are one group, since only time separates them.
   static BlockLayout framed(const RunSpec& spec, std::uint64_t n0) {
-    return {spec.settings.ensemble ? 1 : std::min(spec.chains, max_chain_groups), 65, n0 / 32};
+    return {spec.settings.ensemble ? 1 : std::min(spec.chains, max_chain_groups), 65,
+            std::max<std::uint64_t>(n0 / 32, 1)};
   }
 
   // A slot from each look to the next, up to 2^40 draws, so it never needs a rebuild.

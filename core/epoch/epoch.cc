@@ -25,7 +25,7 @@ bool is_sketched(const RunSpec& spec, std::uint64_t draws) {
 
 bool is_look_sketched(const RunSpec& spec, std::uint64_t length) {
   const bool crowded = spec.chains > max_chain_groups && !spec.settings.max_ksd &&
-                       is_sketched(spec, 4 * first_look * spec.chains);
+                       is_sketched(spec, 4 * usual_first_look * spec.chains);
   return crowded || is_sketched(spec, length * spec.chains);
 }
 
@@ -34,7 +34,7 @@ Epoch Epoch::of(const RunSpec& spec, const std::vector<std::uint64_t>& lengths) 
   if (spec.settings.scale == Scale::none) {
     return epoch;
   }
-  if (shortest_of(lengths) >= first_look) {
+  if (shortest_of(lengths) >= first_look(spec.chains)) {
     epoch.kind = Kind::framed;
     epoch.n0 = std::bit_floor(shortest_of(lengths));
     return epoch;

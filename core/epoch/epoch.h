@@ -42,8 +42,9 @@ struct Epoch {
 // Whether a run of this many draws in all has left exact sums.
 bool is_sketched(const RunSpec& spec, std::uint64_t draws);
 
-// Whether the look at `length` draws a chain is taken on a sketch. With so many chains that the
-// first look is a quarter of `exact_draws`, all are: exact sums would serve few looks, and slowly.
+// Whether the look at `length` draws a chain is taken on a sketch. With so many chains that 64
+// draws of each are a quarter of `exact_draws`, all are: exact sums would serve few looks, and
+// slowly.
 bool is_look_sketched(const RunSpec& spec, std::uint64_t length);
 
 std::uint64_t total_of(const std::vector<std::uint64_t>& lengths);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/draws/chain_sample.h"
+#include "core/draws/columns.h"
 #include "core/epoch/epoch_sums.h"
 #include "core/monitor.h"
 
@@ -10,8 +11,9 @@ std::uint64_t memory_bound(const RunSpec& spec, std::uint64_t draws) {
   const SteinKernel kernel(spec);
   const std::uint64_t d = spec.dimension;
   const bool scaled = spec.settings.scale != Scale::none;
+  const std::uint64_t first = first_look(spec.chains);
   const std::size_t blocks =
-      Epoch{.kind = scaled ? Epoch::Kind::framed : Epoch::Kind::unscaled, .n0 = first_look}
+      Epoch{.kind = scaled ? Epoch::Kind::framed : Epoch::Kind::unscaled, .n0 = usual_first_look}
           .layout(spec)
           .blocks();
 
@@ -22,7 +24,7 @@ std::uint64_t memory_bound(const RunSpec& spec, std::uint64_t draws) {
   };
   std::uint64_t bytes = sums(false, is_sketched(spec, draws) ? spec.settings.exact_draws : draws);
   if (is_sketched(spec, draws) ||
-      (scaled && draws >= first_look * spec.chains && is_look_sketched(spec, first_look))) {
+      (scaled && draws >= first * spec.chains && is_look_sketched(spec, first))) {
     bytes += sums(true, draws);
   }
 
@@ -32,9 +34,12 @@ std::uint64_t memory_bound(const RunSpec& spec, std::uint64_t draws) {
   std::uint64_t numbers = (2 * window * ((2 * d) + diffusion_width(spec) + 4)) + (32 * spec.chains);
   if (scaled) {
     numbers += std::min<std::uint64_t>(blocks, draws) * Moment::count * d;
-    // A sample in the frame, beside the raw one.
+    // The sample that is searched, in each half's coordinates, and the columns that are ranked.
+    const double worth = spec.settings.unordered || spec.chains >= many_chains ? 0 : 1;
     numbers +=
-        6 * d * std::min<std::uint64_t>(draws, spec.chains * fine_sampling(spec).draws_per_chain);
+        ((12 * d) + 160) *
+        std::min<std::uint64_t>(draws, spec.chains * fine_sampling(spec, worth).draws_per_chain);
+    numbers += std::min(draws * d, column_numbers) + (16 * std::min<std::uint64_t>(draws, 1 << 20));
     numbers += d <= max_dense_dimension && draws > 2 * d ? 14 * d * d : 0;
   }
   return bytes + (numbers * sizeof(double));

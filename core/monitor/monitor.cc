@@ -8,15 +8,13 @@
 #include <utility>
 
 #include "core/monitor/state.h"
-#include "core/verdict/criteria.h"
-#include "core/verdict/faults.h"
+#include "core/verdict/rule.h"
 #include "core/verdict/stop_policy.h"
-#include "core/verdict/stopping_rule.h"
 
 namespace ksdmon::core {
 
 const std::vector<std::string_view> warning_codes = [] {
-  std::vector<std::string_view> codes = fault_codes();
+  std::vector<std::string_view> codes = check_warning_codes();
   codes.insert(codes.end(),
                {"missing_chains", "divergences", "not_dissipative", "later_draws_misfit"});
   return codes;
@@ -30,7 +28,8 @@ Monitor::State::State(RunSpec spec, const DrawSource& source, ThreadPool& pool, 
       judging_(judging),
       reporting_(reporting),
       live_warnings_(spec_, source),
-      progress_{.next_look = spec_.settings.scale == Scale::none ? look_after(0) : first_look,
+      progress_{.next_look =
+                    spec_.settings.scale == Scale::none ? look_after(0) : first_look(spec_.chains),
                 .reported = Lengths(spec_.chains),
                 .report = empty_report(spec_)} {}
 
@@ -73,7 +72,7 @@ bool Monitor::State::advance() {
       pending = false;
       if (judging_ == Judging::whole && current.epoch().kind == Epoch::Kind::framed &&
           !report().last_look) {
-        judge_at(current, {.lengths = lengths, .thorough = true, .is_only_look = true});
+        judge_at(current, {.lengths = lengths, .seeks_bias = true, .is_only_look = true});
       }
     }
     enforce_max_draws(lengths);
@@ -124,9 +123,10 @@ void Monitor::State::extend(EpochSums& sums, const Lengths& goal, const Lengths&
 }
 
 void Monitor::State::judge_at(const EpochSums& sums, const Question& question) {
-  Judgement judgement = judge(spec_, source_, sums, question);
+  Judgement judgement = judge(spec_, source_, sums, question, pool_);
   if (judgement.is_brief) {
     judgement.outcome.max_r_hat = report().max_r_hat;
+    judgement.outcome.resolution = report().resolution;
     judgement.outcome.worst_parameters = report().worst_parameters;
   }
   adopt(judgement.outcome);
@@ -142,14 +142,13 @@ void Monitor::State::look(const EpochSums& sums, std::uint64_t shortest) {
   const std::uint64_t n = progress_.next_look;
   Outcome& outcome = progress_.report;
   if (is_judging()) {
-    const bool thorough = n % (4 * look_spacing(n)) == 0;
     const bool next_is_due =
         look_after(n) <= std::min(shortest, settings.max_draws.value_or(shortest));
     // However far the looks lag, each doubling has a full one, and a known fault stays the reason.
-    const bool is_full = (n > first_look && std::has_single_bit(n)) ||
+    const bool is_full = (n > usual_first_look && std::has_single_bit(n)) ||
                          !progress_.look_warnings.empty() || settings.max_ksd;
     judge_at(sums, {.lengths = Lengths(spec_.chains, n),
-                    .thorough = thorough,
+                    .seeks_bias = n % (4 * look_spacing(n)) == 0,
                     .is_passing = next_is_due && !is_full});
   }
   if (settings.max_ksd && limits_apply(settings, outcome) && n >= settings.min_draws) {
@@ -207,7 +206,7 @@ Report empty_report(const RunSpec& spec) {
   static_cast<Outcome&>(report) = unjudged_outcome(spec, std::vector<std::uint64_t>(spec.chains));
   report.run = spec.name;
   report.target_ess = spec.settings.target_ess;
-  report.target_mixing_ess = target_mixing_ess(spec.settings);
+  report.target_mixing_ess = spec.settings.target_ess;
   report.chains.resize(spec.chains);
   return report;
 }

@@ -75,7 +75,7 @@ void Monitor::State::publish_warnings(const EpochSums* sums, const Lengths& leng
   inspected_at_ = is_behind ? inspected_at_ : std::max(inspected_at_, counted);
   if (!is_behind && sums != nullptr && sums->counts() == progress_.reported &&
       judging_ == Judging::at_each_look) {
-    progress_.later_draws.watch(spec_, source_, *sums, shortest_of(lengths), report());
+    progress_.later_draws.watch(spec_, source_, *sums, shortest_of(lengths), report(), pool_);
   }
   std::vector<Notice> warnings =
       live_warnings_.about(progress_.reported, report(), progress_.look_warnings, is_behind);

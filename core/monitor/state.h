@@ -10,9 +10,9 @@
 
 #include "core/epoch/epoch_sums.h"
 #include "core/monitor.h"
-#include "core/verdict/later_draws.h"
-#include "core/verdict/live_warnings.h"
-#include "core/verdict/stopping_rule.h"
+#include "core/monitor/judgement.h"
+#include "core/monitor/later_draws.h"
+#include "core/monitor/live_warnings.h"
 
 namespace ksdmon::core {
 

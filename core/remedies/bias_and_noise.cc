@@ -6,6 +6,7 @@
 #include <numeric>
 #include <vector>
 
+#include "core/draws/window.h"
 #include "core/kernels/points.h"
 #include "core/statistics/batch_means.h"
 #include "core/stein/block_sums.h"
@@ -32,10 +33,12 @@ struct SlotSums {
   std::vector<std::uint64_t> draws;  // By slot.
 };
 
+// Or `by_value`, so that the copies of a draw share a sixteenth, whatever their order.
 SlotSums sum_by_slots(const KeptRun& run, const SteinKernel& kernel, const Frame* frame,
-                      bool sketch, ThreadPool& pool, const Phase& phase) {
-  const std::size_t groups =
-      run.spec.settings.ensemble ? 1 : std::bit_floor(std::min(run.spec.chains, most_chain_groups));
+                      bool sketch, bool by_value, ThreadPool& pool, const Phase& phase) {
+  const std::size_t groups = run.spec.settings.ensemble || by_value
+                                 ? 1
+                                 : std::bit_floor(std::min(run.spec.chains, most_chain_groups));
   SlotSums slots{groups, BlockSums(kernel, sketch, curve_slots * groups, 1),
                  std::vector<double>(curve_slots * groups),
                  std::vector<std::uint64_t>(curve_slots)};
@@ -48,7 +51,8 @@ SlotSums sum_by_slots(const KeptRun& run, const SteinKernel& kernel, const Frame
     const std::span<const double> weights = run.weights(chain, first, batch.count);
     std::vector<Bin> bins(batch.count);
     for (std::size_t i = 0; i < batch.count; ++i) {
-      const std::size_t slot = curve_slot(first + i, lengths[chain]);
+      const std::size_t slot = by_value ? halvings + (hash_of(batch, i) % sixteenths)
+                                        : curve_slot(first + i, lengths[chain]);
       bins[i].block = static_cast<std::uint16_t>((slot * groups) + (chain % groups));
       slots.weights[bins[i].block] += weights[i];
       ++slots.draws[slot];
@@ -136,7 +140,15 @@ Estimate root_of(double square, double error) {
 
 RankedRun bias_and_noise(const KeptRun& run, const SteinKernel& kernel, const Frame* frame,
                          bool sketch, ThreadPool& pool, const Phase& phase) {
-  const SlotSums slots = sum_by_slots(run, kernel, frame, sketch, pool, phase);
+  // Copies in different batches would pass for a bias, and so would sorted draws' trend.
+  const bool by_value = run.spec.settings.unordered || run.repeats().factor > 1.1;
+  const double share = by_value ? 0.5 : 0;
+  const std::vector<CurvePoint> in_order =
+      by_value
+          ? curve_of(sum_by_slots(run, kernel, frame, sketch, false, pool, phase.part(0, share)))
+          : std::vector<CurvePoint>();
+  const SlotSums slots =
+      sum_by_slots(run, kernel, frame, sketch, by_value, pool, phase.part(share, 1));
   Grouping batches(sixteenths, slots.weights.size());
   std::vector<double> weights(sixteenths);
   for (std::size_t block = 0; block < slots.weights.size(); ++block) {
@@ -168,7 +180,7 @@ RankedRun bias_and_noise(const KeptRun& run, const SteinKernel& kernel, const Fr
           .bias_se = bias.error,
           .noise = noise.value,
           .noise_se = noise.error,
-          .curve = curve_of(slots)};
+          .curve = by_value ? in_order : curve_of(slots)};
 }
 
 std::uint64_t bias_and_noise_memory(const SteinKernel& kernel, bool sketch, std::uint64_t draws) {

@@ -13,6 +13,7 @@
 #include "core/epoch/epoch.h"
 #include "core/monitor.h"
 #include "core/validation.h"
+#include "core/verdict/thresholds.h"
 
 namespace ksdmon::core {
 namespace {
@@ -115,6 +116,13 @@ Frame KeptRun::frame() const {
   return Epoch::of(scaled, lengths_).estimate_frame(scaled, *this);
 }
 
+Repeats KeptRun::repeats() const {
+  const std::uint64_t shortest = shortest_of(lengths_);
+  return shortest < 4
+             ? Repeats()
+             : repeats_of(*this, {spec.chains, spec.dimension, 0, shortest}, Order::chains);
+}
+
 RunSpec quick_to_judge(RunSpec spec) {
   if (spec.settings.exact_draws == Settings().exact_draws) {
     spec.settings.exact_draws = 20'000;
@@ -135,11 +143,12 @@ std::vector<Notice> lasting_warnings(const Report& report) {
 bool is_unmixed(const Report& report) {
   // A blocker that is not listed here is taken for a grave one.
   constexpr auto mild = std::to_array<std::string_view>(
-      {"stein_ess", "min_draws", "imprecise", "moment_error", "shape_error", "correlation_error"});
+      {"mixing_ess", "r_hat", "stein_ess", "min_draws", "imprecise", "moment_error", "shape_error",
+       "correlation_error", "dependence_error"});
   if (report.verdict == Verdict::converged || report.verdict == Verdict::biased) {
     return false;
   }
-  return report.mixing_ess.value_or(0) < report.target_mixing_ess ||
+  return report.mixing_ess.value_or(0) < threshold::rough_ess_share * report.target_ess ||
          std::ranges::any_of(
              report.blockers,
              [&](const Notice& blocker) { return std::ranges::count(mild, blocker.code) == 0; });

@@ -12,6 +12,7 @@
 #include "core/draws/draw_source.h"
 #include "core/frame/frame.h"
 #include "core/parallel/thread_pool.h"
+#include "core/statistics/repeats.h"
 
 namespace ksdmon::core {
 
@@ -66,6 +67,9 @@ class KeptRun final : public DrawSource {
 
   // The frame that a report of these draws would have, whatever the run's `scale`.
   [[nodiscard]] Frame frame() const;
+
+  // The dependence that batches of these draws do not show.
+  [[nodiscard]] Repeats repeats() const;
 
   RunSpec spec;
   Report report;

@@ -124,6 +124,16 @@ std::optional<Notice> reason_for_no_errors(const KeptRun& run) {
   return std::nullopt;
 }
 
+void allow_for_repeats(const Repeats& repeats, SummaryRow& row) {
+  const double least = row.raw_sd / std::sqrt(repeats.worth);
+  const double factor =
+      std::max(std::sqrt(repeats.factor), row.raw_mean_se > 0 ? least / *row.raw_mean_se : 1);
+  for (std::optional<double>* error :
+       {&row.mean_se, &row.sd_se, &row.raw_mean_se, &row.raw_sd_se}) {
+    *error = factor * error->value_or(0);
+  }
+}
+
 void add_caveats(const KeptRun& run, PosteriorSummary& summary) {
   const Report& report = run.report;
   if (const std::optional<Notice> reason = reason_for_no_errors(run)) {
@@ -148,7 +158,8 @@ RunSpec with_verdicts(RunSpec spec) {
     spec.settings = {.target_ess = spec.settings.target_ess,
                      .max_divergent_share = spec.settings.max_divergent_share,
                      .ensemble = spec.settings.ensemble,
-                     .noisy_scores = spec.settings.noisy_scores};
+                     .noisy_scores = spec.settings.noisy_scores,
+                     .unordered = spec.settings.unordered};
   }
   return spec;
 }
@@ -177,6 +188,7 @@ PosteriorSummary summarise(const RunSpec& spec, const DrawSource& source,
                            .draws = run.size(),
                            .parameters = std::vector<SummaryRow>(count)};
   add_all_quantiles(run, quantities, pool, phase.part(0.3, 0.4), summary.parameters);
+  const Repeats repeats = run.repeats();
   const std::size_t at_once = ControlVariates::range_size(spec.dimension);
   for (std::size_t done = 0; done < count; done += at_once) {
     const QuantityRange range{quantities, done, std::min(at_once, count - done)};
@@ -188,6 +200,7 @@ PosteriorSummary summarise(const RunSpec& spec, const DrawSource& source,
     pool.parallel_for(range.count, [&](std::size_t k) {
       SummaryRow& row = summary.parameters[done + k];
       add_moments(terms, k, controls.layout(), usable, variance_factor, row);
+      allow_for_repeats(repeats, row);
       row.name =
           quantities != nullptr ? quantities->names[done + k] : parameter_name(spec, done + k);
     });
@@ -202,7 +215,7 @@ std::uint64_t summary_memory(const RunSpec& spec, std::uint64_t draws) {
   const std::uint64_t judging =
       spec.settings.scale == Scale::none ? memory_bound(with_verdicts(spec), draws) : 0;
   return judging + ControlVariates::memory_bound(spec.dimension) +
-         (sizeof(double) * (sorted + (2 * draws))) + (4 * sizeof(SummaryRow) * spec.dimension);
+         (sizeof(double) * (sorted + (6 * draws))) + (4 * sizeof(SummaryRow) * spec.dimension);
 }
 
 }  // namespace ksdmon::core

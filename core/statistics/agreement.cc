@@ -7,7 +7,6 @@
 
 #include "core/statistics/batch_means.h"
 #include "core/statistics/quantile.h"
-#include "core/statistics/rank_diagnostics.h"
 
 namespace ksdmon::core {
 namespace {
@@ -32,10 +31,6 @@ Variances variances_of(std::size_t parts, const auto& part) {
     found.within += part(k).variance / count;
   }
   return found;
-}
-
-Variances of_halves(const Marginals& marginals, std::size_t j) {
-  return variances_of(2 * marginals.chains, [&](std::size_t k) { return marginals.in_half(k, j); });
 }
 
 Variances of_chains(const Marginals& marginals, std::size_t j) {
@@ -109,48 +104,6 @@ double spread_error(const ChainSample& sample, const Marginals& marginals, std::
 
 }  // namespace
 
-RHat largest_split_r_hat(const Marginals& marginals) {
-  const double length =
-      static_cast<double>(marginals.draws) / static_cast<double>(2 * marginals.chains);
-  RHat largest;
-  for (std::size_t j = 0; j < marginals.parameters.size(); ++j) {
-    const double r_hat = std::sqrt((1 - (1 / length)) * (1 + of_halves(marginals, j).ratio()));
-    if (r_hat > largest.value) {
-      largest = {r_hat, j};
-    }
-  }
-  return largest;
-}
-
-std::optional<double> largest_rank_r_hat(const ChainSample& sample, const Marginals& marginals) {
-  const std::size_t d = marginals.parameters.size();
-  std::vector<double> in_spread(d);
-  for (std::size_t j = 0; j < d; ++j) {
-    in_spread[j] = variances_of(2 * marginals.chains, [&](std::size_t k) {
-                     const MeanAndVariance& half = marginals.in_half(k, j);
-                     const double gap = half.mean - marginals.parameters[j].mean;
-                     return MeanAndVariance{std::sqrt(half.variance + (gap * gap)), half.variance};
-                   }).ratio();
-  }
-  const std::size_t length = shortest_window(sample);
-  std::optional<double> largest;
-  std::vector<double> values;
-  for (const std::size_t j :
-       {largest_split_r_hat(marginals).parameter,
-        static_cast<std::size_t>(std::ranges::max_element(in_spread) - in_spread.begin())}) {
-    values.clear();
-    for (const ChainWindow& window : sample) {
-      for (std::size_t i = 0; i < length; ++i) {
-        values.push_back(window.draws.positions[(i * d) + j]);
-      }
-    }
-    if (const double r_hat = rank_r_hat({values, sample.size()}); std::isfinite(r_hat)) {
-      largest = std::max(largest.value_or(0), r_hat);
-    }
-  }
-  return largest;
-}
-
 std::optional<Disagreement> find_disagreement(const ChainSample& sample,
                                               const Marginals& marginals) {
   Disagreement found;
@@ -181,6 +134,9 @@ std::optional<OddChain> find_odd_chain(const ChainSample& sample, const Marginal
   const std::size_t d = marginals.parameters.size();
   const double limit = chance_limit(static_cast<double>(d * sample.size())) + 2.5;
   std::optional<OddChain> odd;
+  if (shortest_window(sample) < least_inspected_length) {
+    return odd;
+  }
   double surest = limit;
   std::vector<std::size_t> order(sample.size());
   std::iota(order.begin(), order.end(), 0);

@@ -10,17 +10,6 @@
 
 namespace ksdmon::core {
 
-struct RHat {
-  double value = 0;
-  std::size_t parameter = 0;
-};
-
-// The largest plain split R-hat.
-RHat largest_split_r_hat(const Marginals& marginals);
-
-// The largest rank-normalised or folded one, among the parameters whose half chains differ most.
-std::optional<double> largest_rank_r_hat(const ChainSample& sample, const Marginals& marginals);
-
 struct Disagreement {
   std::size_t parameter = 0;
   double ratio = 0;  // The deviation of the chains' means over that within a chain.

@@ -12,7 +12,7 @@ namespace ksdmon::core {
 double Autocovariance::at(std::size_t lag) {
   constexpr std::size_t direct_lags = 512;
   double sum = 0;
-  if (lag < direct_lags) {
+  if (lag < direct_lags && all_sums_.empty()) {
     for (std::size_t first = 0; first < centred_.size(); first += length_) {
       sum += inner_product(centred_.subspan(first, length_ - lag), &centred_[first + lag]);
     }

@@ -123,34 +123,6 @@ double effective_size(double variance, const BatchMean& mean) {
   return size > 0 ? std::min(size, 1e18) : 0;
 }
 
-Estimate cross_batch_mean(const GroupGram& gram, std::span<const double> weights) {
-  const std::size_t count = weights.size();
-  const double weight = std::accumulate(weights.begin(), weights.end(), 0.0);
-  std::vector<double> rows(count);
-  std::vector<double> pairs(count);
-  for (std::size_t a = 0; a < count; ++a) {
-    for (std::size_t b = 0; b < count; ++b) {
-      rows[a] += a == b ? 0 : gram(a, b);
-    }
-    pairs[a] = weights[a] * (weight - weights[a]);
-  }
-  const double all_rows = std::accumulate(rows.begin(), rows.end(), 0.0);
-  const double all_pairs = std::accumulate(pairs.begin(), pairs.end(), 0.0);
-  std::vector<double> without(count);
-  for (std::size_t a = 0; a < count; ++a) {
-    without[a] = (all_rows - (2 * rows[a])) / (all_pairs - (2 * pairs[a]));
-  }
-  const auto n = static_cast<double>(count);
-  const double mean = std::accumulate(without.begin(), without.end(), 0.0) / n;
-  double root = 0;
-  for (const double value : without) {
-    root = std::hypot(root, value - mean);
-  }
-  const Estimate found{all_rows / all_pairs, (std::sqrt((n - 1) / n) * root) + least_error};
-  // With all the weight in one or two batches there is no evidence either way.
-  return std::isfinite(found.value + found.error) ? found : Estimate{0, 1 / least_error};
-}
-
 double chance_limit(double tests) { return std::max(2.0, std::sqrt(2 * std::log(tests)) + 0.5); }
 
 }  // namespace ksdmon::core

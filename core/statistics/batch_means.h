@@ -37,9 +37,6 @@ std::vector<BatchMean> batch_means(const Cells& cells);
 // How many independent draws of this variance would give that error.
 double effective_size(double variance, const BatchMean& mean);
 
-// The mean of a kernel over pairs of draws from distinct batches, with a jackknife error.
-Estimate cross_batch_mean(const GroupGram& gram, std::span<const double> weights);
-
 // The standard errors beyond which the largest of so many estimates is hardly chance.
 double chance_limit(double tests);
 

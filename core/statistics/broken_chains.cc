@@ -1,7 +1,6 @@
 #include "core/statistics/broken_chains.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <map>
@@ -32,26 +31,13 @@ std::size_t moves_from(const DrawBatch& draws, std::size_t first, std::size_t en
   return moves;
 }
 
-// Each number is mixed on its own, so that none waits for the one before.
-std::size_t hash_of(const double* values, std::size_t count) {
-  std::uint64_t sum = 0;
-  for (std::size_t j = 0; j < count; ++j) {
-    const auto bits = std::bit_cast<std::uint64_t>(values[j]) + j;
-    const std::uint64_t mixed = (bits ^ (bits >> 32U)) * 0x9E3779B97F4A7C15U;
-    sum += mixed ^ (mixed >> 29U);
-  }
-  return sum;
-}
-
 // A hash of each five successive draws: even coarsely rounded chains share none by chance.
 std::vector<std::size_t> path_hashes(const DrawBatch& draws) {
   constexpr std::size_t path = 5;
-  const std::size_t d = draws.positions.size() / draws.count;
   std::vector<std::size_t> steps;
   for (std::size_t i = 0; i < draws.count; ++i) {
     if (has_moved(draws, i)) {
-      steps.push_back(hash_of(&draws.positions[i * d], d) +
-                      (31 * hash_of(&draws.scores[i * d], std::min<std::size_t>(d, 4))));
+      steps.push_back(hash_of(draws, i));
     }
   }
   std::vector<std::size_t> paths(steps.size() < path ? 0 : steps.size() - path + 1);

@@ -1,45 +1,32 @@
-// Faults along combinations of the parameters. Each half of the draws proposes suspects and the
-// other half tests them, so the search cannot find its own noise.
+// Faults need not lie along the parameters. These searches cost O(nd) a step, and give unit
+// directions in a view's coordinates.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
-#include "core/frame/frame.h"
-#include "core/statistics/batch_means.h"
-#include "core/statistics/framed_sample.h"
-#include "core/statistics/lanczos.h"
+#include "core/statistics/matrix.h"
+#include "core/statistics/whitening.h"
 
 namespace ksdmon::core {
 
 struct Suspect {
-  enum Kind : std::uint8_t {
-    narrow,   // The draws' variance is furthest below what the scores imply.
-    wide,     // And above.
-    shifted,  // The mean score.
-    broad,    // The draws' first principal component, which a diagonal frame leaves untested.
-    slow,     // The steps are shortest.
-    kinds
+  enum Index : std::uint8_t {
+    narrow,  // The least and the largest eigenvalue of Cov(u, t), which should both be 1.
+    wide,
+    shifted,
+    broad,   // The principal component.
+    skewed,  // By the fixed-point steps of Hyvaerinen (1999), on Stein's identities.
+    peaked,
+    slow,  // That of the shortest steps.
+    count,
   };
-
-  std::array<Direction, 2> found;  // Unit vectors in z, by each half.
-  Estimate mean_identity;          // In standard deviations.
-  Estimate variance_identity;      // About its own mean.
-  double mixing_ess = 0;
 };
 
-using Suspects = std::array<Suspect, Suspect::kinds>;
+// A row for each Suspect. The rows of `hints` are among the searches' starts.
+Matrix suspect_directions(const View& view, const Matrix& hints);
 
-Suspects suspects_of(const FramedSample& sample);
-
-// How much each parameter takes part in a suspect, with signs; a unit vector.
-Direction loadings_of(const Suspect& suspect, const Frame& frame);
-
-// The suspect's variance identity, if nothing were wrong but these relative errors in the
-// parameters' own variances.
-double variance_error_implied(const Suspect& suspect, const Frame& frame,
-                              const std::vector<double>& variance_errors);
+// The leading principal directions of curvature_of(view), at most `most`.
+Matrix curved_directions(const View& view, const Matrix& curvature, std::size_t most);
 
 }  // namespace ksdmon::core

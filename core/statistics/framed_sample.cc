@@ -2,88 +2,156 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
-#include <iterator>
-#include <utility>
+#include <vector>
 
-#include "core/draws/window.h"
-#include "core/kernels/points.h"
+#include "core/frame/geometric_mean.h"
 #include "core/kernels/simd/loops.h"
+#include "core/statistics/whitening.h"
 
 namespace ksdmon::core {
 namespace {
 
-std::vector<Covariation> covariations_of(const FramedSample& sample) {
-  const std::size_t d = sample.dimension;
-  const auto mean_of = [&](const std::vector<double>& rows) {
-    std::vector<double> mean(d);
-    multiply_add({.rows = 1, .depth = sample.size(), .columns = d}, sample.weights.data(),
-                 rows.data(), mean.data());
-    return mean;
-  };
-  const std::vector<double> u_mean = mean_of(sample.u);
-  const std::vector<double> t_mean = mean_of(sample.t);
-  std::vector<double> u_variance(d);
-  std::vector<double> t_variance(d);
-  std::vector<double> covariance(d);
-  const auto add = [&](std::size_t i, double* __restrict uu, double* __restrict tt,
-                       double* __restrict ut) {
-    const double weight = sample.weights[i];
-    for (std::size_t j = 0; j < d; ++j) {
-      const double u = sample.u[(i * d) + j] - u_mean[j];
-      const double t = sample.t[(i * d) + j] - t_mean[j];
-      uu[j] += weight * u * u;
-      tt[j] += weight * t * t;
-      ut[j] += weight * u * t;
-    }
-  };
-  vectorised([&] {
-    for (std::size_t i = 0; i < sample.size(); ++i) {
-      add(i, u_variance.data(), t_variance.data(), covariance.data());
-    }
-  });
-  std::vector<Covariation> all(d);
-  for (std::size_t j = 0; j < d; ++j) {
-    all[j] = {u_mean[j], t_mean[j], u_variance[j], t_variance[j], covariance[j]};
+Terms mapped(Terms terms, const auto& function) {
+  for (std::vector<double>& half : terms) {
+    std::ranges::transform(half, half.begin(), function);
   }
-  return all;
+  return terms;
+}
+
+std::optional<Matrix> inverse_of(const Matrix& a) {
+  const std::optional<MatrixRoot> root = matrix_root(a.values, a.rows);
+  Matrix inverse = a;
+  inverse.values = root ? root->inverse : a.values;
+  return root ? std::optional(product(transposed(inverse), inverse)) : std::nullopt;
 }
 
 }  // namespace
 
-FramedSample::FramedSample(ChainSample sample, const Frame& frame, std::size_t chain_groups)
-    : dimension(frame.dimension()),
-      groups(chain_groups),
-      cells(groups * std::max<std::size_t>(32, 64 / groups * 2)) {
-  const std::size_t numbers = draws_in(sample) * dimension;
-  u.reserve(numbers);
-  t.reserve(numbers);
-  std::vector<double> log_weights;
-  for (ChainWindow& window : sample) {
-    DrawBatch draws = std::move(window.draws);
-    const Standardised standard = frame.apply(draws);
-    u.insert(u.end(), standard.u.begin(), standard.u.end());
-    t.insert(t.end(), standard.t.begin(), standard.t.end());
-    if (frame.undoes_correlations()) {
-      z_.insert(z_.end(), draws.positions.begin(), draws.positions.end());
-      std::ranges::transform(draws.scores, std::back_inserter(minus_g_), std::negate<>());
-    }
-    // Each draw stands for those that the sample skips around it.
-    const double stands_for =
-        std::log(static_cast<double>(window.span) / static_cast<double>(draws.count));
-    for (const double log_weight : log_weights_of(draws)) {
-      log_weights.push_back(log_weight + stands_for);
-    }
-    for (std::size_t i = 0; i < draws.count; ++i) {
-      cell_of.push_back((i * (cells / groups) / draws.count * groups) + (window.chain % groups));
-    }
+FramedSample::FramedSample(const SplitSample& sample, const Frame& frame)
+    : sample_(sample), d_(sample.dimension()) {
+  for (std::size_t h = 0; h < 2; ++h) {
+    const SampleHalf& half = sample.halves[h];
+    DrawBatch draws{.count = half.size(),
+                    .positions = transposed(half.positions).values,
+                    .scores = transposed(half.scores).values};
+    halves_[h] = draws.count > 0 ? frame.apply(draws) : Standardised();
   }
-  weights = shares_of(std::move(log_weights));
-  covariations = covariations_of(*this);
 }
 
-double FramedSample::effective_draws() const {
-  return 1 / dot(weights.data(), weights.data(), size());
+Moments FramedSample::moments() const {
+  const std::size_t width = Moment::count * d_;
+  std::vector<double> sums(sample_.cells * width);
+  Cells cells{
+      .groups = sample_.groups, .width = width, .weights = std::vector<double>(sample_.cells)};
+  for (std::size_t h = 0; h < 2; ++h) {
+    const SampleHalf& half = sample_.halves[h];
+    for (std::size_t k = 0; k < half.size(); ++k) {
+      const double weight = half.share * half.weights[k];
+      add_moments(weight, &halves_[h].u[k * d_], &halves_[h].t[k * d_], d_,
+                  &sums[half.cells[k] * width]);
+      cells.weights[half.cells[k]] += weight;
+    }
+  }
+  for (std::size_t cell = 0; cell < sample_.cells; ++cell) {
+    cells.sums.push_back(&sums[cell * width]);
+  }
+  return moments_of(cells);
+}
+
+Terms FramedSample::terms(const auto& of_draw) const {
+  Terms all;
+  for (std::size_t h = 0; h < 2; ++h) {
+    for (std::size_t at = 0; at < halves_[h].u.size(); at += d_) {
+      all[h].push_back(of_draw(&halves_[h].u[at], &halves_[h].t[at]));
+    }
+  }
+  return all;
+}
+
+Terms FramedSample::mean_terms(std::size_t j) const {
+  return terms([j](const double* /*u*/, const double* t) { return t[j]; });
+}
+
+Terms FramedSample::variance_terms(std::optional<std::size_t> j) const {
+  return terms([&](const double* u, const double* t) {
+    return (j ? u[*j] * t[*j] : inner_product({u, d_}, t) / static_cast<double>(d_)) - 1;
+  });
+}
+
+Terms FramedSample::standard_values(std::size_t j) const {
+  Terms values = terms([j](const double* u, const double* /*t*/) { return u[j]; });
+  const double mean = sample_.batch_mean_of(values).value;
+  values = mapped(std::move(values), [=](double u) { return u - mean; });
+  const double variance =
+      sample_.batch_mean_of(mapped(values, [](double u) { return u * u; })).value;
+  return mapped(std::move(values), [=](double u) { return u / std::sqrt(variance); });
+}
+
+// Hermite's polynomials have the same means as the powers, and the right errors.
+GaussianShape FramedSample::shape(std::size_t j) const {
+  constexpr double twentieth = 1.6448536269514722;
+  const Terms z = standard_values(j);
+  const auto mean = [&](const auto& of) -> Estimate {
+    return sample_.batch_mean_of(mapped(z, of));
+  };
+  const auto tail = [&](double side) {
+    Estimate share = mean([=](double u) { return side * u > twentieth ? 19.0 : -1.0; });
+    // A tail that has no draws still has an error.
+    share.error = std::max(share.error, std::sqrt(19 / sample_.effective_draws()));
+    return share;
+  };
+  return {mean([](double u) { return u * ((u * u) - 3); }),
+          mean([](double u) { return (u * u * ((u * u) - 6)) + 3; }),
+          std::ranges::max(tail(-1), tail(1), {},
+                           [](const Estimate& of) { return std::abs(of.value) / of.error; })};
+}
+
+Estimate FramedSample::correlation(std::size_t i, std::size_t j) const {
+  const Terms a = standard_values(i);
+  const Terms b = standard_values(j);
+  const auto mean = [&](double correlation) {
+    Terms products = a;
+    for (std::size_t h = 0; h < 2; ++h) {
+      std::ranges::transform(a[h], b[h], products[h].begin(), [=](double x, double y) {
+        return (x * y) - (correlation * ((x * x) + (y * y)) / 2);
+      });
+    }
+    return sample_.batch_mean_of(products);
+  };
+  const double correlation = mean(0).value;
+  return {correlation, mean(correlation).error};
+}
+
+std::vector<MatchedError> matched_errors(const SplitSample& sample) {
+  const std::size_t d = sample.dimension();
+  if (d > max_whitened_dimension || sample.size() < 20 * d) {
+    return {};
+  }
+  // The later half has the less of any transient.
+  const SampleHalf& half = sample.halves[1];
+  Matrix x = half.positions;
+  Matrix mean_scores(d, 1);
+  for (std::size_t j = 0; j < d; ++j) {
+    const double mean = inner_product(half.weights, x[j].data());
+    std::ranges::transform(x[j], x[j].begin(), [=](double value) { return value - mean; });
+    mean_scores[j][0] = inner_product(half.weights, half.scores[j].data());
+  }
+  const Matrix by_weight = weighted(x, half.weights);
+  const Matrix covariance = row_products(by_weight, x);
+  const std::optional<Matrix> inverse = inverse_of(covariance);
+  const Matrix slopes =
+      inverse ? product(row_products(half.scores, by_weight), *inverse) : Matrix(d, d);
+  Matrix precision = transposed(slopes);
+  std::ranges::transform(precision.values, slopes.values, precision.values.begin(),
+                         [](double a, double b) { return -(a + b) / 2; });
+  const std::optional<Matrix> target = inverse_of(precision);
+  std::vector<MatchedError> errors;
+  for (std::size_t j = 0; j < d && target; ++j) {
+    const double shift = -inner_product((*target)[j], mean_scores.values.data());
+    errors.push_back(
+        {shift / std::sqrt((*target)[j][j]), (covariance[j][j] / (*target)[j][j]) - 1});
+  }
+  return errors;
 }
 
 }  // namespace ksdmon::core

@@ -1,73 +1,54 @@
+// A split sample in a run's frame, for the identities of each parameter's own distribution.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <optional>
 #include <vector>
 
-#include "core/draws/chain_sample.h"
 #include "core/frame/frame.h"
-#include "core/parallel/vectorised.h"
-#include "core/statistics/batch_means.h"
+#include "core/statistics/moments.h"
+#include "core/statistics/split_sample.h"
 
 namespace ksdmon::core {
 
-// The weighted moments of one parameter's u and t.
-struct Covariation {
-  double u_mean = 0;
-  double t_mean = 0;
-  double u_variance = 0;
-  double t_variance = 0;
-  double covariance = 0;
+// How a parameter's draws differ from a Gaussian's.
+struct GaussianShape {
+  Estimate skewness;
+  Estimate kurtosis;    // In excess.
+  Estimate tail_share;  // Relative, beyond 1.64 sd, on the side where it is more surely off.
 };
 
-// Draws in a frame, as rows of d numbers, each in a cell of its group of chains. The cells of the
-// first half of every chain come before `cells / 2`.
 class FramedSample {
  public:
-  FramedSample(ChainSample sample, const Frame& frame, std::size_t chain_groups);
+  // `sample` must outlive this.
+  FramedSample(const SplitSample& sample, const Frame& frame);
 
-  [[nodiscard]] std::size_t size() const { return weights.size(); }
-  // In a diagonal frame these are u and t themselves.
-  [[nodiscard]] const std::vector<double>& z() const { return z_.empty() ? u : z_; }
-  [[nodiscard]] const std::vector<double>& minus_g() const { return z_.empty() ? t : minus_g_; }
+  [[nodiscard]] Moments moments() const;
 
-  // The weighted means of `width` quantities, which fill(row, values) gives for each draw.
-  template <typename Fill>
-  [[nodiscard]] std::vector<BatchMean> means(std::size_t width, const Fill& fill) const {
-    std::vector<double> sums(cells * width);
-    std::vector<double> values(width);
-    Cells all{.groups = groups, .width = width, .weights = std::vector<double>(cells)};
-    vectorised([&] {
-      for (std::size_t i = 0; i < size(); ++i) {
-        fill(i, values.data());
-        const double weight = weights[i];
-        double* cell = &sums[cell_of[i] * width];
-        for (std::size_t k = 0; k < width; ++k) {
-          cell[k] += weight * values[k];
-        }
-        all.weights[cell_of[i]] += weight;
-      }
-    });
-    for (std::size_t cell = 0; cell < cells; ++cell) {
-      all.sums.push_back(&sums[cell * width]);
-    }
-    return batch_means(all);
-  }
+  // The terms of a parameter's identities. With no parameter, the average of all variances'.
+  [[nodiscard]] Terms mean_terms(std::size_t j) const;
+  [[nodiscard]] Terms variance_terms(std::optional<std::size_t> j) const;
 
-  // Kish's effective number of draws.
-  [[nodiscard]] double effective_draws() const;
-
-  std::size_t dimension;
-  std::size_t groups;
-  std::size_t cells;
-  std::vector<double> u;
-  std::vector<double> t;
-  std::vector<double> weights;  // They add up to 1.
-  std::vector<std::size_t> cell_of;
-  std::vector<Covariation> covariations;
+  [[nodiscard]] GaussianShape shape(std::size_t j) const;
+  [[nodiscard]] Estimate correlation(std::size_t i, std::size_t j) const;
 
  private:
-  std::vector<double> z_;
-  std::vector<double> minus_g_;
+  [[nodiscard]] Terms terms(const auto& of_draw) const;
+  [[nodiscard]] Terms standard_values(std::size_t j) const;
+
+  const SplitSample& sample_;
+  std::size_t d_;
+  std::array<Standardised, 2> halves_;
 };
+
+// The errors of the draws' means and variances if the target is the Gaussian that fits their scores
+// best, by score matching (Hyvaerinen, 2005). Unlike the identities, noise in the scores does not
+// distort them. Empty if no Gaussian fits.
+struct MatchedError {
+  double mean = 0;      // In the target's standard deviations.
+  double variance = 0;  // Relative.
+};
+std::vector<MatchedError> matched_errors(const SplitSample& sample);
 
 }  // namespace ksdmon::core

@@ -16,7 +16,7 @@ void add_multiple(Direction& to, double factor, const Direction& of) {
 
 }  // namespace
 
-double normalise(Direction& direction) {
+double normalise(std::span<double> direction) {
   const double length = std::sqrt(inner_product(direction, direction.data()));
   for (double& entry : direction) {
     entry = length > 0 && std::isfinite(length) ? entry / length : 0;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <span>
 #include <vector>
 
 namespace ksdmon::core {
@@ -18,6 +19,6 @@ ExtremeDirections lanczos(const std::function<Direction(const Direction&)>& time
                           std::size_t steps);
 
 // Scales to length 1, and returns the length that it had.
-double normalise(Direction& direction);
+double normalise(std::span<double> direction);
 
 }  // namespace ksdmon::core

@@ -31,18 +31,18 @@ ParameterMoments parameter_moments(const BatchMean* of) {
       .mean_identity = t,
       .variance_identity = {ut.value - 1, ut.error},
       .variance_excess = covariance - 1,
-      .mean_noise = std::sqrt(t_variance / width),
       .variance_noise =
           std::sqrt(variance_from(ut, of[Moment::ut_squared]) / 2) / std::max(ut.value, 1.0),
       .linearity = varies ? covariance / u_variance * covariance / t_variance : 0,
       .square_error = square.likely_error / std::max(usual_variance / width, 1.0),
       .mixing_ess = std::min(effective_size(u_variance, u),
-                             effective_size(variance_from(square, of[Moment::u_fourth]), square))};
+                             effective_size(variance_from(square, of[Moment::u_fourth]), square)),
+      .deviation = std::sqrt(std::max(u_variance / width, 1.0))};
 }
 
-Estimate pooled_variance_identity(const Cells& cells, std::size_t parameters) {
+Estimate pooled_variance_identity(const Cells& cells) {
   const std::size_t d = cells.width / Moment::count;
-  const std::vector<double> shares(parameters, 1 / static_cast<double>(parameters));
+  const std::vector<double> shares(d, 1 / static_cast<double>(d));
   std::vector<double> averages(cells.sums.size());
   Cells pooled{.groups = cells.groups, .width = 1, .weights = cells.weights};
   for (std::size_t cell = 0; cell < averages.size(); ++cell) {
@@ -79,10 +79,10 @@ void add_moments(double w, const double* u, const double* t, std::size_t d, doub
   });
 }
 
-Moments moments_of(const Cells& cells, std::size_t most_parameters) {
+Moments moments_of(const Cells& cells) {
   const std::size_t d = cells.width / Moment::count;
   Cells row = cells;
-  row.width = std::min(d, most_parameters);
+  row.width = d;
   std::array<std::vector<BatchMean>, Moment::count> means;
   for (std::size_t which = 0; which < means.size(); ++which) {
     std::ranges::transform(cells.sums, row.sums.begin(), [&](const double* sums) {
@@ -90,7 +90,7 @@ Moments moments_of(const Cells& cells, std::size_t most_parameters) {
     });
     means[which] = batch_means(row);
   }
-  Moments moments{.pooled_variance = pooled_variance_identity(cells, row.width)};
+  Moments moments{.pooled_variance = pooled_variance_identity(cells)};
   moments.parameters.reserve(row.width);
   for (std::size_t j = 0; j < row.width; ++j) {
     std::array<BatchMean, Moment::count> own;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/math/special_functions/erf.hpp>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -33,22 +34,36 @@ std::vector<double> split_chains(const ChainValues& draws) {
   return halves;
 }
 
-// z = Phi^-1((rank - 3/8) / (size + 1/4)), where ties share their mean rank.
-std::vector<double> normal_scores(const std::vector<double>& values) {
+// Values with their places, in ascending order.
+using Ordered = std::vector<std::pair<double, std::size_t>>;
+
+// z = Phi^-1((rank - 3/8) / (size + 1/4)). Every parameter asks for the same ones.
+double normal_score(std::size_t twice_rank, std::size_t size) {
   using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
-  std::vector<std::pair<double, std::size_t>> order(values.size());
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    order[i] = {values[i], i};
+  constexpr std::size_t most_remembered = 1 << 16;
+  const auto score = [&] {
+    const double share =
+        ((static_cast<double>(twice_rank) / 2) - 0.375) / (static_cast<double>(size) + 0.25);
+    return -std::numbers::sqrt2 * boost::math::erfc_inv(2 * share, InDouble());
+  };
+  if (size > most_remembered) {
+    return score();
   }
-  std::ranges::sort(order);
-  std::vector<double> scores(values.size());
+  thread_local std::vector<double> known;
+  if (known.size() != (2 * size) + 1) {
+    known.assign((2 * size) + 1, undefined);
+  }
+  return std::isnan(known[twice_rank]) ? known[twice_rank] = score() : known[twice_rank];
+}
+
+// Ties share their mean rank.
+std::vector<double> normal_scores(const Ordered& order) {
+  std::vector<double> scores(order.size());
   for (std::size_t first = 0, end = 0; first < order.size();) {
     while (end < order.size() && order[end].first == order[first].first) {
       ++end;
     }
-    const double rank = static_cast<double>(first + end + 1) / 2;
-    const double share = (rank - 0.375) / (static_cast<double>(values.size()) + 0.25);
-    const double z = -std::numbers::sqrt2 * boost::math::erfc_inv(2 * share, InDouble());
+    const double z = normal_score(first + end + 1, order.size());
     for (; first < end; ++first) {
       scores[order[first].second] = z;
     }
@@ -65,12 +80,16 @@ double interpolated_quantile(std::span<const double> of, double share) {
   return std::lerp(*below, *std::min_element(below + 1, values.end()), place - std::floor(place));
 }
 
-std::vector<double> distances_from_median(std::vector<double> values) {
-  const double median = interpolated_quantile(values, 0.5);
-  for (double& value : values) {
-    value = std::abs(value - median);
+// Of an even number of values.
+Ordered distances_from_median(Ordered order) {
+  const auto middle = order.begin() + (std::ssize(order) / 2);
+  const double median = std::lerp((middle - 1)->first, middle->first, 0.5);
+  for (auto& entry : order) {
+    entry.first = std::abs(entry.first - median);
   }
-  return values;
+  std::reverse(order.begin(), middle);
+  std::ranges::inplace_merge(order, middle, {}, &Ordered::value_type::first);
+  return order;
 }
 
 class ChainVariances {
@@ -130,40 +149,91 @@ class ChainVariances {
   double pooled_ = 0;
 };
 
-double folded_r_hat_of(const std::vector<double>& halves, std::size_t chains) {
-  return ChainVariances(normal_scores(distances_from_median(halves)), chains).r_hat();
-}
-
-double quantile_ess(const ChainValues& draws, std::vector<double> halves, double share) {
-  const double bound = interpolated_quantile(draws.values, share);
-  for (double& value : halves) {
-    value = value <= bound ? 1 : 0;
+// What the diagnostics are about, each as split chains.
+struct RankSeries {
+  explicit RankSeries(const ChainValues& draws) : halves(2 * draws.chains) {
+    const std::vector<double> values = split_chains(draws);
+    Ordered order(values.size());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      order[i] = {values[i], i};
+    }
+    boost::sort::pdqsort_branchless(order.begin(), order.end(),
+                                    [](const auto& a, const auto& b) { return a.first < b.first; });
+    bulk = normal_scores(order);
+    folded = normal_scores(distances_from_median(std::move(order)));
+    for (const auto& [below, share] : {std::pair(&lower, 0.05), std::pair(&upper, 0.95)}) {
+      const double bound = interpolated_quantile(draws.values, share);
+      below->resize(values.size());
+      std::ranges::transform(values, below->begin(), [=](double x) { return x <= bound ? 1 : 0; });
+    }
   }
-  return ChainVariances(std::move(halves), 2 * draws.chains).ess();
+
+  [[nodiscard]] RankDiagnostics diagnostics() const {
+    const ChainVariances of_bulk(bulk, halves);
+    return {.r_hat = of_bulk.r_hat(),
+            .folded_r_hat = ChainVariances(folded, halves).r_hat(),
+            .bulk_ess = of_bulk.ess(),
+            .tail_ess =
+                std::min(ChainVariances(lower, halves).ess(), ChainVariances(upper, halves).ess())};
+  }
+
+  std::size_t halves;
+  std::vector<double> bulk;
+  std::vector<double> folded;
+  std::vector<double> lower;  // Whether a draw is below the quantile.
+  std::vector<double> upper;
+};
+
+// The variance of the pools' means over that of all values. pool_of() takes a half chain.
+double share_between(const std::vector<double>& values, std::size_t halves, std::size_t pools,
+                     const auto& pool_of) {
+  const auto size = static_cast<double>(values.size());
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / size;
+  std::vector<double> sums(pools);
+  std::vector<double> counts(pools);
+  double squares = 1e-300;
+  const std::size_t length = values.size() / halves;
+  for (std::size_t half = 0; half < halves; ++half) {
+    for (const double value : std::span(values).subspan(half * length, length)) {
+      sums[pool_of(half)] += value - mean;
+      squares += (value - mean) * (value - mean);
+    }
+    counts[pool_of(half)] += static_cast<double>(length);
+  }
+  double between = 0;
+  for (std::size_t pool = 0; pool < pools; ++pool) {
+    between += sums[pool] * sums[pool] / counts[pool];
+  }
+  return between / squares * static_cast<double>(pools) / static_cast<double>(pools - 1);
 }
 
 }  // namespace
 
 RankDiagnostics rank_diagnostics(const ChainValues& draws) {
-  if (is_undefined(draws)) {
-    return {undefined, undefined, undefined, undefined};
-  }
-  const std::vector<double> halves = split_chains(draws);
-  const ChainVariances bulk(normal_scores(halves), 2 * draws.chains);
-  return {
-      .r_hat = bulk.r_hat(),
-      .folded_r_hat = folded_r_hat_of(halves, 2 * draws.chains),
-      .bulk_ess = bulk.ess(),
-      .tail_ess = std::min(quantile_ess(draws, halves, 0.05), quantile_ess(draws, halves, 0.95))};
+  return is_undefined(draws) ? RankDiagnostics{undefined, undefined, undefined, undefined}
+                             : RankSeries(draws).diagnostics();
 }
 
-double rank_r_hat(const ChainValues& draws) {
-  if (is_undefined(draws)) {
-    return undefined;
+NestedDiagnostics nested_diagnostics(const ChainValues& draws) {
+  if (is_undefined(draws) || draws.chains < 2) {
+    return {rank_diagnostics(draws), undefined, undefined};
   }
-  const std::vector<double> halves = split_chains(draws);
-  return std::fmax(ChainVariances(normal_scores(halves), 2 * draws.chains).r_hat(),
-                   folded_r_hat_of(halves, 2 * draws.chains));
+  const RankSeries series(draws);
+  const std::size_t pools = 2 * std::min<std::size_t>(draws.chains, 8);
+  const auto of_pools = [&](const std::vector<double>& values) {
+    return share_between(values, series.halves, pools,
+                         [=](std::size_t half) { return half % pools; });
+  };
+  const auto of_chains = [&](const std::vector<double>& values) {
+    return share_between(values, series.halves, draws.chains,
+                         [](std::size_t half) { return half / 2; });
+  };
+  const double between = std::min(std::max(of_pools(series.bulk), of_pools(series.folded)), 0.999);
+  const double of_means =
+      std::max({of_chains(series.bulk), of_chains(series.lower), of_chains(series.upper),
+                1 / static_cast<double>(draws.length())});
+  return {series.diagnostics(), std::sqrt(1 / (1 - between)),
+          static_cast<double>(draws.chains) / of_means};
 }
 
 }  // namespace ksdmon::core

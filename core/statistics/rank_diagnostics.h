@@ -25,7 +25,15 @@ struct RankDiagnostics {
 
 RankDiagnostics rank_diagnostics(const ChainValues& draws);
 
-// The larger of the two R-hats.
-double rank_r_hat(const ChainValues& draws);
+// For chains that are too short to mix one by one.
+struct NestedDiagnostics {
+  RankDiagnostics of_chains;
+  // Of the halves of eight pools of chains, on the same normal scores: Margossian et al. (2024),
+  // "Nested R-hat".
+  double r_hat = 0;
+  double ess = 0;  // The least of the bulk's and the tails', from the spread of the chains' means.
+};
+
+NestedDiagnostics nested_diagnostics(const ChainValues& draws);
 
 }  // namespace ksdmon::core

@@ -1,62 +1,106 @@
+// All that the checks may read. What needs the draws themselves is costly, and is worked out when
+// it is first asked for.
 #pragma once
 
 #include <ksdmon/settings.h>
 
+#include <cstddef>
 #include <optional>
 #include <vector>
 
 #include "core/draws/chain_sample.h"
+#include "core/draws/draw_order.h"
 #include "core/draws/draw_source.h"
-#include "core/frame/frame.h"
-#include "core/statistics/correlations.h"
-#include "core/statistics/directions.h"
+#include "core/parallel/thread_pool.h"
 #include "core/statistics/framed_sample.h"
 #include "core/statistics/marginals.h"
-#include "core/verdict/identity.h"
+#include "core/statistics/mixing.h"
+#include "core/statistics/repeats.h"
+#include "core/statistics/witness.h"
+#include "core/verdict/findings.h"
 #include "core/verdict/look.h"
+#include "core/verdict/thresholds.h"
 
 namespace ksdmon::core {
 
-// All that the criteria may read at one look. What needs the draws themselves is costly, and is
-// worked out when it is first asked for. The arguments must outlive this.
+// Raw draws, for the checks that need no frame and no mixing.
+struct Inspection {
+  Inspection(const RunSpec& run, ChainSample draws);
+
+  const RunSpec& spec;
+  ChainSample sample;
+  Marginals marginals;
+  std::optional<Disagreement> disagreement;
+};
+
+// What is asked at one look.
+struct Occasion {
+  bool is_only_look = false;
+  bool seeks_bias =
+      true;  // Or else only if the run would otherwise converge, or a moment shows it.
+  // The first parameter that has not mixed is enough. That changes figures, and never a verdict.
+  bool may_cut_short = false;
+};
+
+// The arguments must outlive this.
 class Evidence {
  public:
-  Evidence(const RunSpec& run, const DrawSource& source, const EpochSums& sums, const Look& seen,
-           bool is_only_look);
+  Evidence(const RunSpec& run, const DrawSource& source, const Frame& framing, const Look& seen,
+           const Occasion& asked, ThreadPool& pool);
 
   [[nodiscard]] double target_ess() const { return spec.settings.target_ess; }
-  // The least of the parameters', and no more than the weights allow.
-  [[nodiscard]] double mixing_ess() const;
+  [[nodiscard]] double unit() const;  // As in threshold::per_root_ess.
+  [[nodiscard]] const threshold::Strictness& strictness() const;
   [[nodiscard]] bool is_weighted() const;
 
-  const ChainSample& sample();  // Of the kept draws.
-  const Marginals& marginals();
-  const FramedSample& framed();
-  const Suspects& suspects();
-  const std::optional<WorstPair>& pair();
+  const Inspection& inspection();
+  double weight_tails();
+  const Mixing& mixing();
+  const Repeats& repeats();
+  // The least of the parameters', and no more than weights, copies and hidden correlations allow.
+  const found::LowEss& mixing_ess();
 
-  // Each list has only the identities that fail, the surest first.
-  const Identities& shape_faults();
-  const Identities& combination_faults();
-  [[nodiscard]] bool is_examined() const { return shape_faults_ && combination_faults_; }
-  // Those of the lists that have been worked out, and the failing moments.
-  [[nodiscard]] Identities known_faults() const;
+  const Moments& moments();
+  const SplitSample& sample();
+  const FramedSample& framed();
+  const Search& search();
+  const std::optional<Edge>& edge();
+
+  // Every mean and variance, and their average.
+  const std::vector<Misfit>& moment_misfits();
+  // Those of the moments and the witnesses that do not pass, the cause first.
+  const std::vector<Misfit>& misfits();
+  [[nodiscard]] bool has_searched() const { return misfits_.has_value(); }
 
   const RunSpec& spec;
   const Frame& frame;
   const Look& look;
-  const Identities moments;  // Every mean and variance, and their average; the surest fault first.
+  Occasion occasion;
+  const Order order;
 
  private:
+  [[nodiscard]] DrawRange range() const;
+  [[nodiscard]] bool is_sampled() const;
+  const Moments& plain_moments();
+  OfParameter block_ess();
+  bool may_have_mixed(const Mixing& so_far);
+  // By what factor hidden dependence raises the errors of block sums, or of the sample.
+  double inflation(bool of_blocks);
+
   const DrawSource& source_;
-  std::size_t groups_;
-  std::optional<ChainSample> sample_;
-  std::optional<Marginals> marginals_;
+  ThreadPool& pool_;
+  std::optional<Inspection> inspection_;
+  std::optional<Mixing> mixing_;
+  std::optional<found::LowEss> mixing_ess_;
+  std::optional<Repeats> repeats_;
+  std::optional<Moments> sampled_moments_;
+  std::optional<Moments> moments_;
+  std::optional<SplitSample> sample_;
   std::optional<FramedSample> framed_;
-  std::optional<Suspects> suspects_;
-  std::optional<std::optional<WorstPair>> pair_;
-  std::optional<Identities> shape_faults_;
-  std::optional<Identities> combination_faults_;
+  std::optional<Search> search_;
+  std::optional<std::optional<Edge>> edge_;
+  std::optional<std::vector<Misfit>> moment_misfits_;
+  std::optional<std::vector<Misfit>> misfits_;
 };
 
 }  // namespace ksdmon::core

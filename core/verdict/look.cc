@@ -9,6 +9,7 @@
 
 #include "core/statistics/burn_in.h"
 #include "core/statistics/marginals.h"
+#include "core/verdict/thresholds.h"
 
 namespace ksdmon::core {
 namespace {
@@ -98,35 +99,50 @@ std::size_t burn_in_slots(const EpochSums& sums, std::size_t slots) {
   return 2 * burn_in_stages(misfits);
 }
 
-void add_ksd(const EpochSums& sums, std::size_t first_slot, const Cells& cells, Look& look) {
-  const Grouping own = batches_of(cells.groups, cells.sums.size());
-  Grouping batches(own.groups, sums.layout().blocks());
-  std::ranges::copy(own.group_of, &batches.group_of[sums.layout().block_at(first_slot, 0)]);
-  std::vector<double> weights(own.groups);
-  for (std::size_t cell = 0; cell < cells.weights.size(); ++cell) {
-    weights[own.group_of[cell]] += cells.weights[cell];
+// D / KSD^2 of the slots from `first` to `end`.
+double stein_ess_of(const EpochSums& sums, std::size_t first, std::size_t end, double diagonal) {
+  Grouping all(1, sums.layout().blocks());
+  double weight = 0;
+  for (std::size_t block = first * sums.layout().groups(); block < end * sums.layout().groups();
+       ++block) {
+    all.group_of[block] = 0;
+    weight += sums.blocks()[block].weight;
   }
-  const GroupGram gram = sums.gram(batches);
-  const double weight = std::accumulate(weights.begin(), weights.end(), 0.0);
-  const double unit = look.typical_diagonal;
-  const Estimate bias = cross_batch_mean(gram, weights);
-  look.stein_ess = 1 / std::max(gram.total() / weight / weight / unit, 1e-18);
-  look.relative_bias = {bias.value / unit, bias.error / unit};
+  return 1 / std::max(sums.gram(all).total() / weight / weight / diagonal, 1e-18);
 }
 
-void add_parameters(const Cells& cells, double ends_below, Look& look) {
-  const auto take = [&](std::size_t count) {
-    look.moments = moments_of(cells, count);
-    const std::vector<ParameterMoments>& all = look.moments.parameters;
-    const auto slowest = std::ranges::min_element(all, {}, &ParameterMoments::mixing_ess);
-    look.slowest = static_cast<std::size_t>(slowest - all.begin());
-    return slowest->mixing_ess;
+// Draws that come sorted, or whose weights make up for their order, look like a transient. But they
+// fit the target far worse without their start, or give it little weight already.
+bool is_burn_in(const EpochSums& sums, std::size_t first, std::size_t end) {
+  constexpr double far_less = 0.25;
+  const auto mean_weight = [&](std::size_t slots) {
+    double weight = 0;
+    double draws = 0;
+    for (const DrawSums& block : slots_of(sums, 0, slots)) {
+      weight += block.weight;
+      draws += static_cast<double>(block.draws);
+    }
+    return weight / draws;
   };
-  constexpr std::size_t few = 512;
-  const std::size_t d = cells.width / Moment::count;
-  if (ends_below == 0 || d < 2 * few || take(few) >= ends_below) {
-    take(d);
-  }
+  return mean_weight(2) > far_less * mean_weight(end) &&
+         stein_ess_of(sums, first, end, 1) > far_less * stein_ess_of(sums, 0, end, 1);
+}
+
+// The inverse of the squared correlation of u and t, which is 1 on a Gaussian target.
+double roughness_of(const DrawSums& sums, std::size_t j) {
+  const double u = sums.mean(Moment::u, j);
+  const double t = sums.mean(Moment::t, j);
+  return std::max((sums.mean(Moment::u_squared, j) - (u * u)) *
+                      (sums.mean(Moment::t_squared, j) - (t * t)) /
+                      std::pow(sums.mean(Moment::ut, j) - (u * t), 2),
+                  1.0);
+}
+
+// On a trip into a heavy tail the draws range widely, or all their scores pull them back.
+bool is_in_tail(const DrawSums& block, std::size_t j, double gap) {
+  const double variance = block.mean(Moment::u_squared, j) - std::pow(block.mean(Moment::u, j), 2);
+  return 9 * variance > gap * gap ||
+         std::pow(block.mean(Moment::t, j), 2) > 0.8 * block.mean(Moment::t_squared, j);
 }
 
 std::size_t slots_within(const BlockLayout& layout, std::uint64_t draws) {
@@ -136,12 +152,15 @@ std::size_t slots_within(const BlockLayout& layout, std::uint64_t draws) {
 }  // namespace
 
 std::optional<Look> take_look(const EpochSums& sums, std::vector<std::uint64_t> lengths,
-                              std::optional<std::uint64_t> first_kept_draw, double ends_below) {
+                              std::optional<std::uint64_t> first_kept_draw) {
   const BlockLayout& layout = sums.layout();
   const std::uint64_t n = shortest_of(lengths);
   const std::size_t end_slot = slots_within(layout, std::ranges::max(lengths));
-  const std::size_t first_slot = first_kept_draw ? slots_within(layout, *first_kept_draw)
-                                                 : burn_in_slots(sums, layout.slot_of(n));
+  std::size_t first_slot = first_kept_draw ? slots_within(layout, *first_kept_draw)
+                                           : burn_in_slots(sums, layout.slot_of(n));
+  if (!first_kept_draw && first_slot > 0 && !is_burn_in(sums, first_slot, end_slot)) {
+    first_slot = 0;
+  }
   Look look{.lengths = std::move(lengths),
             .draws = n,
             .first_kept_draw = first_slot * layout.slot_draws(),
@@ -163,29 +182,40 @@ std::optional<Look> take_look(const EpochSums& sums, std::vector<std::uint64_t> 
   }
   look.kept_draws = kept.draws;
   look.draws_by_weight = kept.effective_draws();
-  add_ksd(sums, first_slot, cells, look);
-  add_parameters(cells, ends_below, look);
+  look.stein_ess = stein_ess_of(sums, first_slot, end_slot, look.typical_diagonal);
+  look.moments = moments_of(cells);
   return look;
 }
 
-std::optional<std::size_t> find_excursion(const EpochSums& sums, std::uint64_t first_kept_draw,
-                                          std::uint64_t judged) {
+std::optional<Excursion> find_excursion(const EpochSums& sums, std::uint64_t first_kept_draw,
+                                        std::uint64_t judged) {
   const BlockLayout& layout = sums.layout();
   const std::size_t d = sums.frame().dimension();
   const std::size_t first_slot = slots_within(layout, first_kept_draw);
   const std::size_t end_slot = std::max(layout.slot_of(judged), first_slot + 1);
-  const Positions before(slots_of(sums, first_slot, end_slot), d);
+  DrawSums before;
+  for (const DrawSums& block : slots_of(sums, first_slot, end_slot)) {
+    before.add(block);
+  }
   if (!before.has_weight()) {
     return std::nullopt;
   }
-  const std::vector<MeanAndVariance> usual = before.moments();
+  const std::vector<MeanAndVariance> usual = Positions({&before, 1}, d).moments();
   for (const DrawSums& block : slots_of(sums, end_slot, layout.blocks() / layout.groups())) {
-    // A few draws may be an outlier's.
-    const bool is_telling = block.has_weight() && block.effective_draws() > 7.5;
-    for (std::size_t j = 0; j < d && is_telling; ++j) {
+    for (std::size_t j = 0; j < d && block.has_weight(); ++j) {
+      const double draws = block.effective_draws();
       const double gap = block.mean(Moment::u, j) - usual[j].mean;
-      if (gap * gap > 25 * usual[j].variance) {
-        return j;
+      const auto is_gaussian = [j](const DrawSums& over) {
+        return roughness_of(over, j) < 1 / threshold::true_size_linearity;
+      };
+      // A few draws may be an outlier's.
+      if (draws > 7.5 && gap * gap > std::pow(threshold::excursion, 2) * usual[j].variance &&
+          (is_gaussian(before) || !is_in_tail(block, j, gap))) {
+        return Excursion{j};
+      }
+      if (draws * (block.mean(Moment::u_fourth, j) - 30) > std::pow(threshold::outlier, 4) &&
+          is_gaussian(before) && is_gaussian(block)) {
+        return Excursion{j, true};
       }
     }
   }

@@ -22,20 +22,22 @@ struct Look {
   double draws_by_weight = 0;   // Kish's effective number.
   double typical_diagonal = 0;  // D: one independent draw's expected KSD^2.
   double stein_ess = 0;         // D / KSD^2.
-  Estimate relative_bias;       // The part of KSD^2 / D that more draws will not remove.
   Moments moments;
-  std::size_t slowest = 0;  // The parameter of least mixing ESS.
 };
 
 // The sums are framed, and `lengths` are all one of their looks, or all that they hold. The burn-in
-// is found unless it is given. Empty if the draws have no weight. If one of the first few hundred
-// parameters has a mixing ESS below `ends_below`, `moments` leaves out the others.
+// is found unless it is given. Empty if the draws have no weight.
 std::optional<Look> take_look(const EpochSums& sums, std::vector<std::uint64_t> lengths,
-                              std::optional<std::uint64_t> first_kept_draw, double ends_below);
+                              std::optional<std::uint64_t> first_kept_draw);
 
-// A parameter whose mean over some block after the first `judged` draws of each chain is more than
-// five standard deviations from its mean over those.
-std::optional<std::size_t> find_excursion(const EpochSums& sums, std::uint64_t first_kept_draw,
-                                          std::uint64_t judged);
+// Draws after the first `judged` of each chain that lie far from those.
+struct Excursion {
+  std::size_t parameter = 0;
+  bool is_outlier =
+      false;  // A draw that a Gaussian target cannot give. Or else a whole block's mean.
+};
+
+std::optional<Excursion> find_excursion(const EpochSums& sums, std::uint64_t first_kept_draw,
+                                        std::uint64_t judged);
 
 }  // namespace ksdmon::core

@@ -1,29 +1,23 @@
-// Failing identities in words. A size is given only if it is `sized`: known to be true.
+// What is wrong with draws that have mixed, in words.
 #pragma once
+
+#include <ksdmon/settings.h>
 
 #include <string>
 #include <string_view>
 
-#include "core/verdict/identity.h"
-#include "core/wording/names.h"
+#include "core/verdict/findings.h"
+#include "core/verdict/worst_errors.h"
 
 namespace ksdmon::core::say {
 
-std::string wrong_mean(const std::string& name, double error, bool sized);
-std::string wrong_variance(const std::string& name, double excess, bool sized);
-// All of them on average, with one as an example.
-std::string wrong_variances(const std::string& name, double excess, double average, bool sized);
+std::string misfit(const RunSpec& spec, const Misfit& found);
 
-std::string scores_do_not_follow(const std::string& name, bool point_outward);
+// What follows those words while there is no verdict.
+std::string doubt(const Misfit& found);
 
-inline std::string given_the_others() { return " (given the other parameters)"; }
-
-// Any other kind.
-std::string wrong(const Identity& identity, const std::string& subject);
-// To follow the words on the same parameter.
-std::string and_tail(const Identity& tail);
-
-// For ParameterError::moment.
-std::string_view moment_of(Identity::Kind kind);
+// For a ParameterError.
+std::string subject_of(const RunSpec& spec, const SizedError& error);
+std::string_view moment_of(Aspect aspect);
 
 }  // namespace ksdmon::core::say

@@ -66,8 +66,18 @@ std::string combination(const RunSpec& spec, const std::vector<double>& loadings
                                                             : "the difference of ") +
            names(spec, leaders);
   }
+  if (leaders.size() == 1 && share > 0.9) {
+    return names(spec, leaders);
+  }
   return (leaders.size() == 1 ? "a combination that is mostly " : "a combination of ") +
          names(spec, leaders);
+}
+
+std::string subject(const RunSpec& spec, const Subject& which) {
+  if (which.parameter) {
+    return parameter_name(spec, *which.parameter);
+  }
+  return which.is_many() ? "many parameters" : combination(spec, which.loadings);
 }
 
 }  // namespace ksdmon::core::say

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "core/statistics/subject.h"
+
 namespace ksdmon::core::say {
 
 // "a", "a and b", "a, b, c and 9 more".
@@ -22,5 +24,7 @@ std::string all_parameters(const RunSpec& spec);
 
 // From each parameter's signed share, a unit vector: "the sum of all 30 parameters".
 std::string combination(const RunSpec& spec, const std::vector<double>& loadings);
+
+std::string subject(const RunSpec& spec, const Subject& which);
 
 }  // namespace ksdmon::core::say

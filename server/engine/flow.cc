@@ -20,8 +20,8 @@ std::uint64_t most_unstored_draws(const RunSpec& spec) {
 // takes draws much faster, and would idle while a small window goes round.
 Credit::Credit(const RunSpec& spec, const Report& report)
     : unstored_(most_unstored_draws(spec)),
-      unsummed_(
-          std::clamp<std::uint64_t>(unstored_, 2 * core::first_look, report.exact ? 4096 : 65'536)),
+      unsummed_(std::clamp<std::uint64_t>(unstored_, 2 * core::usual_first_look,
+                                          report.exact ? 4096 : 65'536)),
       stopped_(report.stop_cause != StopCause::none) {}
 
 // After a stop the samplers only want their last draws stored.

@@ -71,8 +71,12 @@ SummaryPtr Sums::advance(std::vector<std::uint64_t> lengths, const Summary& know
 
   const Report& report = monitor_->report();
   if (has_caught_up(report, known.report)) {
-    return std::make_shared<Summary>(
+    auto summary = std::make_shared<Summary>(
         Summary{report, extended(known.history, monitor_->history()), settled});
+    if (known.report.verdict != Verdict::running) {  // A verdict keeps the target that it had.
+      summary->report.target_mixing_ess = known.report.target_mixing_ess;
+    }
+    return summary;
   }
   auto summary = std::make_shared<Summary>(known);
   summary->settled = false;

@@ -127,6 +127,9 @@ void add_run_values(Metrics& metrics, const std::vector<RunSnapshot>& runs) {
       &Report::mixing_ess);
   each_report(metrics.gauge("ksdmon_max_r_hat", "The worst split R-hat at the latest look."),
               &Report::max_r_hat);
+  each_report(metrics.gauge("ksdmon_resolution",
+                            "The largest error of a mean, in sd, that could have passed."),
+              &Report::resolution);
   each_report(metrics.gauge("ksdmon_target_ess", "The run's target effective sample size."),
               &Report::target_ess);
   each_report(metrics.gauge("ksdmon_target_mixing_ess",

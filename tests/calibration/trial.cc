@@ -134,7 +134,7 @@ TrialResult run_trial(const Scenario& scenario, Shape shape, std::uint64_t seed,
   core::ThreadPool pool(1);
   core::Monitor monitor(run.spec, run.draws, pool);
   TrialResult result;
-  for (std::uint64_t n = core::first_look; n * shape.chains <= scenario.most_draws;
+  for (std::uint64_t n = core::first_look(shape.chains); n * shape.chains <= scenario.most_draws;
        n = core::look_after(n)) {
     const bool usual_runs = usual_rule && !result.usual_draws;
     if (result.draws && !usual_runs) {

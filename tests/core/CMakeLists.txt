@@ -5,6 +5,10 @@ ksdmon_test(core_test
           warnings_test.cc
   LIBRARIES ksdmon_core ksdmon_trials nlohmann_json::nlohmann_json rapidcheck)
 
+ksdmon_test(statistics_test
+  SOURCES mixing_test.cc rule_test.cc sample_test.cc witness_test.cc
+  LIBRARIES ksdmon_core)
+
 add_subdirectory(${PROJECT_SOURCE_DIR}/core/example example)
 add_test(NAME Example.ASamplerMonitorsItself COMMAND self-monitoring)
 set_tests_properties(Example.ASamplerMonitorsItself PROPERTIES

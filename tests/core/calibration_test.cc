@@ -73,9 +73,9 @@ TEST(Calibration, AwkwardRightSamplersAreNotAccused) {
 
 TEST(Calibration, ASlowCombinationIsNamedAndNotAccused) {
   const Report report =
-      run_trial(scenario_named("Slow along the sum, started 2 sd off"), {30, 4}, 1, false).outcome;
+      run_trial(scenario_named("Slow along the sum, started 2 sd off"), {100, 4}, 1, false).outcome;
   EXPECT_EQ(report.verdict, Verdict::running);
-  EXPECT_TRUE(report.reason.starts_with("the sum of all 30 parameters has not mixed"))
+  EXPECT_TRUE(report.reason.starts_with("the sum of all 100 parameters has not mixed"))
       << report.reason;
 }
 

@@ -40,21 +40,15 @@ TEST(Library, AWholeVerdictCoversEveryDrawOfEveryChain) {
 }
 
 TEST(Library, OneLookAtOneParameterAllowsForChance) {
-  const auto passes = [](double spread) {
-    int count = 0;
-    for (unsigned seed = 0; seed < 40; ++seed) {
-      const Chains chains = normal_chains(4, 200, 1, seed, spread);
-      const RunSpec spec = spec_for(chains, {.target_ess = 600});
-      const Report report = ksdmon::evaluate(spec, views_of(chains), {.whole = true}).report;
-      count += std::ranges::count(report.blockers, "moment_error", &Notice::code) == 0 &&
-                       report.verdict != Verdict::biased
-                   ? 1
-                   : 0;
-    }
-    return count;
-  };
-  EXPECT_GE(passes(1), 36);
-  EXPECT_EQ(passes(1.17), 0);
+  int passes = 0;
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    const Report right = evaluate_whole(normal_chains(4, 400, 1, seed), {.target_ess = 600});
+    const bool is_suspected = std::ranges::count(right.blockers, "moment_error", &Notice::code) > 0;
+    passes += is_suspected || right.verdict == Verdict::biased ? 0 : 1;
+    EXPECT_NE(evaluate_whole(normal_chains(4, 200, 1, seed, 1.17), {.target_ess = 600}).verdict,
+              Verdict::converged);
+  }
+  EXPECT_GE(passes, 36);
 }
 
 TEST(Library, TheTableHasEachParametersErrors) {

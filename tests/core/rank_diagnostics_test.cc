@@ -54,7 +54,6 @@ TEST(RankDiagnostics, MatchArviZ) {
     const std::vector<double> values = given.make();
     const ChainValues draws{values, static_cast<std::size_t>(given.chains)};
     const RankDiagnostics found = rank_diagnostics(draws);
-    EXPECT_NEAR(rank_r_hat(draws), given.rhat, 1e-10);
     EXPECT_NEAR(std::fmax(found.r_hat, found.folded_r_hat), given.rhat, 1e-10);
     EXPECT_NEAR(found.bulk_ess, given.ess, 1e-8);
     EXPECT_NEAR(found.tail_ess, given.tail_ess, 1e-8);
@@ -62,7 +61,7 @@ TEST(RankDiagnostics, MatchArviZ) {
 }
 
 TEST(RankDiagnostics, AreUndefinedForConstantOrTinyChains) {
-  EXPECT_TRUE(std::isnan(rank_r_hat({std::vector<double>(400, 1), 4})));
+  EXPECT_TRUE(std::isnan(rank_diagnostics({std::vector<double>(400, 1), 4}).r_hat));
   EXPECT_TRUE(std::isnan(rank_diagnostics({std::vector<double>{1, 2, 3, 4, 5, 6}, 2}).bulk_ess));
 }
 

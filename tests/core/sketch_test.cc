@@ -45,7 +45,7 @@ TEST(Sketch, ALoneOutlierStillShows) {
 
 TEST(Sketch, BoundsTheMemoryOfARun) {
   const RunSpec spec{.dimension = 10, .chains = 4};
-  EXPECT_EQ(memory_bound(spec, 1'000'000), memory_bound(spec, 1'000'000'000));
+  EXPECT_EQ(memory_bound(spec, 2'000'000), memory_bound(spec, 1'000'000'000));
 }
 
 }  // namespace

@@ -113,6 +113,15 @@ inline Chains normal_chains(std::size_t chains, std::size_t count, std::size_t d
   return all;
 }
 
+inline Report evaluate_whole(const Chains& chains, const Settings& settings = {}) {
+  const std::vector<DrawsView> views = views_of(chains);
+  const ViewedDraws source(views);
+  ThreadPool pool(1);
+  Monitor monitor(spec_for(chains, settings), source, pool, Judging::whole);
+  monitor.catch_up();
+  return monitor.report();
+}
+
 inline std::vector<std::string> codes(const std::vector<Notice>& notices) {
   std::vector<std::string> all;
   all.reserve(notices.size());

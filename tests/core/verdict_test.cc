@@ -42,7 +42,7 @@ TEST(Verdict, TheWorstParametersAreRankedByTheErrorsThatTheyShow) {
       evaluate(with_second_parameter(1, 0.8)).worst_parameters;
   ASSERT_GE(worst.size(), 4);
   EXPECT_EQ(worst[0].parameter + " " + worst[0].moment, "x2 mean");
-  for (std::size_t k = 2; k < worst.size(); ++k) {
+  for (std::size_t k = 2; k < worst.size() && worst[k].moment != "mixing"; ++k) {
     EXPECT_GE(std::abs(worst[k - 1].error) / worst[k - 1].tolerance,
               std::abs(worst[k].error) / worst[k].tolerance);
   }
@@ -224,9 +224,8 @@ TEST(Verdict, DivergencesAboveTheShareBlockConvergence) {
 
 TEST(Verdict, AFrameWithoutCorrelationsGivesBothVerdicts) {
   constexpr std::size_t d = max_dense_dimension + 1;
-  const Settings settings{.target_ess = 20};
-  EXPECT_EQ(evaluate({normal_draws(144, d, 1)}, settings).verdict, Verdict::converged);
-  const Report wide = evaluate({normal_draws(144, d, 1, 1.4)}, settings);
+  EXPECT_EQ(evaluate_whole(normal_chains(4, 400, d)).verdict, Verdict::converged);
+  const Report wide = evaluate_whole(normal_chains(4, 150, d, 1, 1.4));
   EXPECT_EQ(wide.verdict, Verdict::biased);
   EXPECT_THAT(wide.reason, testing::HasSubstr("(given the other parameters)"));
 }

@@ -63,14 +63,15 @@ TEST(Warnings, ScoresLeftAtZeroAreNamedAndNotTakenForABias) {
   EXPECT_THAT(report.reason, HasSubstr("every score of x2 is 0"));
 }
 
-TEST(Warnings, NegatedScoresImplyNoVarianceBelowZero) {
+TEST(Warnings, NegatedScoresGiveNoSizeToAnyError) {
   Chains chains = normal_chains(4, 300, 3);
   for (DrawBatch& chain : chains) {
     chain.scores = chain.positions;
   }
   const Report report = evaluate(chains);
-  EXPECT_EQ(report.worst_parameters.at(0).moment, "variance");
-  EXPECT_EQ(report.worst_parameters.at(0).error, -1);
+  EXPECT_EQ(report.verdict, Verdict::biased);
+  EXPECT_THAT(report.worst_parameters,
+              testing::ElementsAre(testing::Field(&ParameterError::moment, "mixing")));
 }
 
 TEST(Warnings, FaultyScoresAreNotTakenForANarrowParameter) {
@@ -135,11 +136,11 @@ TEST(Warnings, CoarselyRoundedChainsAreNoDuplicates) {
 }
 
 TEST(Warnings, MissingChainsWaitAndThenLetTheVerdictThrough) {
-  const Chains chains = normal_chains(3, 500, 2);
+  const Chains chains = normal_chains(3, 1000, 2);
   Rig rig(spec_for(chains, {}));
   rig.push(0, chains[0]);
   expect_withheld(rig.report(), "missing_chains", "chains 1 and 2 have sent no draws");
-  EXPECT_EQ(rig.report().draws, 500);
+  EXPECT_EQ(rig.report().draws, 1000);
   rig.push(1, chains[1]);
   rig.push(2, chains[2]);
   EXPECT_EQ(rig.report().verdict, Verdict::converged);
@@ -187,10 +188,10 @@ TEST(Warnings, ADensityThatFallsSteeplyToItsBoundIsSeldomCalledBiased) {
 }
 
 TEST(Warnings, DrawsThatGoWrongAfterTheVerdict) {
-  DrawBatch draws = normal_draws(1500, 3, 1);
+  DrawBatch draws = normal_draws(1500, 6, 1);
   ASSERT_EQ(evaluate({draws}).verdict, Verdict::converged);
   EXPECT_THAT(evaluate({draws}).warnings, IsEmpty());
-  append_draws(draws, normal_draws(1500, 3, 2, 1, 1), 0, 1500);
+  append_draws(draws, normal_draws(1500, 6, 2, 1, 1), 0, 1500);
   const Report report = evaluate({draws});
   EXPECT_EQ(report.verdict, Verdict::converged);
   EXPECT_THAT(codes(report.warnings), Contains("later_draws_misfit"));

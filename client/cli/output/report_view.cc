@@ -84,6 +84,10 @@ Lines figures_part(const Report& report, const Display& display, bool finished) 
   if (report.max_r_hat) {
     append(lines, figure("R-hat", format_r_hat(report.max_r_hat) + " at worst", display));
   }
+  if (report.resolution) {
+    append(lines,
+           figure("Resolution", fmt::format("{:.2f} sd in any mean", *report.resolution), display));
+  }
   if (report.verdict == Verdict::biased && report.stein_ess >= report.target_ess) {
     append(lines, figure("Moments", "out of tolerance, which Stein ESS alone would miss", display));
   }

@@ -41,9 +41,10 @@ constexpr void list_fields(Of<Notice> /*type*/, auto field) {
 // How far the draws are from what the scores imply, in one respect. By `moment`, the error is:
 //   mean                           in standard deviations
 //   variance                       relative
-//   skew, peak, tail, correlation  without a unit; `parameter` may name a pair or a combination
+//   skew, peak                     in skewness, and in excess kurtosis
+//   correlation                    as a difference; `parameter` names the pair
 //   mixing                         the slowest parameter's mixing ESS, which must reach `tolerance`
-// A newer server may send other moments.
+// Errors whose true size is not known are left out. Other releases may send other moments.
 struct ParameterError {
   std::string parameter;
   std::string moment;
@@ -82,8 +83,11 @@ struct Outcome {
   std::vector<Notice> blockers;                  // What stands between the run and a verdict.
   std::optional<std::uint64_t> draws_needed;     // An estimate, beyond `last_look`.
   std::vector<ParameterError> worst_parameters;  // Worst first.
-  std::optional<double> max_r_hat;               // The worst split R-hat.
+  std::optional<double> max_r_hat;               // Nested, for ensembles and short chains.
   std::optional<double> effective_draws;         // The independent draws that `converged` claims.
+  // The largest error of a mean, in standard deviations, that could have passed. Unset until the
+  // chains have roughly mixed, and for `biased`.
+  std::optional<double> resolution;
 
   bool operator==(const Outcome&) const = default;
 };
@@ -103,6 +107,7 @@ constexpr void list_fields(Of<Outcome> /*type*/, auto field) {
   field("worst_parameters", &Outcome::worst_parameters);
   field("max_r_hat", &Outcome::max_r_hat);
   field("effective_draws", &Outcome::effective_draws);
+  field("resolution", &Outcome::resolution);
 }
 
 struct ChainReport {
@@ -175,7 +180,9 @@ constexpr void list_fields(Of<HistoryPoint> /*type*/, auto field) {
 }
 
 // Every check of one parameter, on the kept draws. Errors are as in ParameterError, each with its
-// standard error. R-hats and ESSs are the rank-normalised ones of Vehtari et al. (2021).
+// standard error, and a tail's is the relative error of its mass beyond 1.64 standard deviations.
+// They are unset where their true size is not known. R-hats and ESSs are the rank-normalised ones
+// of Vehtari et al. (2021).
 struct ParameterRow {
   std::string parameter;
   std::optional<double> mean_error;

@@ -63,6 +63,8 @@ struct Settings {
   std::uint64_t exact_draws = 100'000;
   Precision precision = Precision::float64;  // Of the arithmetic of each pair of draws.
 
+  bool unordered = false;  // The draws are not a Markov chain's, and their order means nothing.
+
   bool operator==(const Settings&) const = default;
 };
 
@@ -106,6 +108,8 @@ constexpr void list_fields(Of<Settings> /*type*/, auto field) {
   stopping("ensemble", &Settings::ensemble, {.help = "The chains are walkers that interact"});
   stopping("noisy_scores", &Settings::noisy_scores,
            {.help = "The scores are estimates, as from minibatches"});
+  stopping("unordered", &Settings::unordered,
+           {.help = "The draws' order means nothing, as of SMC particles"});
 
   const auto kernel = [&](const char* name, auto member, SettingInfo info) {
     info.group = "Kernel";

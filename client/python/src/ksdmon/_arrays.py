@@ -86,8 +86,12 @@ def _read_scored(
         own += ["weights", "log_weights"]
     if draws.resampling:
         given = {key: _for_distinct(key, value, draws.resampling) for key, value in given.items()}
-    if settings and draws.settings and draws.settings.noisy_scores:  # A fact, and not a choice.
-        settings = replace(settings, noisy_scores=True)
+    if settings and (known := draws.settings):  # These are facts, and not choices.
+        settings = replace(
+            settings,
+            noisy_scores=settings.noisy_scores or known.noisy_scores,
+            unordered=settings.unordered or known.unordered,
+        )
     return read_chains(
         draws.x,
         draws.scores,

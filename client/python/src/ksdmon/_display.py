@@ -145,6 +145,8 @@ def _rows(report: Report) -> Iterator[tuple[str, str]]:
             yield label, f"{_figures.ess(value)} (target {_figures.ess(target)})"
     if report.max_r_hat is not None:
         yield "R-hat", f"{_figures.r_hat(report.max_r_hat)} at worst"
+    if report.resolution is not None:
+        yield "Resolution", f"{_figures.amount('mean', report.resolution)} in any mean"
     if report.decided_at is not None:
         yield "Decided at", f"{_figures.count(report.decided_at, 'draw')} per chain"
     if report.first_kept_draw is not None:

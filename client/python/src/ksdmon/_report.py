@@ -60,8 +60,9 @@ class Outcome:
     blockers: tuple[Notice, ...] = ()  # What stands between the run and a verdict.
     draws_needed: int | None = None  # An estimate, beyond `last_look`.
     worst_parameters: tuple[ParameterError, ...] = ()  # Worst first.
-    max_r_hat: float | None = None  # The worst split R-hat.
+    max_r_hat: float | None = None  # Nested, for ensembles and short chains.
     effective_draws: float | None = None  # The independent draws that "converged" claims.
+    resolution: float | None = None  # The largest error of a mean, in sd, that could have passed.
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from ksdmon._settings import Settings
 
 @dataclass(frozen=True)
 class Resampling:
-    """How a fit's draws became distinct ones, in random order and with their repeats as weights."""
+    """How a fit's draws became distinct ones, with their repeats as weights."""
 
     first: NDArray[np.intp]  # For each distinct draw, its first row in the fit.
     distinct: NDArray[np.intp]  # For each row of the fit, its distinct draw.

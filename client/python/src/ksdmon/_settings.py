@@ -32,6 +32,7 @@ class Settings:
     max_divergent_share: float = 0.005  # Of the kept draws; above it, no convergence.
     ensemble: bool = False  # The chains are walkers that interact.
     noisy_scores: bool = False  # Scores are unbiased estimates, as from minibatches.
+    unordered: bool = False  # The draws are not a Markov chain's, and their order means nothing.
 
     exact_draws: int = 100_000  # Past this many draws in all, a sketch. 0 keeps the sums exact.
     precision: Literal["double", "single"] = "double"  # Of the arithmetic of each pair of draws.

@@ -136,12 +136,14 @@ export function showSummary(run) {
   const { report } = run;
   const worstRHat = report.max_r_hat === null ? "" : ` R\u2011hat is ${rHat(report.max_r_hat)} at worst.`;
   const mixing = `Of the slowest parameter.${worstRHat}`;
+  const resolved =
+    report.resolution === null ? "" : ` Means are checked to ${report.resolution.toFixed(2)} sd.`;
   show("heading", heading(run));
   show("verdict", verdictBanner(run));
   show("warnings", report.warnings.map((notice) => warning(notice, report)));
   show(
     "progress",
-    essTile("Stein ESS", report.stein_ess, report.target_ess, report, "How well the kept draws fit."),
+    essTile("Stein ESS", report.stein_ess, report.target_ess, report, `How well the kept draws fit.${resolved}`),
     essTile("Mixing ESS", report.mixing_ess, report.target_mixing_ess, report, mixing),
     drawsTile(report),
     ksdTile(report),

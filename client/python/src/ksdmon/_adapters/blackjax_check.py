@@ -27,7 +27,8 @@ def check(
 ) -> Report:
     """Judges all `draws`, from any sampler or approximation, against an unconstrained density.
 
-    They are ArviZ data, or a pytree of arrays with the axes (draw, ...) or (chain, draw, ...).
+    They are ArviZ data, a pytree of arrays with the axes (draw, ...) or (chain, draw, ...), or the
+    last state of an SMC sampler, with its weights.
     `position` is one argument of `logdensity_fn`, which settles the structure and the axes. Without
     it, ArviZ data are a dict or one array, and a first axis of at most 32 is the chains.
     """
@@ -49,6 +50,10 @@ def scored(
     if finished.is_arviz(draws):
         found = finished.from_arviz(draws)
         tree = _tree_of(found, logdensity_fn, position)
+    elif hasattr(draws, "particles") and hasattr(draws, "weights"):
+        tree = jax.tree.map(lambda leaf: np.asarray(leaf)[None], draws.particles)
+        weights = np.asarray(draws.weights)[None]
+        found = finished.Draws(named_leaves(tree), weights=weights, unordered=True)
     else:
         tree = _with_chain_axis(jax.tree.map(np.asarray, draws), position)
         found = finished.Draws(named_leaves(tree))

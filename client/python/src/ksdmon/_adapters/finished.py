@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,8 @@ Array = NDArray[Any]
 _ROUND_TRIP_TOLERANCE = 1e-4
 # Of the spread of the recorded log density.
 _DENSITY_TOLERANCE = 0.25
+# Of a chain's moves. Rounding alone makes a few of them return to an earlier point.
+_MOST_RETURNS = 0.02
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Draws:
     labels: Mapping[str, Labels] = field(default_factory=dict)
     divergent: Array | None = None
     log_density: Array | None = None  # As the sampler recorded it, up to a constant and a sign.
+    weights: Array | None = None
+    unordered: bool = False  # They are particles, or an approximation's.
 
     def require(self, variables: Iterable[str]) -> None:
         if missing := [variable for variable in variables if variable not in self.values]:
@@ -77,6 +81,7 @@ def from_arviz(idata: Any) -> Draws:
         },
         stats["diverging"].astype(bool) if "diverging" in stats else None,
         stats.get("lp", stats.get("logp")),
+        unordered="log_marginal_likelihood" in groups.get("sample_stats", {}),  # PyMC's SMC.
     )
 
 
@@ -141,7 +146,6 @@ def with_scores(
     names: Sequence[str],
     settings: Settings | None,
     name: str,
-    independent: bool = False,
 ) -> ScoredDraws:
     if len(outside := np.argwhere(~np.isfinite(log_density))):
         chain, draw = outside[0]
@@ -151,21 +155,25 @@ def with_scores(
         )
     if draws.log_density is not None and not (settings and settings.noisy_scores):
         _warn_of_another_density(draws.log_density, log_density)
-    options: dict[str, Any] = {"divergent": draws.divergent}
-    if len(positions) == 1:
+    options: dict[str, Any] = {"divergent": draws.divergent, "weights": draws.weights}
+    unordered = draws.unordered
+    if len(positions) == 1 and draws.weights is None:
         _, first, distinct, counts = np.unique(
             positions[0], axis=0, return_index=True, return_inverse=True, return_counts=True
         )
         moves = np.count_nonzero(np.diff(positions[0], axis=0).any(axis=1))
         # A Markov chain never returns to a point, but importance resampling does. Its repeats are
-        # weights: as draws they would pass for fresh evidence.
-        if independent or moves + 1 > len(first):
-            order = np.random.default_rng(0).permutation(len(first))
+        # weights.
+        unordered = unordered or (1 - _MOST_RETURNS) * (moves + 1) > len(first)
+        if unordered and counts.max() > 1:
+            order = np.argsort(first)
             positions, scores = positions[:, first[order]], scores[:, first[order]]
             options = {
-                "weights": counts[None, order].astype(float) if counts.max() > 1 else None,
+                "weights": counts[None, order].astype(float),
                 "resampling": Resampling(first[order], np.argsort(order)[distinct.ravel()]),
             }
+    if unordered:
+        settings = replace(settings or Settings(), unordered=True)
     options |= {"variables": draws.values, "labels": draws.labels}
     return ScoredDraws(positions, scores, names=names, settings=settings, name=name, **options)
 

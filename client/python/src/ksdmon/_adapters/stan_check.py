@@ -6,6 +6,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -63,14 +64,13 @@ def scored(
         points = _unconstrain(command, draws)
     leading = next(iter(draws.values.values())).shape[:2]
     return finished.with_scores(
-        draws,
+        replace(draws, unordered=draws.unordered or run.get("method") in _APPROXIMATIONS),
         points.positions.reshape(*leading, -1),
         points.scores.reshape(*leading, -1),
         points.log_density.reshape(leading),
         names=points.names(),
         settings=settings,
         name=name,
-        independent=run.get("method") in _APPROXIMATIONS,
     )
 
 

@@ -186,7 +186,7 @@ class Notice(_message.Message):
     def __init__(self, code: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
 class Outcome(_message.Message):
-    __slots__ = ["blockers", "decided_at", "draws_needed", "effective_draws", "first_kept_draw", "last_look", "max_r_hat", "mixing_ess", "reason", "stein_ess", "stop_cause", "stop_message", "verdict", "worst_parameters"]
+    __slots__ = ["blockers", "decided_at", "draws_needed", "effective_draws", "first_kept_draw", "last_look", "max_r_hat", "mixing_ess", "reason", "resolution", "stein_ess", "stop_cause", "stop_message", "verdict", "worst_parameters"]
     BLOCKERS_FIELD_NUMBER: _ClassVar[int]
     DECIDED_AT_FIELD_NUMBER: _ClassVar[int]
     DRAWS_NEEDED_FIELD_NUMBER: _ClassVar[int]
@@ -196,6 +196,7 @@ class Outcome(_message.Message):
     MAX_R_HAT_FIELD_NUMBER: _ClassVar[int]
     MIXING_ESS_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
+    RESOLUTION_FIELD_NUMBER: _ClassVar[int]
     STEIN_ESS_FIELD_NUMBER: _ClassVar[int]
     STOP_CAUSE_FIELD_NUMBER: _ClassVar[int]
     STOP_MESSAGE_FIELD_NUMBER: _ClassVar[int]
@@ -210,12 +211,13 @@ class Outcome(_message.Message):
     max_r_hat: float
     mixing_ess: float
     reason: str
+    resolution: float
     stein_ess: float
     stop_cause: StopCause
     stop_message: str
     verdict: Verdict
     worst_parameters: _containers.RepeatedCompositeFieldContainer[ParameterError]
-    def __init__(self, verdict: _Optional[_Union[Verdict, str]] = ..., reason: _Optional[str] = ..., stop_cause: _Optional[_Union[StopCause, str]] = ..., stop_message: _Optional[str] = ..., decided_at: _Optional[int] = ..., last_look: _Optional[int] = ..., first_kept_draw: _Optional[int] = ..., stein_ess: _Optional[float] = ..., mixing_ess: _Optional[float] = ..., blockers: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., draws_needed: _Optional[int] = ..., worst_parameters: _Optional[_Iterable[_Union[ParameterError, _Mapping]]] = ..., max_r_hat: _Optional[float] = ..., effective_draws: _Optional[float] = ...) -> None: ...
+    def __init__(self, verdict: _Optional[_Union[Verdict, str]] = ..., reason: _Optional[str] = ..., stop_cause: _Optional[_Union[StopCause, str]] = ..., stop_message: _Optional[str] = ..., decided_at: _Optional[int] = ..., last_look: _Optional[int] = ..., first_kept_draw: _Optional[int] = ..., stein_ess: _Optional[float] = ..., mixing_ess: _Optional[float] = ..., blockers: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., draws_needed: _Optional[int] = ..., worst_parameters: _Optional[_Iterable[_Union[ParameterError, _Mapping]]] = ..., max_r_hat: _Optional[float] = ..., effective_draws: _Optional[float] = ..., resolution: _Optional[float] = ...) -> None: ...
 
 class ParameterError(_message.Message):
     __slots__ = ["error", "moment", "parameter", "standard_error", "tolerance"]
@@ -336,7 +338,7 @@ class RunSpec(_message.Message):
     def __init__(self, name: _Optional[str] = ..., dimension: _Optional[int] = ..., chains: _Optional[int] = ..., parameter_names: _Optional[_Iterable[str]] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ...) -> None: ...
 
 class Settings(_message.Message):
-    __slots__ = ["advisory", "base", "diffusion", "diffusion_nu", "diffusion_shape", "ensemble", "exact_draws", "imq_beta", "lengthscale", "matern_nu", "max_divergent_share", "max_draws", "max_ksd", "min_draws", "moments", "noisy_scores", "precision", "scale", "stop_on", "target_ess", "tau"]
+    __slots__ = ["advisory", "base", "diffusion", "diffusion_nu", "diffusion_shape", "ensemble", "exact_draws", "imq_beta", "lengthscale", "matern_nu", "max_divergent_share", "max_draws", "max_ksd", "min_draws", "moments", "noisy_scores", "precision", "scale", "stop_on", "target_ess", "tau", "unordered"]
     ADVISORY_FIELD_NUMBER: _ClassVar[int]
     BASE_FIELD_NUMBER: _ClassVar[int]
     DIFFUSION_FIELD_NUMBER: _ClassVar[int]
@@ -358,6 +360,7 @@ class Settings(_message.Message):
     STOP_ON_FIELD_NUMBER: _ClassVar[int]
     TARGET_ESS_FIELD_NUMBER: _ClassVar[int]
     TAU_FIELD_NUMBER: _ClassVar[int]
+    UNORDERED_FIELD_NUMBER: _ClassVar[int]
     advisory: bool
     base: BaseKernel
     diffusion: Diffusion
@@ -379,7 +382,8 @@ class Settings(_message.Message):
     stop_on: StopOn
     target_ess: float
     tau: float
-    def __init__(self, base: _Optional[_Union[BaseKernel, str]] = ..., imq_beta: _Optional[float] = ..., matern_nu: _Optional[float] = ..., lengthscale: _Optional[float] = ..., moments: _Optional[float] = ..., tau: _Optional[float] = ..., diffusion: _Optional[_Union[Diffusion, str]] = ..., diffusion_nu: _Optional[float] = ..., diffusion_shape: _Optional[_Union[DiffusionShape, str]] = ..., scale: _Optional[_Union[Scale, str]] = ..., target_ess: _Optional[float] = ..., max_ksd: _Optional[float] = ..., min_draws: _Optional[int] = ..., max_draws: _Optional[int] = ..., stop_on: _Optional[_Union[StopOn, str]] = ..., advisory: bool = ..., max_divergent_share: _Optional[float] = ..., ensemble: bool = ..., noisy_scores: bool = ..., exact_draws: _Optional[int] = ..., precision: _Optional[_Union[Precision, str]] = ...) -> None: ...
+    unordered: bool
+    def __init__(self, base: _Optional[_Union[BaseKernel, str]] = ..., imq_beta: _Optional[float] = ..., matern_nu: _Optional[float] = ..., lengthscale: _Optional[float] = ..., moments: _Optional[float] = ..., tau: _Optional[float] = ..., diffusion: _Optional[_Union[Diffusion, str]] = ..., diffusion_nu: _Optional[float] = ..., diffusion_shape: _Optional[_Union[DiffusionShape, str]] = ..., scale: _Optional[_Union[Scale, str]] = ..., target_ess: _Optional[float] = ..., max_ksd: _Optional[float] = ..., min_draws: _Optional[int] = ..., max_draws: _Optional[int] = ..., stop_on: _Optional[_Union[StopOn, str]] = ..., advisory: bool = ..., max_divergent_share: _Optional[float] = ..., ensemble: bool = ..., noisy_scores: bool = ..., unordered: bool = ..., exact_draws: _Optional[int] = ..., precision: _Optional[_Union[Precision, str]] = ...) -> None: ...
 
 class StopRunRequest(_message.Message):
     __slots__ = ["name", "note"]

@@ -1,4 +1,4 @@
-#include "core/verdict/live_warnings.h"
+#include "core/monitor/live_warnings.h"
 
 #include <algorithm>
 #include <bit>
@@ -11,7 +11,8 @@
 #include "core/statistics/broken_chains.h"
 #include "core/statistics/funnel.h"
 #include "core/statistics/heavy_tails.h"
-#include "core/verdict/faults.h"
+#include "core/verdict/rule.h"
+#include "core/wording/findings.h"
 #include "core/wording/warnings.h"
 
 namespace ksdmon::core {
@@ -76,7 +77,7 @@ std::vector<Notice> LiveWarnings::about(const std::vector<std::uint64_t>& length
       warnings.push_back(*tails);
     }
   }
-  if (const Indices missing = missing_chains(lengths, first_look); !missing.empty()) {
+  if (const Indices missing = missing_chains(lengths, usual_first_look); !missing.empty()) {
     warnings.push_back({"missing_chains", say::missing(spec_, missing)});
   }
   std::uint64_t divergent = 0;
@@ -95,13 +96,13 @@ void LiveWarnings::inspect(const std::vector<std::uint64_t>& lengths, std::uint6
     return;
   }
   faults_.clear();
-  const ChainSample sample = sample_chains(source_, lengths, burn_in, rough_sampling(spec_));
+  ChainSample sample = sample_chains(source_, lengths, burn_in, rough_sampling(spec_));
   if (sample.empty()) {
     return;
   }
-  for (const Fault& fault : find_faults(spec_, sample, marginals_of(sample, spec_.dimension))) {
-    if (fault.is_warning) {
-      faults_.push_back(fault.notice);
+  for (const Found& found : core::inspect(Inspection(spec_, std::move(sample)))) {
+    if (found.check->is_warning) {
+      faults_.push_back({std::string(found.check->code), say::finding(spec_, found.finding)});
     }
   }
 }

@@ -19,7 +19,7 @@ class LaterDraws {
   // Judges the run again four times for each doubling of the shortest chain, which has `shortest`
   // draws, as soon as the sums have got there.
   void watch(const RunSpec& spec, const DrawSource& source, const EpochSums& sums,
-             std::uint64_t shortest, const Outcome& verdict);
+             std::uint64_t shortest, const Outcome& verdict, ThreadPool& pool);
 
   [[nodiscard]] std::optional<Notice> warning(const Outcome& verdict) const;
 

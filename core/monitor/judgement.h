@@ -1,3 +1,4 @@
+// From a look, through the rule, to an outcome in words.
 #pragma once
 
 #include <ksdmon/report.h>
@@ -9,28 +10,30 @@
 
 #include "core/draws/draw_source.h"
 #include "core/epoch/epoch_sums.h"
+#include "core/parallel/thread_pool.h"
+#include "core/verdict/findings.h"
 
 namespace ksdmon::core {
 
 struct Judgement {
   Outcome outcome;  // With no stop: that is stop_policy.h's business.
   std::vector<Notice> warnings;
+  std::optional<Finding> cause;
   std::optional<double> typical_diagonal;
-  bool is_brief = false;  // It has no warnings, R-hat or worst parameters.
+  bool is_brief = false;  // It has no warnings, R-hat, resolution or worst parameters.
 };
 
 struct Question {
   std::vector<std::uint64_t> lengths;  // As take_look() wants them.
   std::optional<std::uint64_t> first_kept_draw;
-  bool thorough = false;  // Every check is made, even where cheaper ones already say to wait.
-  // Another look follows at once. Unless this one may decide, it makes do with the criteria.
+  bool seeks_bias = false;  // As in Occasion.
+  // Another look follows at once. Unless this one decides, it skips what only a reader needs.
   bool is_passing = false;
   bool is_only_look = false;
 };
 
-// Takes a look, and goes through the faults and the criteria to its verdict.
 Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& sums,
-                const Question& question);
+                const Question& question, ThreadPool& pool);
 
 // The outcome of a run that the rule has not looked at.
 Outcome unjudged_outcome(const RunSpec& spec, const std::vector<std::uint64_t>& lengths);

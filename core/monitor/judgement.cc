@@ -1,0 +1,168 @@
+#include "core/monitor/judgement.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <utility>
+
+#include "core/verdict/misfits.h"
+#include "core/verdict/rule.h"
+#include "core/verdict/worst_errors.h"
+#include "core/wording/blockers.h"
+#include "core/wording/errors.h"
+#include "core/wording/findings.h"
+#include "core/wording/warnings.h"
+
+namespace ksdmon::core {
+namespace {
+
+// A run of more numbers than this is not ranked in full at a look that it plainly fails.
+constexpr std::uint64_t most_numbers_to_show = 1 << 22;
+
+std::optional<std::uint64_t> draws_needed(const std::vector<Found>& reasons, std::uint64_t draws) {
+  double growth = 1;
+  for (const Found& reason : reasons) {
+    if (!reason.finding.growth) {
+      return std::nullopt;
+    }
+    growth = std::max(growth, *reason.finding.growth);
+  }
+  const double length = std::min(growth * static_cast<double>(draws), 1e15);
+  return look_after(std::max(static_cast<std::uint64_t>(std::ceil(length)) - 1, draws)) - draws;
+}
+
+std::vector<Notice> notices_of(const RunSpec& spec, const std::vector<Found>& all) {
+  std::vector<Notice> notices;
+  notices.reserve(all.size());
+  for (const Found& found : all) {
+    notices.push_back({std::string(found.check->code), say::finding(spec, found.finding)});
+  }
+  return notices;
+}
+
+void tell_verdict(const RunSpec& spec, const Decision& decision, Judgement& judgement) {
+  Outcome& outcome = judgement.outcome;
+  outcome.verdict = decision.verdict;
+  judgement.warnings = notices_of(spec, decision.warnings);
+  if (decision.verdict == Verdict::converged) {
+    outcome.effective_draws = std::min(*outcome.stein_ess, *outcome.mixing_ess);
+    outcome.reason = say::converged(*outcome.effective_draws);
+  } else {
+    judgement.cause = decision.reasons.front().finding;
+    outcome.reason = say::finding(spec, *judgement.cause);
+  }
+  if (decision.verdict == Verdict::running) {
+    outcome.blockers = notices_of(spec, decision.reasons);
+    if (const auto* misfit = std::get_if<Misfit>(&judgement.cause->what)) {
+      outcome.reason = outcome.blockers.front().message += say::doubt(*misfit);
+    }
+    outcome.draws_needed = draws_needed(decision.reasons, *outcome.last_look);
+    return;
+  }
+  outcome.decided_at = outcome.last_look;
+  outcome.draws_needed = 0;
+  const Notice negated{"negated_scores", say::finding(spec, {found::NegatedScores{}})};
+  if (outcome.reason == negated.message && std::ranges::count(judgement.warnings, negated) == 0) {
+    judgement.warnings.push_back(negated);
+  }
+}
+
+std::vector<ParameterError> worst_parameters(Evidence& evidence, Verdict verdict) {
+  constexpr std::size_t most = 5;
+  const found::LowEss& slowest = evidence.mixing_ess();
+  std::vector<ParameterError> worst;
+  for (const SizedError& error : worst_errors(evidence, most)) {
+    worst.push_back({say::subject_of(evidence.spec, error),
+                     std::string(say::moment_of(error.aspect)), error.size.value, error.size.error,
+                     error.tolerance});
+  }
+  // A run that is biased need not reach the target.
+  const double share = verdict == Verdict::biased ? threshold::rough_ess_share : 1;
+  const ParameterError mixing{parameter_name(evidence.spec, *slowest.subject.parameter), "mixing",
+                              slowest.ess, 0, share * slowest.needed};
+  if (out_of_tolerance(mixing)) {
+    worst.insert(worst.begin(), mixing);
+  } else if (std::ranges::count(worst, mixing.parameter, &ParameterError::parameter) == 0) {
+    worst.resize(std::min(worst.size(), most - 1));
+    worst.push_back(mixing);
+  }
+  worst.resize(std::min(worst.size(), most));
+  return worst;
+}
+
+Outcome blocked_by(Notice blocker) {
+  return {.reason = blocker.message, .blockers = {std::move(blocker)}};
+}
+
+}  // namespace
+
+Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& sums,
+                const Question& question, ThreadPool& pool) {
+  const std::optional<Look> look =
+      take_look(sums, question.lengths, spec.settings.unordered ? 0 : question.first_kept_draw);
+  if (!look) {
+    Judgement none{.outcome = blocked_by({"no_weight", say::no_weight()})};
+    none.outcome.last_look = shortest_of(question.lengths);
+    return none;
+  }
+  const bool is_large =
+      look->kept_draws * spec.dimension > most_numbers_to_show && !question.is_only_look;
+  const Occasion occasion{
+      .is_only_look = question.is_only_look,
+      .seeks_bias = look->draws >= spec.settings.min_draws &&
+                    (question.seeks_bias ||
+                     seems_biased(look->moments, 1 / std::sqrt(spec.settings.target_ess))),
+      .may_cut_short = question.is_passing || is_large};
+  Evidence evidence(spec, source, sums.frame(), *look, occasion, pool);
+  Judgement judgement{.outcome = {.last_look = look->draws,
+                                  .first_kept_draw = look->first_kept_draw,
+                                  .stein_ess = look->stein_ess,
+                                  .mixing_ess = evidence.mixing_ess().ess},
+                      .typical_diagonal = look->typical_diagonal};
+  Decision decision = decide(evidence, !question.is_passing);
+  judgement.is_brief = question.is_passing && decision.verdict == Verdict::running;
+  if (question.is_passing && !judgement.is_brief) {
+    decision = decide(evidence, true);
+  }
+  tell_verdict(spec, decision, judgement);
+  if (judgement.is_brief) {
+    judgement.warnings.clear();
+    return judgement;
+  }
+  Outcome& outcome = judgement.outcome;
+  for (const Notice& warning : judgement.warnings) {
+    if (warning.code == "stuck_chain" || warning.code == "constant_parameter") {
+      outcome.mixing_ess = 0;
+    }
+  }
+  if (const double r_hat = evidence.mixing().r_hat.value; r_hat > 0) {
+    outcome.max_r_hat = r_hat;
+  }
+  if (*outcome.mixing_ess >= threshold::rough_ess_share * evidence.target_ess() &&
+      outcome.verdict != Verdict::biased) {
+    outcome.resolution = resolution_of(evidence.moments());
+  }
+  outcome.worst_parameters = worst_parameters(evidence, outcome.verdict);
+  return judgement;
+}
+
+Outcome unjudged_outcome(const RunSpec& spec, const std::vector<std::uint64_t>& lengths) {
+  if (spec.settings.scale == Scale::none) {
+    return blocked_by({"unscaled", say::unscaled()});
+  }
+  if (const Indices missing = missing_chains(lengths, usual_first_look); !missing.empty()) {
+    return blocked_by({"missing_chains", say::missing(spec, missing)});
+  }
+  const std::uint64_t first = first_look(spec.chains);
+  const auto shortest = std::ranges::min_element(lengths);
+  Outcome outcome = blocked_by(
+      {"too_few_draws",
+       say::too_few_draws(first, static_cast<std::size_t>(shortest - lengths.begin()), *shortest)});
+  // What independent draws would need.
+  const double at_best = std::ceil(spec.settings.target_ess / static_cast<double>(spec.chains));
+  outcome.draws_needed =
+      std::max({first, spec.settings.min_draws, static_cast<std::uint64_t>(at_best)});
+  return outcome;
+}
+
+}  // namespace ksdmon::core

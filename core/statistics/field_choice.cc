@@ -1,0 +1,288 @@
+#include "core/statistics/field_choice.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <iterator>
+#include <utility>
+
+#include "core/kernels/simd/loops.h"
+#include "core/parallel/vectorised.h"
+#include "core/statistics/quantile.h"
+
+namespace ksdmon::core {
+namespace {
+
+constexpr std::array own_shapes{Shape::one, Shape::odd, Shape::even};
+constexpr std::array driven_shapes{Shape::odd, Shape::even};
+
+Aspect aspect_of(Shape own, Shape driven) {
+  if (own == Shape::one) {
+    return driven == Shape::odd ? Aspect::correlation : Aspect::bend;
+  }
+  return own == Shape::odd && driven == Shape::odd ? Aspect::bend : Aspect::joint_tails;
+}
+
+// Some fields' identities over their standard errors, with what would make them unit fields.
+struct ScoredEntries {
+  struct Entry {
+    Field::Entry field;  // Its weight is the inverse of its noise.
+    double z = 0;
+  };
+
+  // Each weighs as far as it stands out beyond `chance`. If that is negative, all weigh alike.
+  [[nodiscard]] std::pair<double, std::vector<Field::Entry>> combined(double chance) const {
+    std::vector<Field::Entry> chosen;
+    double sum = 0;
+    double squares = 1e-300;
+    for (const Entry& entry : entries) {
+      const double beyond = std::copysign(std::max(std::abs(entry.z) - chance, 0.0), entry.z);
+      if (const double weight = chance < 0 ? 1 : beyond; weight != 0) {
+        chosen.push_back({entry.field.moved, entry.field.driver, weight * entry.field.weight});
+        sum += weight * (chance < 0 ? entry.z : beyond);
+        squares += weight * weight;
+      }
+    }
+    for (Field::Entry& entry : chosen) {
+      entry.weight *= sum < 0 ? -1 : 1;
+    }
+    return {std::abs(sum) / std::sqrt(squares), std::move(chosen)};
+  }
+
+  std::vector<Entry> entries;
+};
+
+class FieldChooser {
+ public:
+  FieldChooser(const View& view, const Matrix& curvature)
+      : view_(view),
+        curvature_(curvature),
+        root_draws_(1 / std::sqrt(inner_product(view.weights(), view.weights().data()))) {
+    for (std::size_t i = 0; i < view.dimension(); ++i) {
+      slowness_.push_back(slowness_of(view.u[i]));
+    }
+  }
+
+  void search_single(Shape shape, Aspect aspect) {
+    ScoredEntries all;
+    std::vector<double> terms(view_.half->size());
+    for (std::size_t i = 0; i < view_.dimension(); ++i) {
+      stein_terms(i, Curve(shape, view_.u[i], view_.weights()), terms);
+      all.entries.push_back(scored(i, i, inner_product(view_.weights(), terms.data()),
+                                   size_of(terms) * slowness_[i]));
+    }
+    offer_vector({aspect}, {shape}, 0, all);
+  }
+
+  void search_shared(const Driver& driver, std::size_t index) {
+    const std::array curves{Curve(driven_shapes[0], driver.values, view_.weights()),
+                            Curve(driven_shapes[1], driver.values, view_.weights())};
+    std::vector<double> terms(view_.half->size());
+    std::vector<double> pulls(terms.size());
+    for (const Shape own : {Shape::one, Shape::odd}) {
+      std::array<ScoredEntries, 2> all;
+      for (std::size_t i = 0; i < view_.dimension(); ++i) {
+        const Curve curve(own, view_.u[i], view_.weights());
+        stein_terms(i, curve, terms);
+        std::ranges::transform(curve.values, driver.slopes(i), pulls.begin(), std::multiplies<>());
+        for (std::size_t b = 0; b < 2; ++b) {
+          const double mean = weighted_product(view_.weights(), terms, curves[b].values) -
+                              weighted_product(view_.weights(), pulls, curves[b].slopes);
+          all[b].entries.push_back(scored(i, 0, mean, size_of(terms)));
+        }
+      }
+      for (std::size_t b = 0; b < 2; ++b) {
+        const Aspect aspect = aspect_of(own, driven_shapes[b]);
+        const bool is_radial = index == 0 && own == Shape::odd;
+        if (index == 0 || aspect != Aspect::correlation) {
+          offer_vector({.aspect = is_radial ? Aspect::radial : std::max(aspect, Aspect::bend),
+                        .is_shared = true},
+                       {own, driven_shapes[b]}, index, all[b]);
+        }
+      }
+    }
+  }
+
+  void search_pairs(std::size_t first, std::size_t count) {
+    std::array<Matrix, 2> driven;
+    for (std::size_t b = 0; b < 2; ++b) {
+      for (std::size_t j = first; j < first + count; ++j) {
+        driven[b].append(Curve(driven_shapes[b], view_.u[j], view_.weights()).values);
+      }
+      driven[b] = transposed(weighted(std::move(driven[b]), view_.weights()));
+    }
+    Matrix terms(count, view_.half->size());
+    Matrix curved(view_.is_white ? count : 0, terms.columns);
+    std::vector<double> noise(count);
+    for (const Shape own : own_shapes) {
+      for (std::size_t i = 0; i < count; ++i) {
+        const Curve curve(own, view_.u[first + i], view_.weights());
+        stein_terms(first + i, curve, terms[i]);
+        noise[i] = size_of(terms[i]);
+        if (view_.is_white) {
+          std::ranges::transform(curvature_[first + i], curve.values, curved[i].begin(),
+                                 std::multiplies<>());
+        }
+      }
+      for (std::size_t b = 0; b < 2; ++b) {
+        const Field shapes{own, driven_shapes[b]};
+        const Aspect aspect = aspect_of(own, driven_shapes[b]);
+        const Matrix means = product(terms, driven[b]);
+        offer_matrix({aspect}, shapes, first, means, noise);
+        const Matrix of_target = aspect == Aspect::bend ? product(curved, driven[b]) : Matrix();
+        offer_matrix({.aspect = aspect, .by_curvature = true}, shapes, first, of_target, noise);
+        if (first == 0 && aspect != Aspect::joint_tails) {
+          note_sizes(means, of_target, noise,
+                     aspect == Aspect::bend ? bend_sizes : correlation_sizes);
+        }
+      }
+    }
+  }
+
+  std::map<FieldKey, ChosenField> chosen;
+  std::vector<double> bend_sizes;  // In standard errors.
+  std::vector<double> correlation_sizes;
+
+ private:
+  // Without what is due to the target, if that is less.
+  void note_sizes(const Matrix& means, const Matrix& of_target, const std::vector<double>& noise,
+                  std::vector<double>& sizes) const {
+    for (std::size_t i = 0; i < means.rows; ++i) {
+      for (std::size_t j = 0; j < means.rows; ++j) {
+        const double own = means[i][j] - (of_target.rows > 0 ? of_target[i][j] : 0);
+        if (i != j) {
+          sizes.push_back(root_draws_ * std::min(std::abs(means[i][j]), std::abs(own)) / noise[i] /
+                          std::max(slowness_[i], slowness_[j]));
+        }
+      }
+    }
+  }
+
+  // How much autocorrelation raises a mean's error, going by lag 1.
+  [[nodiscard]] double slowness_of(std::span<const double> u) const {
+    double steps = 1e-300;
+    double squares = 0;
+    for (std::size_t k = 1; k < u.size(); ++k) {
+      steps += view_.half->follows[k] * (u[k] - u[k - 1]) * (u[k] - u[k - 1]);
+      squares += view_.half->follows[k] * u[k] * u[k];
+    }
+    return std::sqrt(std::clamp((4 * squares / steps) - 1, 1.0, 1e4));
+  }
+
+  void stein_terms(std::size_t i, const Curve& curve, std::span<double> terms) const {
+    vectorised([&, t = view_.t[i]] {
+      for (std::size_t k = 0; k < terms.size(); ++k) {
+        terms[k] = (t[k] * curve.values[k]) - curve.slopes[k];
+      }
+    });
+  }
+
+  [[nodiscard]] double size_of(std::span<const double> terms) const {
+    return std::max(std::sqrt(weighted_product(view_.weights(), terms, terms)), 0.1);
+  }
+
+  [[nodiscard]] ScoredEntries::Entry scored(std::size_t i, std::size_t j, double mean,
+                                            double noise) const {
+    return {{i, j, 1 / noise}, root_draws_ * mean / noise};
+  }
+
+  void offer(FieldKey key, Pattern pattern, const Field& shapes, std::size_t shared,
+             std::pair<double, std::vector<Field::Entry>> found) {
+    key.pattern = pattern;
+    if (!found.second.empty() && found.first > chosen[key].score) {
+      chosen[key] = {{shapes.own, shapes.driven, std::move(found.second)}, shared, found.first};
+    }
+  }
+
+  void offer_surest(const FieldKey& key, const Field& shapes, std::size_t shared,
+                    const ScoredEntries& all) {
+    const auto size = [](const ScoredEntries::Entry& entry) { return std::abs(entry.z); };
+    if (!all.entries.empty()) {
+      offer(key, Pattern::single, shapes, shared,
+            ScoredEntries{{std::ranges::max(all.entries, {}, size)}}.combined(0));
+    }
+  }
+
+  void offer_vector(const FieldKey& key, const Field& shapes, std::size_t shared,
+                    const ScoredEntries& all) {
+    if (!key.is_shared) {
+      offer_surest(key, shapes, shared, all);
+    }
+    if (all.entries.size() > 1 && key.aspect != Aspect::lower_tail &&
+        key.aspect != Aspect::upper_tail) {
+      offer(key, Pattern::alike, shapes, shared, all.combined(-1));
+      offer(key, Pattern::sure, shapes, shared, all.combined(key.is_shared ? 0.5 : 1.5));
+    }
+  }
+
+  void offer_matrix(const FieldKey& key, const Field& shapes, std::size_t first,
+                    const Matrix& means, const std::vector<double>& noise) {
+    // The curvature has far less noise than the identities, by which it is scaled.
+    const double chance = key.by_curvature ? 0.5 : 1.5;
+    const auto at = [&](std::size_t i, std::size_t j) {
+      return scored(first + i, first + j, means[i][j],
+                    noise[i] * std::min(slowness_[first + i], slowness_[first + j]));
+    };
+    ScoredEntries outstanding;
+    std::array<ScoredEntries, 2> lines;
+    for (std::size_t i = 0; i < means.rows; ++i) {
+      lines = {};
+      for (std::size_t j = 0; j < means.rows; ++j) {
+        if (j != i) {
+          lines[0].entries.push_back(at(i, j));
+          lines[1].entries.push_back(at(j, i));
+        }
+      }
+      offer_surest(key, shapes, 0, lines[0]);
+      std::ranges::copy_if(lines[0].entries, std::back_inserter(outstanding.entries),
+                           [](const ScoredEntries::Entry& entry) { return std::abs(entry.z) > 3; });
+      for (std::size_t k = 0; k < 2 && means.rows > 2; ++k) {
+        offer(key, Pattern::line, shapes, 0, lines[k].combined(-1));
+        offer(key, Pattern::some_line, shapes, 0, lines[k].combined(chance));
+      }
+    }
+    double least = 3;
+    while (std::ranges::count_if(outstanding.entries, [&](const ScoredEntries::Entry& entry) {
+             return std::abs(entry.z) > least;
+           }) > 2 * std::ssize(noise)) {
+      least *= 1.1;
+    }
+    if (!key.by_curvature) {
+      offer(key, Pattern::sure, shapes, 0, outstanding.combined(least));
+    }
+  }
+
+  const View& view_;
+  const Matrix& curvature_;
+  double root_draws_;
+  std::vector<double> slowness_;
+};
+
+}  // namespace
+
+FieldChoice choose_fields(const View& view, const Matrix& curvature,
+                          const std::vector<Driver>& drivers) {
+  FieldChooser chooser(view, curvature);
+  chooser.search_single(Shape::linear, Aspect::variance);
+  chooser.search_single(Shape::skew, Aspect::skew);
+  chooser.search_single(Shape::peak, Aspect::peak);
+  chooser.search_single(Shape::lower_tail, Aspect::lower_tail);
+  chooser.search_single(Shape::upper_tail, Aspect::upper_tail);
+  const std::size_t d = view.dimension();
+  for (std::size_t index = 0; index < drivers.size() && d > 1; ++index) {
+    chooser.search_shared(drivers[index], index);
+  }
+  for (std::size_t first = 0; first + 1 < d; first += searched_together) {
+    chooser.search_pairs(first, std::min(searched_together, d - first));
+  }
+  std::erase_if(chooser.chosen, [](const auto& entry) { return entry.second.score == 0; });
+  const auto scatter_of = [](const std::vector<double>& sizes) {
+    constexpr double normal_median = 0.6745;
+    return sizes.empty() ? 0 : quantile_of(sizes, 0.499) / normal_median;
+  };
+  return {std::move(chooser.chosen), scatter_of(chooser.bend_sizes),
+          scatter_of(chooser.correlation_sizes)};
+}
+
+}  // namespace ksdmon::core

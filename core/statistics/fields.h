@@ -1,0 +1,79 @@
+// Vector fields f, each with Stein's identity: t.f - div f has mean 0 under the target (Gorham and
+// Mackey, 2015). Over the field's size, a mean that is not 0 is a lower bound on the root of the
+// Fisher divergence, so one tolerance serves all fields.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/statistics/matrix.h"
+#include "core/statistics/whitening.h"
+
+namespace ksdmon::core {
+
+// A function of one coordinate u. All but `linear` are bounded, so that outliers do not rule them.
+enum class Shape : std::uint8_t {
+  one,
+  linear,
+  odd,   // Like u.
+  even,  // Like u^2.
+  // These are uncorrelated with u, so a wrong mean or variance does not show in them.
+  skew,
+  peak,
+  lower_tail,
+  upper_tail,
+};
+
+// A shape at each draw. All but `one` are centred, and all but `linear` have a mean square of 1.
+struct Curve {
+  Curve(Shape shape, std::span<const double> u, std::span<const double> weights);
+
+  std::vector<double> values;
+  std::vector<double> slopes;
+};
+
+// A function of all coordinates, centred and of unit size, that may drive a field.
+class Driver {
+ public:
+  // Along a unit direction, or if that is empty, the log of the distance from the centre.
+  Driver(const View& view, std::span<const double> direction);
+
+  // Of the values, in coordinate i, at each draw.
+  [[nodiscard]] std::vector<double> slopes(std::size_t i) const;
+
+  std::vector<double> values;
+
+ private:
+  const View* view_;
+  std::span<const double> direction_;
+  std::vector<double> factors_;
+};
+
+// The sum of weight e_i own(u_i) driven(y_j) over its entries, where i is `moved` and y_j is
+// coordinate `driver`, or else the field's one shared driver.
+struct Field {
+  struct Entry {
+    std::size_t moved = 0;
+    std::size_t driver = 0;
+    double weight = 1;
+  };
+
+  Shape own = Shape::one;
+  Shape driven = Shape::one;
+  std::vector<Entry> entries;  // In order of `moved`.
+};
+
+// For a field scaled to a mean square of 1.
+struct FieldTerms {
+  std::vector<double> terms;  // t.f - div f at each draw.
+  double mean = 0;
+  double width = 1;      // How many coordinates it moves, in effect.
+  double of_draws = 0;   // The mean if t were a Gaussian's: the draws' own departure from one.
+  double of_target = 0;  // The part of the mean that is due to t not being linear in u.
+};
+
+FieldTerms terms_of(const Field& field, const View& view, const Driver* shared = nullptr);
+
+}  // namespace ksdmon::core

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace ksdmon::core {
+
+// Stored by rows. Where it holds draws, a row is one coordinate of all of them.
+struct Matrix {
+  Matrix() = default;
+  Matrix(std::size_t height, std::size_t width)
+      : rows(height), columns(width), values(height * width) {}
+
+  [[nodiscard]] std::span<double> operator[](std::size_t row) {
+    return std::span(values).subspan(row * columns, columns);
+  }
+  [[nodiscard]] std::span<const double> operator[](std::size_t row) const {
+    return std::span(values).subspan(row * columns, columns);
+  }
+
+  void append(std::span<const double> row) {
+    values.insert(values.end(), row.begin(), row.end());
+    columns = row.size();
+    ++rows;
+  }
+
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  std::vector<double> values;
+};
+
+Matrix transposed(const Matrix& a);
+Matrix product(const Matrix& a, const Matrix& b);
+// The inner product of each row of a with each row of b.
+Matrix row_products(const Matrix& a, const Matrix& b);
+// With each column times its weight.
+Matrix weighted(Matrix a, std::span<const double> weights);
+
+double weighted_product(std::span<const double> weights, std::span<const double> a,
+                        std::span<const double> b);
+
+// By Gram and Schmidt. A row that the earlier ones span is left out.
+Matrix orthonormal_rows(const Matrix& a);
+
+}  // namespace ksdmon::core

@@ -1,0 +1,164 @@
+#include "core/statistics/split_sample.h"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+#include <unordered_map>
+
+#include "core/draws/window.h"
+#include "core/epoch/block_layout.h"
+#include "core/kernels/simd/loops.h"
+#include "core/statistics/tail_index.h"
+
+namespace ksdmon::core {
+namespace {
+
+constexpr std::size_t sample_cells = 128;
+
+struct DistinctDraw {
+  std::size_t row = 0;
+  double weight = 0;
+};
+
+// Of each chain. A draw stands where it first comes.
+std::vector<std::vector<DistinctDraw>> distinct_draws(const ChainSample& sample) {
+  std::vector<double> logs;
+  for (const ChainWindow& window : sample) {
+    // Each draw stands for those that the sample skips around it.
+    const double stands_for =
+        std::log(static_cast<double>(window.span) / static_cast<double>(window.draws.count));
+    for (const double log_weight : log_weights_of(window.draws)) {
+      logs.push_back(log_weight + stands_for);
+    }
+  }
+  const std::vector<double> shares = shares_of(std::move(logs));
+  std::vector<std::vector<DistinctDraw>> distinct(sample.size());
+  std::unordered_map<std::size_t, std::pair<std::size_t, std::size_t>> places;
+  auto share = shares.begin();
+  for (std::size_t chain = 0; chain < sample.size(); ++chain) {
+    for (std::size_t row = 0; row < sample[chain].draws.count; ++row, ++share) {
+      if (*share * static_cast<double>(shares.size()) > 1e-9) {
+        const auto [place, is_new] =
+            places.try_emplace(hash_of(sample[chain].draws, row), chain, distinct[chain].size());
+        if (is_new) {
+          distinct[chain].push_back({row});
+        }
+        distinct[place->second.first][place->second.second].weight += *share;
+      }
+    }
+  }
+  return distinct;
+}
+
+void append_row(Matrix& to, const std::vector<double>& rows, std::size_t row) {
+  to.append(std::span(rows).subspan(row * to.columns, to.columns));
+}
+
+void finish(SampleHalf& half) {
+  half.positions = transposed(half.positions);
+  half.scores = transposed(half.scores);
+  for (double& weight : half.weights) {
+    weight /= half.share;
+  }
+}
+
+}  // namespace
+
+SplitSample::SplitSample(const ChainSample& sample, Order order) {
+  const std::vector<std::vector<DistinctDraw>> distinct = distinct_draws(sample);
+  const bool by_chain = order == Order::short_chains;
+  groups = by_chain || order == Order::walkers ? 1 : std::min(sample.size(), max_chain_groups);
+  const std::size_t parts = by_chain ? sample.size() : distinct.front().size();
+  const std::size_t per_group =
+      2 * std::clamp<std::size_t>(parts / 2, 1, sample_cells / 2 / groups);
+  cells = groups * per_group;
+
+  const DrawBatch& any = sample.front().draws;
+  for (SampleHalf& half : halves) {
+    half.positions = half.scores = Matrix(0, any.positions.size() / any.count);
+  }
+  std::mt19937_64 random(1);
+  for (std::size_t chain = 0; chain < sample.size(); ++chain) {
+    const std::size_t count = distinct[chain].size();
+    for (std::size_t k = 0; k < count; ++k) {
+      const std::size_t along = by_chain ? chain * per_group / parts : k * per_group / count;
+      const std::size_t place = order == Order::none ? random() % per_group : along;
+      const std::size_t cell = (place * groups) + (chain % groups);
+      SampleHalf& half = halves[2 * place / per_group];
+      append_row(half.positions, sample[chain].draws.positions, distinct[chain][k].row);
+      append_row(half.scores, sample[chain].draws.scores, distinct[chain][k].row);
+      const bool is_late = order == Order::none ? &half == &halves[1] : 2 * k >= count;
+      const bool starts_half = !by_chain && k == (count + 1) / 2;
+      half.follows.push_back(order != Order::none && k > 0 && !starts_half ? 1 : 0);
+      half.is_late.push_back(is_late ? 1 : 0);
+      half.cells.push_back(cell);
+      half.weights.push_back(distinct[chain][k].weight);
+      half.share += half.weights.back();
+    }
+  }
+  std::ranges::for_each(halves, finish);
+}
+
+double SplitSample::effective_draws() const {
+  double squares = 0;
+  for (const SampleHalf& half : halves) {
+    squares += half.share * half.share * inner_product(half.weights, half.weights.data());
+  }
+  return 1 / squares;
+}
+
+BatchMean SplitSample::batch_mean_of(const Terms& terms) const {
+  std::vector<double> sums(cells);
+  Cells all{.groups = groups, .width = 1, .weights = std::vector<double>(cells)};
+  for (std::size_t h = 0; h < 2; ++h) {
+    for (std::size_t k = 0; k < halves[h].size(); ++k) {
+      const double weight = halves[h].share * halves[h].weights[k];
+      sums[halves[h].cells[k]] += weight * terms[h][k];
+      all.weights[halves[h].cells[k]] += weight;
+    }
+  }
+  for (const double& sum : sums) {
+    all.sums.push_back(&sum);
+  }
+  return batch_means(all).front();
+}
+
+TestedMean SplitSample::mean_of(const Terms& terms) const {
+  TestedMean mean{batch_mean_of(terms)};
+  std::array<double, 2> sums{};
+  std::array<double, 2> weights{1e-300, 1e-300};
+  double squares = 0;
+  double largest = 0;
+  std::vector<double> pulls;  // Toward 0.
+  for (std::size_t h = 0; h < 2; ++h) {
+    for (std::size_t k = 0; k < halves[h].size(); ++k) {
+      const double weight = halves[h].share * halves[h].weights[k];
+      const double pull = (mean.value - terms[h][k]) * std::copysign(1.0, mean.value);
+      sums[halves[h].is_late[k]] += weight * terms[h][k];
+      weights[halves[h].is_late[k]] += weight;
+      squares += weight * pull * weight * pull;
+      largest = std::max(largest, weight * pull);
+      if (pull > 0) {
+        pulls.push_back(pull);
+      }
+    }
+  }
+  mean.error = std::max(mean.error, std::sqrt(squares));
+  mean.early = sums[0] / weights[0];
+  mean.late = sums[1] / weights[1];
+  // A tail of index g holds g / (1 - g) times its largest term beyond that term.
+  const double index = std::min(tail_index(std::move(pulls), 1), 0.9);
+  mean.unseen = largest * index / (1 - index);
+  return mean;
+}
+
+double SplitSample::effective_size_of(const Terms& terms) const {
+  const BatchMean mean = batch_mean_of(terms);
+  double square = 0;
+  for (std::size_t h = 0; h < 2; ++h) {
+    square += halves[h].share * weighted_product(halves[h].weights, terms[h], terms[h]);
+  }
+  return effective_size(square - (mean.value * mean.value), mean);
+}
+
+}  // namespace ksdmon::core

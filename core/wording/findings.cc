@@ -1,0 +1,213 @@
+#include "core/wording/findings.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <variant>
+#include <vector>
+
+#include "core/epoch/block_layout.h"
+#include "core/wording/errors.h"
+#include "core/wording/names.h"
+
+namespace ksdmon::core::say {
+namespace {
+
+constexpr const char* edge_advice =
+    "If that is a bound, send unconstrained draws (the log of a scale, the logit of a probability) "
+    "with their scores. If it is none, the sampler never reaches what lies beyond";
+
+std::string words(const RunSpec& /*spec*/, const found::NegatedScores& /*found*/) {
+  return "the scores point away from the draws' centre, so their sign is probably wrong; send the "
+         "gradient of the log density, not of the potential energy or loss";
+}
+
+std::string words(const RunSpec& /*spec*/, const found::StuckChains& all) {
+  return fmt::format(
+      "{} {} not moved in the latest half of the draws; try a smaller step or another starting "
+      "point",
+      chains(all.chains), all.chains.size() == 1 ? "has" : "have");
+}
+
+std::string words(const RunSpec& /*spec*/, const found::CopiedChains& all) {
+  std::vector<std::string> copies(all.chains.size());
+  std::ranges::transform(all.chains, copies.begin(), [](const CopiedChain& chain) {
+    return fmt::format("chain {} repeats chain {}", chain.copy, chain.original);
+  });
+  return listing(copies) + "; send each chain once, and give each its own random seed";
+}
+
+std::string words(const RunSpec& spec, const found::ConstantParameters& all) {
+  return fmt::format(
+      "{} {} constant while other parameters move; leave out what is fixed, or if rounding is the "
+      "cause, write more digits",
+      names(spec, all.parameters), all.parameters.size() == 1 ? "is" : "are");
+}
+
+std::string words(const RunSpec& spec, const found::RoundedParameters& all) {
+  return fmt::format(
+      "the draws of {} are rounded to a few values, so they no longer match their scores and a "
+      "bias cannot be told; write more digits, or centre the parameter near 0",
+      names(spec, all.parameters));
+}
+
+std::string words(const RunSpec& spec, const found::UnscoredParameters& all) {
+  return fmt::format(
+      "every score of {} is 0, which fits no unbounded target; send the gradient of the log "
+      "density at each draw",
+      names(spec, all.parameters));
+}
+
+std::string modes(const RunSpec& spec, const Disagreement& found) {
+  std::vector<std::string> groups(found.modes.size());
+  std::ranges::transform(found.modes, groups.begin(), chains);
+  return fmt::format(
+      "the chains are in {} different modes ({}), furthest apart in {}; if the model has "
+      "interchangeable components, as a mixture does, this is label switching: order them; "
+      "otherwise these draws cannot tell the modes' weights",
+      groups.size(), fmt::join(groups, "; "), parameter_name(spec, found.parameter));
+}
+
+std::string words(const RunSpec& spec, const Disagreement& found) {
+  if (!found.modes.empty()) {
+    return modes(spec, found);
+  }
+  return fmt::format(
+      "the chains disagree about {}: their means spread {:.2g} times as widely as one chain's "
+      "draws; they mix slowly, or are in different modes",
+      parameter_name(spec, found.parameter), std::min(found.ratio, 99.0));
+}
+
+std::string words(const RunSpec& spec, const OddChain& found) {
+  return fmt::format(
+      "the chains disagree about the spread of {}: its standard deviation in chain {} is {:.2g} "
+      "times that in the {}; check that chain's step size and adaptation",
+      parameter_name(spec, found.parameter), found.chain, found.ratio,
+      spec.chains == 2 ? "other" : "others");
+}
+
+std::string words(const RunSpec& spec, const Funnel& found) {
+  const std::string scale = parameter_name(spec, found.scale);
+  return fmt::format(
+      "there is a funnel in {}: it sets the scale of {}, and the sampler {} in the narrow end; "
+      "write {} in the non-centred form, as that scale times standard normals (or centred, if that "
+      "is how the model has {} now)",
+      scale, names(spec, found.governed), found.divergent_share > 0 ? "diverges" : "is slow",
+      found.governed.size() == 1 ? "it" : "them", found.governed.size() == 1 ? "it" : "them");
+}
+
+std::string words(const RunSpec& spec, const found::BoundedParameters& all) {
+  return fmt::format("the draws of {} pile up against an edge, where the KSD does not hold. {}",
+                     names(spec, all.parameters), edge_advice);
+}
+
+std::string words(const RunSpec& spec, const Edge& edge) {
+  if (edge.subject.is_many()) {
+    return fmt::format("the draws end at an edge all around their centre. {}", edge_advice);
+  }
+  const std::string name = subject(spec, edge.subject);
+  const std::string tail =
+      fmt::format("the {} tail of {}", edge.is_upper ? "upper" : "lower", name);
+  return fmt::format("{} is not reached: the draws end at an edge. {}",
+                     edge.subject.parameter ? tail : "one tail of " + name, edge_advice);
+}
+
+std::string words(const RunSpec& spec, const found::UnrelatedScores& scores) {
+  return fmt::format(
+      "the scores of {} {}", parameter_name(spec, scores.parameter),
+      scores.point_outward
+          ? "point away from its draws' centre, so their sign is probably wrong"
+          : "do not follow its draws; check that each score is the gradient at its own draw");
+}
+
+std::string words(const RunSpec& /*spec*/, const found::HeavyWeights& weights) {
+  return fmt::format(
+      "the weights are heavy-tailed (tail index {:.2g}), so errors cannot be trusted: a large "
+      "weight may be yet to come; widen the proposal",
+      weights.index);
+}
+
+std::string words(const RunSpec& spec, const found::LowEss& low) {
+  using Limit = found::LowEss::Limit;
+  const std::string figures =
+      fmt::format("ESS is {:.0f} of {:.0f}", std::floor(low.ess), low.needed);
+  switch (low.limit) {
+    case Limit::weights:
+      return "few draws hold most of the weight: mixing " + figures;
+    case Limit::copies:
+      return "there are too few distinct draws, since many are copies: mixing " + figures;
+    case Limit::relatives:
+      return "the draws are close relatives of each other, as when walkers are flattened or "
+             "shuffled: mixing " +
+             figures;
+    case Limit::stein:
+      return "Stein " + figures;
+    case Limit::subject:
+      break;
+  }
+  return fmt::format("{} has not mixed yet: mixing {}", subject(spec, low.subject), figures);
+}
+
+std::string words(const RunSpec& spec, const found::HighRHat& high) {
+  using Of = found::HighRHat::Of;
+  // Rounded up, so that it never reads as below its limit.
+  const std::string figures =
+      fmt::format("R-hat is {:.3f}, and must be below {}",
+                  std::ceil(1000 * std::min(high.r_hat, 99.0)) / 1000, high.limit);
+  if (high.of == Of::drift) {
+    return fmt::format("the draws still drift, or are sorted: {}{}", figures,
+                       spec.settings.unordered ? "; judge all of them with `whole`"
+                                               : "; if their order means nothing, set `unordered`");
+  }
+  return fmt::format("{} has not mixed yet: {}{}", parameter_name(spec, high.parameter),
+                     high.of == Of::pools ? "nested " : "", figures);
+}
+
+std::string words(const RunSpec& spec, const found::Excused& excused) {
+  return misfit(spec, excused.misfit) +
+         (excused.by == found::Excused::By::slowness
+              ? "; with so few draws that cannot be told from slow mixing"
+              : "; but the draws look resampled or shuffled, and that may be the noise of a few "
+                "ancestors: send independent runs as chains, or a Markov chain's draws in their "
+                "order");
+}
+
+std::string words(const RunSpec& spec, const found::Imprecise& loose) {
+  using Why = found::Imprecise::Why;
+  const std::string what =
+      loose.subject.is_many()
+          ? "the average variance"
+          : fmt::format("the {} of {}", moment_of(loose.aspect), subject(spec, loose.subject));
+  const char* why = "";
+  if (loose.why != Why::few_draws) {
+    why = loose.why == Why::outliers ? ": it has outliers or heavy tails"
+                                     : ": its scores are spiky or noisy, or its tails heavy";
+  }
+  return fmt::format(
+      "the chains have mixed, but the draws are too few to rule out an error in {}{}", what, why);
+}
+
+std::string words(const RunSpec& spec, const found::TooDivergent& draws) {
+  return fmt::format(
+      "{:.3g}% of the draws are divergent, and at most {:.3g}% may be; try a smaller step (a "
+      "higher target acceptance rate)",
+      100 * draws.share, 100 * spec.settings.max_divergent_share);
+}
+
+std::string words(const RunSpec& spec, const found::TooEarly& /*found*/) {
+  const std::uint64_t least = spec.settings.min_draws;
+  return fmt::format("`min_draws` is {}, and the first look from there on is at {} draws per chain",
+                     least, look_after(least - 1));
+}
+
+std::string words(const RunSpec& spec, const Misfit& found) { return misfit(spec, found); }
+
+}  // namespace
+
+std::string finding(const RunSpec& spec, const Finding& found) {
+  return std::visit([&](const auto& what) { return words(spec, what); }, found.what);
+}
+
+}  // namespace ksdmon::core::say

@@ -1,0 +1,216 @@
+// What the verdicts promise, on draws that the identities of means and variances pass.
+#include <gmock/gmock.h>
+#include <ksdmon/remedies.h>
+
+#include "core/statistics/rank_diagnostics.h"
+#include "core/verdict/checks.h"
+#include "tests/core/families.h"
+
+namespace ksdmon::core {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::vector<Report> live_and_whole(const Chains& chains, const Settings& settings = {}) {
+  return {evaluate(chains, settings), evaluate_whole(chains, settings)};
+}
+
+void expect_cause(const Chains& chains, const std::string& words) {
+  for (const Report& report : live_and_whole(chains)) {
+    EXPECT_EQ(report.verdict, Verdict::biased) << report.reason;
+    EXPECT_THAT(report.reason, HasSubstr(words));
+  }
+}
+
+TEST(Rule, TheDocsShowItsTable) {
+  constexpr std::array effects{"warns", "no verdict", "not `converged`", "not `biased`", "accuses"};
+  constexpr std::array superseded{"", "later stages", "all later"};
+  std::ostringstream table;
+  for (const Check& check : checks()) {
+    table << "| " << static_cast<int>(check.stage) + 1 << " | `" << check.code << "` | "
+          << check.statistic << " | ";
+    if (check.threshold) {
+      table << *check.threshold;
+    }
+    table << " | " << effects.at(static_cast<std::size_t>(check.effect))
+          << (check.is_warning && check.effect != Effect::warns ? ", and warns" : "") << " | "
+          << superseded.at(static_cast<std::size_t>(check.supersedes)) << " |\n";
+  }
+  std::ostringstream docs;
+  docs << std::ifstream(KSDMON_TEST_DATA "/../../docs/methods.md").rdbuf();
+  EXPECT_TRUE(docs.str().find("|---|\n" + table.str() + "\n") != std::string::npos) << table.str();
+}
+
+TEST(Rule, ConvergedMeetsTheUsualRuleAndReportsItsFigures) {
+  for (unsigned seed = 1; seed <= 4; ++seed) {
+    const Chains chains = slow_chains(4, 1500, 6, 0.6, seed);
+    const Report report = evaluate(chains);
+    ASSERT_EQ(report.verdict, Verdict::converged);
+    double r_hat = 0;
+    double ess = 1e9;
+    for (std::size_t j = 0; j < 6; ++j) {
+      std::vector<double> values;
+      for (const DrawBatch& chain : chains) {
+        for (std::size_t i = *report.first_kept_draw; i < *report.decided_at; ++i) {
+          values.push_back(chain.positions[(i * 6) + j]);
+        }
+      }
+      const RankDiagnostics usual = rank_diagnostics({values, 4});
+      r_hat = std::max({r_hat, usual.r_hat, usual.folded_r_hat});
+      ess = std::min({ess, usual.bulk_ess, usual.tail_ess});
+    }
+    EXPECT_LT(r_hat, 1.01);
+    EXPECT_GE(ess, 400);
+    EXPECT_EQ(report.max_r_hat, r_hat);
+    EXPECT_EQ(report.mixing_ess, ess);
+    EXPECT_THAT(*report.resolution, testing::AllOf(testing::Gt(0.05), testing::Le(0.35)));
+  }
+}
+
+TEST(Rule, DependenceIsNamedAsLostOrSpurious) {
+  const Chains chains = normal_chains(4, 500, 10);
+  expect_cause(remade(chains, bent(0, 0.5)), "lost the dependence between x1 and x2");
+  expect_cause(remade(chains, bent(0.5, 0)), "between x1 and x2 that the target lacks");
+  expect_cause(remade(chains, scaled_by_first(0, 0.7)), "in the target x1 sets their spread");
+  expect_cause(remade(normal_chains(4, 500, 30), for_student), "too light tails");
+}
+
+TEST(Rule, NoisyScoresWaitWithoutBeingDeclared) {
+  std::mt19937_64 random(1);
+  const Chains chains = remade(normal_chains(4, 400, 2), [&](auto x, auto scores) {
+    x[0] += 0.5;
+    scores[0] = std::normal_distribution<double>(-x[0], 15)(random);
+  });
+  for (const Report& report : live_and_whole(chains)) {
+    EXPECT_THAT(codes(report.blockers), ElementsAre("imprecise"));
+    EXPECT_THAT(report.reason, HasSubstr("the chains have mixed"));
+    EXPECT_GT(*report.resolution, 0.5);
+  }
+}
+
+TEST(Rule, ExactDrawsWithSpikyScoresAreNotAccused) {
+  for (unsigned seed = 1; seed <= 4; ++seed) {
+    const Report report =
+        evaluate_whole(remade(normal_chains(4, 500, 6, seed), scaled_by_first(3, 3)));
+    EXPECT_THAT(codes(report.blockers), ElementsAre("imprecise")) << report.reason;
+  }
+}
+
+TEST(Rule, VariancesThatAreAllATenthTooSmallDoNotConverge) {
+  for (unsigned seed = 1; seed <= 4; ++seed) {
+    EXPECT_NE(evaluate(normal_chains(4, 600, 2, seed, 0.95)).verdict, Verdict::converged);
+  }
+}
+
+TEST(Rule, AnEdgeMayBeABoundOrUnreachedAndGetsNoVerdict) {
+  const Chains sorted = remade(normal_chains(4, 500, 4), [](auto x, auto scores) {
+    std::ranges::sort(x.first(2));
+    std::ranges::transform(x, scores.begin(), std::negate<>());
+  });
+  for (const Report& report : live_and_whole(sorted)) {
+    EXPECT_THAT(codes(report.blockers), ElementsAre("bounded_support"));
+    EXPECT_THAT(report.reason, testing::AllOf(HasSubstr("the difference of x1 and x2"),
+                                              HasSubstr("a bound"), HasSubstr("never reaches")));
+  }
+}
+
+TEST(Rule, AnOutlierThatTheTargetForbidsBeliesAVerdict) {
+  Chains chains = normal_chains(4, 1000, 5);
+  chains[2].scores[4500] = -(chains[2].positions[4500] = 12);
+  const Report report = evaluate(chains);
+  EXPECT_EQ(report.verdict, Verdict::converged);
+  EXPECT_THAT(codes(report.warnings), ElementsAre("later_draws_misfit"));
+}
+
+TEST(Rule, CopiesAreWorthNoMoreThanTheDistinctDraws) {
+  for (const Report& report : live_and_whole({resampled(normal_draws(60, 5, 1), 2000)})) {
+    EXPECT_THAT(report.reason, HasSubstr("too few distinct draws"));
+    EXPECT_LE(*report.mixing_ess, 60);
+  }
+  const Chains many{resampled(normal_draws(1500, 5, 1), 6000)};
+  const Report report = evaluate_whole(many);
+  EXPECT_EQ(report.verdict, Verdict::converged);
+  EXPECT_LE(*report.effective_draws, 1500);
+  const SummaryRow row = summary(spec_for(many, {}), views_of(many)).parameters[0];
+  EXPECT_GT(*row.raw_mean_se, 0.9 / std::sqrt(1500));
+}
+
+TEST(Rule, WalkersInDisguiseAreNotAccused) {
+  const Chains walkers = slow_chains(32, 64, 10, 0.98);
+  for (const Chains& chains : {Chains{flattened(walkers)}, with_labels_shuffled(walkers)}) {
+    for (const Report& report : live_and_whole(chains)) {
+      EXPECT_EQ(report.verdict, Verdict::running);
+      EXPECT_LT(*report.mixing_ess, 100);
+    }
+  }
+}
+
+TEST(Rule, ParticlesThatDescendFromFewAreNotAccused) {
+  for (unsigned seed = 1; seed <= 3; ++seed) {
+    DrawBatch particles = resampled(normal_draws(80, 20, seed), 2000);
+    const DrawBatch moves = normal_draws(2000, 20, seed + 10);
+    for (std::size_t at = 0; at < moves.positions.size(); ++at) {
+      particles.positions[at] = (0.8 * particles.positions[at]) + (0.6 * moves.positions[at]);
+      particles.scores[at] = -particles.positions[at];
+    }
+    EXPECT_EQ(evaluate({particles}).verdict, Verdict::running);
+    EXPECT_THAT(codes(evaluate_whole({particles}).blockers), ElementsAre("few_ancestors"));
+  }
+}
+
+TEST(Rule, AnObliqueOrRoundBoundGetsNoVerdict) {
+  const auto within = [](const auto& is_inside) {
+    const DrawBatch all = normal_draws(6000, 6, 1);
+    DrawBatch kept;
+    for (std::size_t i = 0; i < all.count; ++i) {
+      append_draws(kept, all, i, is_inside(&all.positions[6 * i]) ? 1 : 0);
+    }
+    return codes(evaluate_whole({kept}).blockers);
+  };
+  EXPECT_THAT(within([](const double* x) { return x[0] + (2 * x[2]) - (0.7 * x[5]) > 0; }),
+              ElementsAre("bounded_support"));
+  EXPECT_THAT(within([](const double* x) { return std::inner_product(x, x + 6, x, 0.0) < 6; }),
+              ElementsAre("bounded_support"));
+}
+
+TEST(Rule, NestedSamplingLosesNoBurnInAndConvergesAsUnordered) {
+  const Chains chains{nested_sampling()};
+  for (const Report& report : live_and_whole(chains)) {
+    EXPECT_EQ(report.verdict, Verdict::running);
+    EXPECT_EQ(report.first_kept_draw, 0);
+    EXPECT_THAT(report.reason, HasSubstr("set `unordered`"));
+  }
+  for (const Report& report : live_and_whole(chains, {.unordered = true})) {
+    EXPECT_EQ(report.verdict, Verdict::converged) << report.reason;
+  }
+  EXPECT_NEAR(summary(spec_for(chains, {}), views_of(chains)).parameters[0].q95, 1.645, 0.1);
+}
+
+TEST(Rule, ManyShortChainsGetBothVerdicts) {
+  EXPECT_EQ(evaluate(normal_chains(1024, 8, 3)).verdict, Verdict::converged);
+  EXPECT_EQ(evaluate(normal_chains(1024, 8, 3, 1, 1.3)).verdict, Verdict::biased);
+  EXPECT_EQ(evaluate(slow_chains(1024, 16, 3, 0.95)).verdict, Verdict::converged);
+  Chains leaving = slow_chains(1024, 8, 3, 0.7);
+  for (DrawBatch& chain : leaving) {
+    for (std::size_t i = 0; i < 8; ++i) {
+      chain.scores[3 * i] = -(chain.positions[3 * i] += 2 * std::pow(0.7, i));
+    }
+  }
+  EXPECT_EQ(evaluate(leaving).verdict, Verdict::running);
+}
+
+TEST(Rule, NeitherBatchingNorASketchChangesAWitnesssVerdict) {
+  for (const Chains& chains : {remade(normal_chains(4, 400, 5), bent(0, 0.25)),
+                               remade(normal_chains(4, 400, 5), bent(0.3, 0.3))}) {
+    const Report at_once = evaluate(chains);
+    const Report in_pieces = evaluate_shuffled(chains, {}, 1, 9, 2);
+    EXPECT_NE(at_once.verdict, Verdict::running);
+    EXPECT_EQ(in_pieces.decided_at, at_once.decided_at);
+    EXPECT_EQ(in_pieces.reason, at_once.reason);
+    EXPECT_EQ(evaluate(chains, {.exact_draws = 100}).verdict, at_once.verdict);
+  }
+}
+
+}  // namespace
+}  // namespace ksdmon::core

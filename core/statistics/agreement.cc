@@ -99,7 +99,9 @@ double spread_error(const ChainSample& sample, const Marginals& marginals, std::
   const DrawBatch& draws = sample[chain].draws;
   const double time =
       square_correlation_time(draws, marginals.parameters.size(), j, marginals.in_chain(chain, j));
-  return std::sqrt(time / static_cast<double>(2 * draws.count));
+  // Where a few outliers make up the variance, it tells nothing of the chain.
+  const double share = time / static_cast<double>(draws.count);
+  return share > 0.1 ? 1e9 : std::sqrt(share / 2);
 }
 
 }  // namespace

@@ -99,7 +99,7 @@ struct Ending {
 };
 
 // Of the lowest draws.
-Ending ending_of(std::vector<ScoredValue>& draws) {
+Ending ending_of(std::vector<ScoredValue>& draws, bool is_blurred = false) {
   const std::size_t count = std::max<std::size_t>(draws.size() / 40, 32);
   if (3 * count > draws.size()) {
     return {};
@@ -131,7 +131,9 @@ Ending ending_of(std::vector<ScoredValue>& draws) {
   // Up to an edge draws lie evenly, so the middle one is halfway there. In a Gaussian's tail it is
   // a fifth of the way.
   const double evenness = (draws[count].x - draws[count / 2].x) / (draws[count].x - draws[0].x);
-  return {hold < 0.55 && (is_wall || evenness > 0.27) ? (1 - hold) / (is_wall ? 10 : 1) : 0,
+  return {hold < 0.55 && (is_wall || is_blurred || evenness > 0.27)
+              ? (1 - hold) / (is_wall ? 10 : 1)
+              : 0,
           is_wall};
 }
 
@@ -241,7 +243,7 @@ class EdgeSearch {
       }
     }
     std::ranges::for_each(draws, [](ScoredValue& draw) { draw.score /= (2 * draw.x) - 1e-300; });
-    if (const Ending found = ending_of(draws); !edge && found.abruptness > 0) {
+    if (const Ending found = ending_of(draws, true); !edge && found.abruptness > 0) {
       edge = {{}, true, found.is_wall};
     }
   }

@@ -60,17 +60,18 @@ double linearity_of(const Field& field, const View& view) {
   return sum / total;
 }
 
-// Whoever holds most of a field's weight.
-Subject leader_of(const Field& field, std::size_t Field::Entry::* role, const Coordinates& in) {
-  std::map<std::size_t, double> weights;
+// The entry whose like hold most of a field's weight.
+const Field::Entry* leader_of(const Field& field, const auto& likeness) {
+  std::map<decltype(likeness(field.entries.front())), double> weights;
   double total = 0;
   for (const Field::Entry& entry : field.entries) {
-    weights[entry.*role] += entry.weight * entry.weight;
+    weights[likeness(entry)] += entry.weight * entry.weight;
     total += entry.weight * entry.weight;
   }
-  const auto most =
-      *std::ranges::max_element(weights, {}, [](const auto& of) { return of.second; });
-  return most.second > 0.7 * total ? in.subject(most.first) : Subject();
+  const auto leader = std::ranges::find_if(field.entries, [&](const Field::Entry& entry) {
+    return weights[likeness(entry)] > 0.7 * total;
+  });
+  return leader == field.entries.end() ? nullptr : &*leader;
 }
 
 Trial try_field(Aspect aspect, const Field& field, const Coordinates& in, const Driver* shared,
@@ -87,10 +88,18 @@ Trial try_field(Aspect aspect, const Field& field, const Coordinates& in, const 
   witness.is_rotated = in.directions.rows > 0 || !driver.loadings.empty();
   witness.drives_itself = shared != nullptr;
   witness.is_conditional = !in.views[1].is_white;
-  witness.subject = leader_of(field, &Field::Entry::moved, in);
+  const auto* pair = leader_of(field, [](const Field::Entry& entry) {
+    return std::pair(std::min(entry.moved, entry.driver), std::max(entry.moved, entry.driver));
+  });
+  const auto subject_of = [&](std::size_t Field::Entry::* role) {
+    const auto* leader =
+        pair != nullptr ? pair
+                        : leader_of(field, [=](const Field::Entry& entry) { return entry.*role; });
+    return leader != nullptr ? in.subject(leader->*role) : Subject();
+  };
+  witness.subject = subject_of(&Field::Entry::moved);
   if (field.driven != Shape::one) {
-    witness.other =
-        shared != nullptr ? std::move(driver) : leader_of(field, &Field::Entry::driver, in);
+    witness.other = shared != nullptr ? std::move(driver) : subject_of(&Field::Entry::driver);
   }
   if (field.own != Shape::one && field.driven == Shape::odd && aspect != Aspect::radial) {
     std::swap(witness.subject, witness.other);
@@ -98,8 +107,8 @@ Trial try_field(Aspect aspect, const Field& field, const Coordinates& in, const 
   double sum = 0;
   double size = 0;
   for (const Field::Entry& entry : field.entries) {
-    sum += entry.weight;
-    size += std::abs(entry.weight);
+    sum += entry.weight * std::abs(entry.weight);
+    size += entry.weight * entry.weight;
   }
   const bool has_sign =
       std::abs(sum) > 0.6 * size && (aspect != Aspect::radial || field.driven == Shape::odd);

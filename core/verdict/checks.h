@@ -28,7 +28,7 @@ enum class Stage : std::uint8_t {
   bias,  // Only while an identity surely fails.
   mixing,
   fit,
-  limits,  // Nothing supersedes these.
+  limits,  // The user's own, which are told beside other reasons.
 };
 
 enum class Supersedes : std::uint8_t { nothing, later_stages, all_later };

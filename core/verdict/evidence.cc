@@ -120,6 +120,7 @@ const found::LowEss& Evidence::mixing_ess() {
       }
     };
     const OfParameter usual = mixing().ess;
+    least.limit = is_weighted() && 2 * least.ess < usual.value ? Limit::weights : least.limit;
     limit(Limit::subject, usual.value, usual.parameter);
     // When a few draws hold the weight, batch errors collapse and would pass for fast mixing.
     limit(Limit::weights, is_weighted() ? look.draws_by_weight : least.ess, usual.parameter);

@@ -46,7 +46,7 @@ struct Misfit {
   // Only where they are true. A mean's is in standard deviations, and a variance's is relative.
   std::optional<double> size;
   std::optional<double> average_size;  // Where all variances are wrong, `subject` is the worst.
-  bool is_average = false;
+  bool is_average = false;   // Of a combination: the parameters' own variances are wrong as well.
   bool is_manifold = false;  // A variance with no size is surely several times too large.
 };
 

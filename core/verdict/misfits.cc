@@ -119,7 +119,8 @@ Misfit::Origin origin_of(const Witness& witness) {
   if (witness.of_target > most && std::abs(witness.of_draws) < 1 - most) {
     return Misfit::Origin::lost;
   }
-  const bool is_spurious = witness.of_draws > most && std::abs(witness.of_target) < 1 - most;
+  const bool is_spurious = witness.of_draws > most && std::abs(witness.of_target) < 1 - most &&
+                           witness.linearity > threshold::true_kind_linearity;
   return is_spurious ? Misfit::Origin::spurious : Misfit::Origin::unclear;
 }
 
@@ -140,9 +141,9 @@ Telling telling_of(const Witness& witness, Misfit::Origin origin) {
   if (origin == Misfit::Origin::unclear) {
     return Telling::vaguely;
   }
-  return (witness.drives_itself && witness.aspect != Aspect::radial) || is_unreached_tail(witness)
-             ? Telling::perhaps
-             : Telling::truly;
+  const bool is_mixed_up = witness.drives_itself && (witness.aspect != Aspect::radial ||
+                                                     witness.sign == 0 || witness.is_conditional);
+  return is_mixed_up || is_unreached_tail(witness) ? Telling::perhaps : Telling::truly;
 }
 
 // Of faults that are the same, the plainer words come first.
@@ -220,6 +221,38 @@ void prefer_lost_dependence(std::vector<Misfit>& all) {
   }
 }
 
+// Where all variances are wrong, so is that of every combination.
+void prefer_average_variance(std::vector<Misfit>& all, const Misfit& average) {
+  for (Misfit& misfit : all) {
+    if (!misfit.is_moment && misfit.aspect == Aspect::variance) {
+      misfit.is_average = average.standing >= Standing::likely && average.sign == misfit.sign;
+      const bool is_alike =
+          misfit.is_average && misfit.estimate.value < 2 * std::abs(average.estimate.value);
+      misfit.telling = is_alike ? Telling::vaguely : misfit.telling;
+    }
+  }
+}
+
+// The worst of several like errors is the worst partly by chance, so their sizes are drawn
+// together.
+void shrink_sizes(std::vector<Misfit>& all, Aspect aspect, double sign) {
+  const auto is_like = [&](const Misfit& misfit) {
+    return misfit.size && !misfit.is_average && misfit.aspect == aspect &&
+           *misfit.size * sign > misfit.tolerance;
+  };
+  const auto count = static_cast<double>(std::ranges::count_if(all, is_like));
+  double mean = 0;
+  for (const Misfit& misfit : all) {
+    mean += is_like(misfit) ? *misfit.size / count : 0;
+  }
+  for (Misfit& misfit : all) {
+    if (is_like(misfit)) {
+      const double by_chance = std::sqrt(2 * std::log(count)) * misfit.estimate.error / 2;
+      *misfit.size -= std::clamp(*misfit.size - mean, -by_chance, by_chance);
+    }
+  }
+}
+
 // Noise hides how linear the scores are. Unless a witness shows otherwise, they are taken to be.
 void size_despite_noise(Evidence& evidence, std::vector<Misfit>& all) {
   const bool is_curved = std::ranges::any_of(all, [](const Misfit& misfit) {
@@ -276,6 +309,8 @@ std::vector<Misfit> misfits_of_moments(Evidence& evidence) {
     if (of.linearity > threshold::small_mean_linearity &&
         std::abs(of.mean_identity.value) < threshold::small_mean) {
       all[2 * j].size = of.deviation * of.mean_identity.value;
+      all[2 * j].telling =
+          all[2 * j].telling == Telling::vaguely ? Telling::vaguely : Telling::truly;
     }
     all.back().subject.parameter = all[all.size() - 2].subject.parameter = j;
   }
@@ -296,13 +331,19 @@ std::vector<Misfit> ranked_misfits(Evidence& evidence) {
   }
   std::erase_if(all, [](const Misfit& misfit) { return misfit.standing == Standing::passes; });
   prefer_lost_dependence(all);
+  prefer_average_variance(all, evidence.moment_misfits().back());
   if (evidence.spec.settings.noisy_scores && !all.empty()) {
     size_despite_noise(evidence, all);
+  }
+  for (const double sign : {-1, 1}) {
+    shrink_sizes(all, Aspect::mean, sign);
+    shrink_sizes(all, Aspect::variance, sign);
   }
   std::ranges::stable_sort(all, std::greater<>(), [](const Misfit& misfit) {
     const bool is_clear = misfit.standing >= Standing::likely ||
                           std::abs(misfit.estimate.value) > 5 * misfit.estimate.error;
-    return std::tuple(is_clear, misfit.telling, misfit.harm);
+    return std::tuple(is_clear, misfit.telling != Telling::vaguely,
+                      misfit.harm / (misfit.telling == Telling::truly ? 1 : 2));
   });
   return all;
 }

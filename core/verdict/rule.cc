@@ -8,11 +8,15 @@ namespace ksdmon::core {
 namespace {
 
 bool is_superseded(const Check& check, const std::vector<Found>& found) {
-  return check.stage != Stage::limits && std::ranges::any_of(found, [&](const Found& earlier) {
-           const Supersedes what = earlier.check->supersedes;
-           return what == Supersedes::all_later ||
-                  (what == Supersedes::later_stages && check.stage > earlier.check->stage);
-         });
+  return std::ranges::any_of(found, [&](const Found& earlier) {
+    const Supersedes what = earlier.check->supersedes;
+    // A limit is told beside any other reason, but divergences follow from a broken sampler.
+    const bool may_follow =
+        check.stage != Stage::limits ||
+        (check.effect == Effect::withholds_converged && earlier.check->stage <= Stage::sampler);
+    return may_follow && (what == Supersedes::all_later ||
+                          (what == Supersedes::later_stages && check.stage > earlier.check->stage));
+  });
 }
 
 bool has_effect(const std::vector<Found>& found, Effect effect) {

@@ -38,10 +38,7 @@ std::optional<SizedError> sized_witness(Evidence& evidence, const Misfit& misfit
 
 // Off a Gaussian target, an identity is a fair figure only while no identity fails.
 std::optional<SizedError> sized_moment(Evidence& evidence, const Misfit& misfit, bool all_pass) {
-  const bool is_spoilt = !is_gaussian(evidence, misfit.subject) && evidence.has_searched() &&
-                         !evidence.misfits().empty() &&
-                         evidence.misfits().front().aspect >= Aspect::correlation;
-  if ((!misfit.size && !all_pass) || is_spoilt) {
+  if (!misfit.size && !all_pass) {
     return std::nullopt;
   }
   const ParameterMoments& of = evidence.moments().parameters[*misfit.subject.parameter];

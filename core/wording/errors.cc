@@ -65,7 +65,8 @@ std::string wrong_moment(const RunSpec& spec, const Misfit& found) {
   if (!found.subject.parameter) {
     return found.subject.is_many()
                ? fmt::format("the variances of many parameters are {}", variance_fault(found, {}))
-               : fmt::format("the correlations are wrong: {} varies too {}", name,
+               : fmt::format("{}{} varies too {}",
+                             found.is_average ? "" : "the correlations are wrong: ", name,
                              found.sign > 0 ? "much" : "little");
   }
   const std::string own =

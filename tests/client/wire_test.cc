@@ -72,11 +72,12 @@ TEST(Wire, EveryFieldSurvives) {
                           .ensemble = true,
                           .noisy_scores = true,
                           .exact_draws = 0,
-                          .precision = Precision::float32};
+                          .precision = Precision::float32,
+                          .unordered = true};
   expect_round_trip_with_every_field(settings);
   expect_round_trip_with_every_field(RunSpec{"run", 2, 3, {"a", "b"}, settings});
-  const Outcome outcome{Verdict::biased,    "why", StopCause::request,       "note", 1, 2, 0, 4, 5,
-                        {{"code", "text"}}, 6,     {{"a", "mean", 7, 8, 9}}, 10,     11};
+  const Outcome outcome{Verdict::biased,    "why", StopCause::request,       "note", 1,  2, 0, 4, 5,
+                        {{"code", "text"}}, 6,     {{"a", "mean", 7, 8, 9}}, 10,     11, 12};
   expect_round_trip_with_every_field(outcome);
   expect_round_trip_with_every_field(
       Report{outcome, "run", 1, 2, 0.0, 4, true, 5, {{1, 2, 3}, {}}, {{"c", "t"}}, 6});

@@ -50,7 +50,7 @@ def test_sent_chains_show_in_metrics_status_and_runs_until_deleted(remote, share
     assert remote.json("status", "regression").items() >= sent.items()
     text = remote.run("status", "regression").stdout
     assert text.startswith(f"Run regression: converged at {sent['decided_at']} draws per chain\n")
-    assert re.search(rf"Stein ESS .* {int(sent['stein_ess'])} +target 400", text)
+    assert re.search(rf"Stein ESS .* {int(sent['stein_ess']):,} +target 400", text)
     assert re.search(r"Burn-in +none", text)
     assert re.search(r"regression +converged +4 +4,000 +0.2649", remote.run("runs").stdout)
 
@@ -153,6 +153,7 @@ def test_every_setting_has_a_flag_that_reaches_the_server(remote):
         "max_divergent_share": 0.25,
         "ensemble": True,
         "noisy_scores": True,
+        "unordered": True,
         "exact_draws": 0,
         "precision": "single",
     }

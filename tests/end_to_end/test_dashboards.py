@@ -152,7 +152,7 @@ def test_a_name_selects_its_own_run_and_no_other(prometheus, shards, cli, name):
     poll_until(lambda: shown(prometheus, "run: Draws", run=name) == {"Draws": 4000}, "all draws")
     assert shown(prometheus, "run: KSD", run=name)["KSD"] == pytest.approx(report["ksd"])
     assert shown(prometheus, "run: Mixing ESS", run=name) == pytest.approx(
-        {"Mixing ESS": report["mixing_ess"], "Target": 200}
+        {"Mixing ESS": report["mixing_ess"], "Target": 400}
     )
     assert shown(prometheus, "run: Worst R-hat", run=name) == pytest.approx(
         {"R-hat": report["max_r_hat"], "Usual limit": 1.01}

@@ -128,11 +128,11 @@ def test_the_signal_waits_until_the_output_file_has_the_draws(following, tmp_pat
         try:
             for output in outputs:
                 output.write_text("".join(lines[:cut]))
-            following.write(220)
+            following.write(348)
             following.start("--pid", sampler.pid, "--stop-sampler")
             following.await_note("converged")
-            following.write(230)
-            following.await_draws(920)
+            following.write(358)
+            following.await_draws(1432)
             assert sampler.poll() is None
             for output in outputs:
                 append(output, lines[cut])
@@ -146,13 +146,13 @@ def test_the_signal_waits_until_the_output_file_has_the_draws(following, tmp_pat
 
 
 def test_until_verdict_outlasts_the_buffer_of_an_unseen_output(sampler, following):
-    following.write(220)
+    following.write(348)
     following.start("--until-verdict", "--pid", sampler.pid)
     following.await_note("converged")
-    following.write(230)
-    following.await_draws(920)
+    following.write(358)
+    following.await_draws(1432)
     assert following.process.poll() is None
-    following.write(600)
+    following.write(730)
     assert following.report()["verdict"] == "converged"
     assert sampler.poll() is None
 

@@ -77,7 +77,7 @@ def test_it_follows_a_run_from_nothing_to_its_verdict_and_its_deletion(server, b
         bars = browser.run(
             "return [...document.querySelectorAll('progress')].map(bar => bar.position)"
         )
-        shares = [early["stein_ess"] / 400, early["mixing_ess"] / 200]
+        shares = [early["stein_ess"] / 400, early["mixing_ess"] / 400]
         assert bars == pytest.approx([min(share, 1) for share in shares])
 
         for chain in range(2):

@@ -61,7 +61,7 @@ def test_watch_prints_plain_lines_when_piped_and_outlasts_a_restart(cli, server)
     cli.run(*send, *files)
     output = watch.stdout.read()
     assert watch.wait() == 0
-    assert "run: converged, 4,000 draws, KSD 0.2649, Stein ESS 618 of 400" in output
+    assert "run: converged, 4,000 draws, KSD 0.2649, Stein ESS 1,013 of 400" in output
     assert "\x1b" not in output
 
 

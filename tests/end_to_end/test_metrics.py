@@ -50,7 +50,8 @@ def test_a_sent_run_shows_up(server, cli):
     assert metrics["ksdmon_acknowledgement_seconds_count"] > 0
     run = cli.json("status", "r", "--server", server.address)
     assert metrics['ksdmon_max_r_hat{run="r"}'] == pytest.approx(run["max_r_hat"])
-    assert metrics['ksdmon_target_mixing_ess{run="r"}'] == 200
+    assert metrics['ksdmon_target_mixing_ess{run="r"}'] == 400
+    assert 0.05 < metrics['ksdmon_resolution{run="r"}'] < 0.35
     created = metrics['ksdmon_created_timestamp_seconds{run="r"}']
     assert created == pytest.approx(run["created_unix_ms"] / 1000, abs=0.01)
 
@@ -62,6 +63,8 @@ def test_every_metric_passes_promtool_and_is_documented(server):
     wire.create("negated")
     draws = normal_draws(300)
     wire.send("negated", draws, scores=draws)
+    wire.create("mixed")
+    wire.send("mixed", normal_draws(1000))
     with refused("NOT_FOUND"):
         wire.get("absent")
 

@@ -44,8 +44,8 @@ def test_a_summary_of_files_and_of_a_run_agree(shared_server, cli):
 
 
 def test_a_runs_later_draws_count_as_a_files_do(shared_server, cli, tmp_path):
-    x = normal(2000)
-    x[700:] += 0.6
+    x = normal(6000)
+    x[3000:] += 0.6
     file, run = (
         write_table(tmp_path / "x.csv", x),
         ("--run", "late", "--server", shared_server.address),

@@ -109,6 +109,7 @@ def test_a_store_of_format_1_opens_and_its_runs_go_on(sample_store, start_server
     continued = wire.send("converged", more)
     assert continued.ksd == pytest.approx(wire.send("anew", more).ksd, rel=1e-9)
     assert continued.outcome == run.run.report.outcome
+    assert continued.target_mixing_ess == continued.target_ess / 2  # As when it was judged.
 
     assert "by hand" in wire.get("stopped").run.report.outcome.stop_message
     arrays = ("positions", "scores", "weights", "diffusion", "diffusion_divergence")

@@ -64,7 +64,7 @@ def test_the_reports_figures(client, cli, page):
 
     for pattern, expected in [
         (r"Stein ESS[^\d]+([\d,]+)", f"{int(report.stein_ess):,}"),
-        (r"Mixing ESS[^\d]+([\d,]+)[^\d]+(\d+)", (str(int(report.mixing_ess)), "200")),
+        (r"Mixing ESS[^\d]+([\d,]+)[^\d]+(\d+)", (str(int(report.mixing_ess)), "401")),
         (r"\n *KSD\s+([\d.]+)", f"{report.ksd:.4g}"),
         (r"would give (\d+\.\d+)", f"{report.independent_ksd:.4g}"),
         (r"([\d.]+) at worst", f"{report.max_r_hat:.3f}"),
@@ -79,8 +79,8 @@ def test_the_reports_figures(client, cli, page):
     worst = terminal.split("Worst parameters")[1].split("\n\n")[0].splitlines()[1:]
     on_page = cells(page.texts("#parameters tbody tr"))
     assert [row[:3] for row in cells(worst)] == [row[:3] for row in on_page]
-    assert ["slow", "mixing ESS", str(int(report.mixing_ess)), "needs 200"] in on_page
-    assert f"mixing ESS of slow: {int(report.mixing_ess)} of 200" in python
+    assert ["slow", "mixing ESS", str(int(report.mixing_ess)), "needs 401"] in on_page
+    assert f"mixing ESS of slow: {int(report.mixing_ess)} of 401" in python
 
 
 def test_the_table_of_all_parameters(client, cli, page):

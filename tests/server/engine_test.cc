@@ -7,7 +7,7 @@ namespace ksdmon::server {
 namespace {
 
 TEST(Engine, ConcurrentChainsGiveWhatTheCoreGivesAlone) {
-  const core::Chains chains = core::normal_chains(4, 300, 2);
+  const core::Chains chains = core::normal_chains(4, 700, 2);
   const Report alone = core::evaluate(chains);
   EngineRig rig;
   {
@@ -16,13 +16,13 @@ TEST(Engine, ConcurrentChainsGiveWhatTheCoreGivesAlone) {
       senders.at(i) = std::jthread([&, i] {
         Sender sender(rig.create(i < 4 ? "a" : "b", 4), i % 4);
         sender.send(chains[i % 4], 1 + (i * i));
-        EXPECT_EQ(sender.finish().chains[i % 4].draws, 300);
+        EXPECT_EQ(sender.finish().chains[i % 4].draws, 700);
       });
     }
   }
   for (const char* name : {"a", "b"}) {
     const Report report = rig.engine.find(name)->snapshot().report();
-    EXPECT_EQ(report.draws, 1200);
+    EXPECT_EQ(report.draws, 2800);
     EXPECT_CLOSE(*report.ksd, *alone.ksd, 1e-10);
     EXPECT_EQ(report.verdict, Verdict::converged);
     EXPECT_EQ(report.decided_at, alone.decided_at);

@@ -122,3 +122,10 @@ def test_a_minibatch_gives_noisy_scores(judged):
         exact = np.random.default_rng(2).normal(data.mean(), 0.1, size=(1, 500))
         assert ksdmon.pymc.check(from_arrays({"mu": exact}, {})).verdict != "biased"
     assert judged.settings.noisy_scores
+
+
+def test_the_particles_of_smc_are_unordered():
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("mu"), observed=[0.3, 1.1])
+        idata = pm.sample_smc(60, chains=1, cores=1, random_seed=1, progressbar=False)
+    assert ksdmon.pymc.scored(idata, model).settings.unordered

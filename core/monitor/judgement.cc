@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/verdict/misfits.h"
+#include "core/verdict/precision.h"
 #include "core/verdict/rule.h"
 #include "core/verdict/worst_errors.h"
 #include "core/wording/blockers.h"

@@ -4,6 +4,7 @@
 #include <boost/math/special_functions/erf.hpp>
 #include <boost/sort/pdqsort/pdqsort.hpp>
 #include <cmath>
+#include <iterator>
 #include <limits>
 #include <numbers>
 #include <numeric>
@@ -87,9 +88,10 @@ Ordered distances_from_median(Ordered order) {
   for (auto& entry : order) {
     entry.first = std::abs(entry.first - median);
   }
-  std::reverse(order.begin(), middle);
-  std::ranges::inplace_merge(order, middle, {}, &Ordered::value_type::first);
-  return order;
+  Ordered merged(order.size());
+  std::merge(std::make_reverse_iterator(middle), order.rend(), middle, order.end(), merged.begin(),
+             [](const auto& a, const auto& b) { return a.first < b.first; });
+  return merged;
 }
 
 class ChainVariances {

@@ -96,7 +96,8 @@ double worth_by_lags(const std::vector<double>& series, std::size_t length, Orde
     return covariance.at(lag) * static_cast<double>(length) / static_cast<double>(length - lag);
   };
   const auto noise = [&](std::size_t lag) {
-    return 1 / std::sqrt(static_cast<double>(series.size() / length * (length - lag)));
+    const std::size_t pairs = series.size() / length * (length - lag);
+    return 1 / std::sqrt(pairs);
   };
   double worth = 1;
   for (std::size_t lag = length * 3 / 4; lag >= 2 && lag + 1 < length; --lag) {
@@ -135,7 +136,7 @@ double worth_by_sums(const std::vector<double>& series, std::size_t chains, std:
     }
     return squares.first / squares.second;
   };
-  const auto steps = static_cast<double>(series.size() / chains / length * (length - 1));
+  const std::size_t steps = series.size() / chains / length * (length - 1);
   const double by_chance = std::min(std::exp(-6 / std::sqrt(steps)), 0.7);
   const double share = share_of_steps([](double x) { return x; });
   // Antithetic chains cancel in their sum, but not in their sizes.

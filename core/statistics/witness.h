@@ -16,6 +16,11 @@
 namespace ksdmon::core {
 
 struct Witness {
+  [[nodiscard]] bool is_tail() const {
+    return aspect == Aspect::lower_tail || aspect == Aspect::upper_tail;
+  }
+  [[nodiscard]] bool is_unreached_tail() const { return is_tail() && sign <= 0; }
+
   Aspect aspect = Aspect::mean;
   TestedMean mean;   // Of a unit field that was chosen to make it positive.
   double width = 1;  // How many separate errors add up in it.

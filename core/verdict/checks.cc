@@ -5,8 +5,9 @@
 #include <cmath>
 #include <utility>
 
+#include "core/statistics/bounds.h"
 #include "core/statistics/score_signs.h"
-#include "core/verdict/misfits.h"
+#include "core/verdict/precision.h"
 
 namespace ksdmon::core {
 namespace {

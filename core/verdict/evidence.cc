@@ -88,7 +88,7 @@ const Mixing& Evidence::mixing() {
     const std::vector<ParameterMoments>& all = plain_moments().parameters;
     std::vector<std::size_t> slowest_first(spec.dimension);
     std::iota(slowest_first.begin(), slowest_first.end(), 0);
-    std::ranges::stable_sort(slowest_first, {}, [&](std::size_t j) { return all[j].mixing_ess; });
+    std::ranges::sort(slowest_first, {}, [&](std::size_t j) { return all[j].mixing_ess; });
     return mixing_of(
         source_, range(), order, slowest_first,
         [&](const Mixing& so_far) { return occasion.may_cut_short && !may_have_mixed(so_far); },

@@ -1,7 +1,6 @@
-// Holds the identities to their tolerances, and tells the cause from what follows from it.
+// Holds the identities to their tolerances.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "core/verdict/evidence.h"
@@ -13,12 +12,6 @@ std::vector<Misfit> misfits_of_moments(Evidence& evidence);
 
 // Searches for witnesses too. Those that pass are left out, and the cause comes first.
 std::vector<Misfit> ranked_misfits(Evidence& evidence);
-
-// The largest error of a mean, in standard deviations, that the draws do not rule out.
-double resolution_of(const Moments& moments);
-
-// The moment that is furthest from being shown to be right, for want of precision.
-std::optional<Finding> least_precise(Evidence& evidence);
 
 // Whether a run's block sums alone seem to show a bias.
 bool seems_biased(const Moments& moments, double unit);

@@ -95,6 +95,22 @@ inline constexpr double small_mean = 0.5;
 // A fault that has fallen to this share in the later half may be a transient.
 inline constexpr double fading_share = 0.85;
 
+// The cause is the fault of most harm, times these. They choose words, and never a verdict.
+namespace weight_as_cause {
+
+inline constexpr double doubtful = 0.5;  // It may follow from another fault.
+// Of two names for one fault, the plainer is better.
+inline constexpr double average = 1.6;
+inline constexpr double named_pair = 1.3;
+inline constexpr double unnamed_pairs = 0.6;
+inline constexpr double joint_tails = 0.7;
+inline constexpr double rotated = 0.55;
+inline constexpr double tail = 0.5;
+inline constexpr double whitened_variance = 0.7;
+inline constexpr double combinations_variance = 1.3;
+
+}  // namespace weight_as_cause
+
 // After a verdict, in standard deviations.
 
 inline constexpr double excursion = 5;  // Of a block's mean.

@@ -89,7 +89,7 @@ std::vector<SizedError> worst_errors(Evidence& evidence, std::size_t most) {
       rest.push_back(*error);
     }
   }
-  std::ranges::stable_sort(rest, std::greater<>(), [](const SizedError& error) {
+  std::ranges::sort(rest, std::greater<>(), [](const SizedError& error) {
     return std::abs(error.size.value) / error.tolerance;
   });
   std::ranges::for_each(rest, add);

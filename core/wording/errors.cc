@@ -104,6 +104,10 @@ std::string wrong_shape(const RunSpec& spec, const Misfit& found) {
 }
 
 std::string wrong_dependence(const RunSpec& spec, const Misfit& found) {
+  // Two directions may both lie close to one parameter.
+  if (!found.subject.is_many() && subject(spec, found.subject) == subject(spec, found.other)) {
+    return fmt::format("the shape of {} is wrong", subject(spec, found.subject));
+  }
   const std::string pair = both_of(spec, found.subject, found.other);
   std::string how =
       "they are extreme together more often or less often than a correlation explains";

@@ -8,9 +8,8 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
-
 import ksdmon
+import numpy as np
 
 
 def draws_of(family, seed, cache):

@@ -161,7 +161,7 @@ def with_scores(
         _, first, distinct, counts = np.unique(
             positions[0], axis=0, return_index=True, return_inverse=True, return_counts=True
         )
-        moves = np.count_nonzero(np.diff(positions[0], axis=0).any(axis=1))
+        moves = int(np.count_nonzero(np.diff(positions[0], axis=0).any(axis=1)))
         # A Markov chain never returns to a point, but importance resampling does. Its repeats are
         # weights.
         unordered = unordered or (1 - _MOST_RETURNS) * (moves + 1) > len(first)

@@ -29,4 +29,11 @@ bool has_moved(const DrawBatch& draws, std::size_t draw);
 // The same for copies of a draw. Its first scores tell rounded draws apart.
 std::size_t hash_of(const DrawBatch& draws, std::size_t draw);
 
+// Numbers that follow any pattern give ones that look random: the last step of SplitMix64.
+inline std::uint64_t scrambled(std::uint64_t number) {
+  number = (number ^ (number >> 30U)) * 0xBF58476D1CE4E5B9U;
+  number = (number ^ (number >> 27U)) * 0x94D049BB133111EBU;
+  return number ^ (number >> 31U);
+}
+
 }  // namespace ksdmon::core

@@ -86,7 +86,8 @@ Evaluation evaluate(const RunSpec& spec, std::span<const DrawsView> chains,
   const std::uint64_t total = core::total_of(draws.lengths());
   core::ThreadPool pool(work.threads);
   core::Monitor monitor(spec, draws, pool,
-                        options.whole ? core::Judging::whole : core::Judging::at_each_look);
+                        options.whole || spec.settings.unordered ? core::Judging::whole
+                                                                 : core::Judging::at_each_look);
   while (monitor.advance()) {
     tell(work, monitor.report().draws, total);
   }

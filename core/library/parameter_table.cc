@@ -11,7 +11,7 @@
 #include "core/statistics/framed_sample.h"
 #include "core/statistics/moments.h"
 #include "core/statistics/rank_diagnostics.h"
-#include "core/verdict/thresholds.h"
+#include "core/verdict/misfits.h"
 
 namespace ksdmon::core {
 namespace {
@@ -44,24 +44,23 @@ void add_errors(const RunSpec& spec, const DrawSource& source, std::uint64_t fir
   }
   const FramedSample framed(sample, epoch.estimate_frame(spec, source));
   const std::vector<ParameterMoments> moments = framed.moments().parameters;
-  const double by_chance = chance_limit(static_cast<double>(2 * d)) + 1;
+  const auto set = [](std::optional<double>& error, std::optional<double>& se,
+                      const Estimate& found) {
+    error = if_finite(found.value);
+    se = if_finite(found.error);
+  };
   for (std::size_t j = 0; j < d; ++j) {
     const ParameterMoments& of = moments[j];
-    const bool is_gaussian = of.linearity > threshold::true_size_linearity;
-    // On other targets an identity that fails shows that something is wrong, but not how much.
-    const auto set = [&](std::optional<double>& error, std::optional<double>& se,
-                         const Estimate& found) {
-      if (is_gaussian || std::abs(found.value) < by_chance * found.error) {
-        error = if_finite(found.value);
-        se = if_finite(found.error);
-      }
-    };
     ParameterRow& row = rows[j];
-    set(row.mean_error, row.mean_se,
-        {of.deviation * of.mean_identity.value, of.deviation * of.mean_identity.error});
-    set(row.variance_error, row.variance_se,
-        {std::max(of.variance_excess, -1.0), of.variance_identity.error});
+    // On other targets an identity shows that something is wrong, but not how much.
+    const bool is_gaussian = of.linearity > threshold::true_size_linearity;
+    if (is_gaussian || has_true_small_mean(of)) {
+      set(row.mean_error, row.mean_se,
+          {of.deviation * of.mean_identity.value, of.deviation * of.mean_identity.error});
+    }
     if (is_gaussian) {
+      set(row.variance_error, row.variance_se,
+          {std::max(of.variance_excess, -1.0), of.variance_identity.error});
       const GaussianShape shape = framed.shape(j);
       set(row.skew_error, row.skew_se, shape.skewness);
       set(row.peak_error, row.peak_se, shape.kurtosis);

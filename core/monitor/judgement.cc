@@ -78,7 +78,8 @@ std::vector<ParameterError> worst_parameters(Evidence& evidence, Verdict verdict
                      error.tolerance});
   }
   // A run that is biased need not reach the target.
-  const double share = verdict == Verdict::biased ? threshold::rough_ess_share : 1;
+  const double share =
+      verdict == Verdict::biased && slowest.ess < slowest.needed ? threshold::rough_ess_share : 1;
   const ParameterError mixing{parameter_name(evidence.spec, *slowest.subject.parameter), "mixing",
                               slowest.ess, 0, share * slowest.needed};
   if (out_of_tolerance(mixing)) {

@@ -33,10 +33,20 @@ struct SlotSums {
   std::vector<std::uint64_t> draws;  // By slot.
 };
 
-// Or `by_value`, so that the copies of a draw share a sixteenth, whatever their order.
+// Draws in different sixteenths must be nearly independent.
+enum class Cut : std::uint8_t { by_time, by_chain, by_value };
+
+Cut cut_for(const KeptRun& run) {
+  const Order order = order_of(run.spec, std::ranges::max(run.lengths()));
+  if (order == Order::short_chains) {
+    return Cut::by_chain;
+  }
+  return order == Order::none || run.repeats().factor > 1.1 ? Cut::by_value : Cut::by_time;
+}
+
 SlotSums sum_by_slots(const KeptRun& run, const SteinKernel& kernel, const Frame* frame,
-                      bool sketch, bool by_value, ThreadPool& pool, const Phase& phase) {
-  const std::size_t groups = run.spec.settings.ensemble || by_value
+                      bool sketch, Cut cut, ThreadPool& pool, const Phase& phase) {
+  const std::size_t groups = run.spec.settings.ensemble || cut != Cut::by_time
                                  ? 1
                                  : std::bit_floor(std::min(run.spec.chains, most_chain_groups));
   SlotSums slots{groups, BlockSums(kernel, sketch, curve_slots * groups, 1),
@@ -51,8 +61,9 @@ SlotSums sum_by_slots(const KeptRun& run, const SteinKernel& kernel, const Frame
     const std::span<const double> weights = run.weights(chain, first, batch.count);
     std::vector<Bin> bins(batch.count);
     for (std::size_t i = 0; i < batch.count; ++i) {
-      const std::size_t slot = by_value ? halvings + (hash_of(batch, i) % sixteenths)
-                                        : curve_slot(first + i, lengths[chain]);
+      const std::size_t part = cut == Cut::by_value ? scrambled(hash_of(batch, i)) : chain;
+      const std::size_t slot = cut == Cut::by_time ? curve_slot(first + i, lengths[chain])
+                                                   : halvings + (part % sixteenths);
       bins[i].block = static_cast<std::uint16_t>((slot * groups) + (chain % groups));
       slots.weights[bins[i].block] += weights[i];
       ++slots.draws[slot];
@@ -140,15 +151,13 @@ Estimate root_of(double square, double error) {
 
 RankedRun bias_and_noise(const KeptRun& run, const SteinKernel& kernel, const Frame* frame,
                          bool sketch, ThreadPool& pool, const Phase& phase) {
-  // Copies in different batches would pass for a bias, and so would sorted draws' trend.
-  const bool by_value = run.spec.settings.unordered || run.repeats().factor > 1.1;
-  const double share = by_value ? 0.5 : 0;
+  const Cut cut = cut_for(run);
+  const double share = cut == Cut::by_time ? 0 : 0.5;
   const std::vector<CurvePoint> in_order =
-      by_value
-          ? curve_of(sum_by_slots(run, kernel, frame, sketch, false, pool, phase.part(0, share)))
-          : std::vector<CurvePoint>();
-  const SlotSums slots =
-      sum_by_slots(run, kernel, frame, sketch, by_value, pool, phase.part(share, 1));
+      cut != Cut::by_time ? curve_of(sum_by_slots(run, kernel, frame, sketch, Cut::by_time, pool,
+                                                  phase.part(0, share)))
+                          : std::vector<CurvePoint>();
+  const SlotSums slots = sum_by_slots(run, kernel, frame, sketch, cut, pool, phase.part(share, 1));
   Grouping batches(sixteenths, slots.weights.size());
   std::vector<double> weights(sixteenths);
   for (std::size_t block = 0; block < slots.weights.size(); ++block) {
@@ -180,7 +189,7 @@ RankedRun bias_and_noise(const KeptRun& run, const SteinKernel& kernel, const Fr
           .bias_se = bias.error,
           .noise = noise.value,
           .noise_se = noise.error,
-          .curve = by_value ? in_order : curve_of(slots)};
+          .curve = cut == Cut::by_time ? curve_of(slots) : in_order};
 }
 
 std::uint64_t bias_and_noise_memory(const SteinKernel& kernel, bool sketch, std::uint64_t draws) {

@@ -86,7 +86,8 @@ struct ControlVariates::Fit {
 CellLayout::CellLayout(const RunSpec& spec, std::size_t fold_count)
     : groups(spec.settings.ensemble ? 1 : std::min<std::size_t>(spec.chains, 16)),
       per_group(128 / groups),
-      folds(fold_count) {}
+      folds(fold_count),
+      is_unordered(spec.settings.unordered) {}
 
 const double* QuantityRange::values(const KeptRun& run, std::size_t chain, std::uint64_t draw,
                                     const DrawBatch& batch, std::size_t row) const {
@@ -114,7 +115,8 @@ ControlVariates::ControlVariates(const KeptRun& run, ThreadPool& pool, const Pha
   for (std::size_t chain = 0; chain < lengths_.size(); ++chain) {
     for (std::uint64_t draw = 0; draw < lengths_[chain]; ++draw) {
       auto& own = stretches_[layout_.fold_of(layout_.cell_of(chain, draw, lengths_[chain]))];
-      if (own.empty() || own.back().chain != chain || own.back().count == run.batch_size()) {
+      if (own.empty() || own.back().chain != chain || own.back().first + own.back().count != draw ||
+          own.back().count == run.batch_size()) {
         own.push_back({.chain = chain, .first = draw});
       }
       ++own.back().count;

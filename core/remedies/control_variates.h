@@ -10,6 +10,7 @@
 #include <functional>
 #include <vector>
 
+#include "core/draws/window.h"
 #include "core/parallel/thread_pool.h"
 #include "core/remedies/inverse_factor.h"
 #include "core/remedies/kept_run.h"
@@ -40,7 +41,11 @@ struct CellLayout {
   [[nodiscard]] std::size_t size() const { return groups * per_group; }
   [[nodiscard]] std::size_t cell_of(std::size_t chain, std::uint64_t draw,
                                     std::uint64_t length) const {
-    return (draw * per_group / length * groups) + (chain % groups);
+    // Unordered draws may come sorted, so short runs of them are dealt at random.
+    const std::uint64_t place =
+        is_unordered ? scrambled(chain + (draw / (1 + (length / 8192)) << 20U)) % per_group
+                     : draw * per_group / length;
+    return (place * groups) + (chain % groups);
   }
   [[nodiscard]] std::size_t fold_of(std::size_t cell) const {
     return ((cell % groups * per_group) + (cell / groups)) * folds / size();
@@ -49,6 +54,7 @@ struct CellLayout {
   std::size_t groups;
   std::size_t per_group;
   std::size_t folds;
+  bool is_unordered;
 };
 
 // Some of the parameters, or of the quantities if those are not null.

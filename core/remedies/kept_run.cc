@@ -118,9 +118,16 @@ Frame KeptRun::frame() const {
 
 Repeats KeptRun::repeats() const {
   const std::uint64_t shortest = shortest_of(lengths_);
-  return shortest < 4
-             ? Repeats()
-             : repeats_of(*this, {spec.chains, spec.dimension, 0, shortest}, Order::chains);
+  if (shortest < 4) {
+    return {};
+  }
+  Repeats found = repeats_of(*this, {spec.chains, spec.dimension, 0, shortest},
+                             spec.settings.unordered ? Order::none : Order::chains);
+  // Resampling hides relatives, but the KSD shows how far the draws really are from the target.
+  if (found.are_resampled && report.stein_ess && 3 * *report.stein_ess < found.distinct) {
+    found.worth = std::min(found.worth, *report.stein_ess);
+  }
+  return found;
 }
 
 RunSpec quick_to_judge(RunSpec spec) {

@@ -85,9 +85,10 @@ void prefer_lost_dependence(std::vector<Misfit>& all) {
 void prefer_average_variance(std::vector<Misfit>& all, const Misfit& average) {
   for (Misfit& misfit : all) {
     if (!misfit.is_moment && misfit.aspect == Aspect::variance) {
-      misfit.is_average = average.standing >= Standing::likely && average.sign == misfit.sign;
+      const bool is_shared = average.standing >= Standing::likely && average.sign == misfit.sign;
+      misfit.is_average = is_shared && !misfit.subject.parameter;
       const bool is_alike =
-          misfit.is_average && misfit.estimate.value < 2 * std::abs(average.estimate.value);
+          is_shared && misfit.estimate.value < 2 * std::abs(average.estimate.value);
       misfit.telling = is_alike ? Telling::vaguely : misfit.telling;
     }
   }

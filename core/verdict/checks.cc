@@ -117,6 +117,11 @@ Result settled(Evidence& evidence) {
                      threshold::rough_r_hat);
 }
 
+Result sorted_behind_misfit(Evidence& evidence) {
+  Result drift = evidence.order == Order::none ? settled(evidence) : Result();
+  return drift && !evidence.misfits().empty() ? Finding{std::move(drift->what)} : Result();
+}
+
 // As in nested sampling.
 Result weights_settled(Evidence& evidence) {
   const bool is_short =
@@ -204,7 +209,8 @@ Result scores_follow(Evidence& evidence) {
   for (std::size_t j = 0; j < moments.parameters.size() && !evidence.spec.settings.noisy_scores;
        ++j) {
     const ParameterMoments& of = moments.parameters[j];
-    if (of.variance_excess < -0.85 && of.linearity < 0.02 && of.variance_identity.error < 0.2) {
+    if (of.variance_excess < -0.85 && of.linearity < 0.02 &&
+        std::abs(of.mean_identity.value) < of.deviation && of.variance_identity.error < 0.2) {
       return Finding{found::UnrelatedScores{j, of.variance_excess < -1.3}};
     }
   }
@@ -309,6 +315,8 @@ constexpr auto all_checks = std::to_array<Check>({
    withholds_converged, all_later, +[](Evidence& all) { return ess_below(all.mixing_ess(), all.target_ess()); }},
   {Stage::mixing, "r_hat", "R-hat", threshold::r_hat,
    withholds_converged, all_later, fully_mixed},
+  {Stage::mixing, "chains_not_mixed", "An identity fails, and `unordered` draws come sorted", threshold::rough_r_hat,
+   withholds_converged, all_later, sorted_behind_misfit},
   {Stage::mixing, "bounded_support", "An identity fails, and the draws end abruptly", {},
    withholds_converged, all_later, edge_behind_misfit, warning},
   {Stage::mixing, "imprecise", "Resolution, and its like for the variances", threshold::per_root_ess::resolved_mean * usual_unit,

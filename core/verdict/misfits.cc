@@ -148,8 +148,7 @@ std::vector<Misfit> misfits_of_moments(Evidence& evidence) {
     all.push_back(moment_misfit(Aspect::variance, of.variance_identity,
                                 std::max(of.variance_excess, -1.0), tolerance::variance * unit,
                                 of.linearity, by_chance + margin));
-    if (of.linearity > threshold::small_mean_linearity &&
-        std::abs(of.mean_identity.value) < threshold::small_mean) {
+    if (has_true_small_mean(of)) {
       all[2 * j].size = of.deviation * of.mean_identity.value;
       all[2 * j].telling =
           all[2 * j].telling == Telling::vaguely ? Telling::vaguely : Telling::truly;

@@ -36,7 +36,7 @@ std::optional<SizedError> sized_witness(Evidence& evidence, const Misfit& misfit
                     std::abs(size.value) * misfit.tolerance / misfit.estimate.value};
 }
 
-// Off a Gaussian target, an identity is a fair figure only while no identity fails.
+// Off a Gaussian target, an identity is a fair figure only once the search has found no fault.
 std::optional<SizedError> sized_moment(Evidence& evidence, const Misfit& misfit, bool all_pass) {
   if (!misfit.size && !all_pass) {
     return std::nullopt;
@@ -80,9 +80,7 @@ std::vector<SizedError> worst_errors(Evidence& evidence, std::size_t most) {
     }
   }
   const std::vector<Misfit>& moments = evidence.moment_misfits();
-  const bool all_pass =
-      failing.empty() && std::ranges::count(moments, Misfit::Standing::passes, &Misfit::standing) ==
-                             std::ssize(moments);
+  const bool all_pass = evidence.has_searched() && failing.empty();
   std::vector<SizedError> rest;
   for (std::size_t k = 0; k + 1 < moments.size(); ++k) {
     if (const std::optional<SizedError> error = sized_moment(evidence, moments[k], all_pass)) {

@@ -157,9 +157,10 @@ std::string words(const RunSpec& spec, const found::HighRHat& high) {
       fmt::format("R-hat is {:.3f}, and must be below {}",
                   std::ceil(1000 * std::min(high.r_hat, 99.0)) / 1000, high.limit);
   if (high.of == Of::drift) {
-    return fmt::format("the draws still drift, or are sorted: {}{}", figures,
-                       spec.settings.unordered ? "; judge all of them with `whole`"
-                                               : "; if their order means nothing, set `unordered`");
+    return fmt::format(
+        "the draws still drift, or are sorted: for their weights or scores, {}{}", figures,
+        spec.settings.unordered ? "; shuffle them, or judge them once they are all there"
+                                : "; if their order means nothing, set `unordered`");
   }
   return fmt::format("{} has not mixed yet: {}{}", parameter_name(spec, high.parameter),
                      high.of == Of::pools ? "nested " : "", figures);

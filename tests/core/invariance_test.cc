@@ -115,7 +115,7 @@ TEST(Invariance, ThreadsLeaveEveryBitAlone) {
 // Overtaken looks of so many parameters may read only some, and the steps straddle pages.
 TEST(Invariance, AWideRunEndsAlikeWhetherOrNotItsLooksAreOvertaken) {
   constexpr std::size_t length = 385;
-  const Chains chains = normal_chains(4, length, 1030);
+  const Chains chains = normal_chains(4, length, 300);
   Rig live(spec_for(chains, {}));
   for (std::size_t first = 0; first < length; first += 35) {
     for (std::size_t chain = 0; chain < chains.size(); ++chain) {

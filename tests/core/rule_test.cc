@@ -1,6 +1,9 @@
 // What the verdicts promise, on draws that the identities of means and variances pass.
 #include <gmock/gmock.h>
+#include <ksdmon/core.h>
 #include <ksdmon/remedies.h>
+
+#include <numbers>
 
 #include "core/statistics/rank_diagnostics.h"
 #include "core/verdict/checks.h"
@@ -185,6 +188,61 @@ TEST(Rule, NestedSamplingLosesNoBurnInAndConvergesAsUnordered) {
     EXPECT_EQ(report.verdict, Verdict::converged) << report.reason;
   }
   EXPECT_NEAR(summary(spec_for(chains, {}), views_of(chains)).parameters[0].q95, 1.645, 0.1);
+}
+
+TEST(Rule, SortedDrawsAreJudgedWholeAndGetErrorsThatHold) {
+  int held = 0;
+  for (unsigned seed = 1; seed <= 20; ++seed) {
+    Chains chains{normal_draws(1500, 1, seed)};
+    std::ranges::sort(chains[0].positions, {}, [](double x) { return std::abs(x); });
+    chains = remade(chains, [](auto x, auto scores) {  // To the logistic distribution.
+      const double below = std::erfc(-x[0] / std::sqrt(2)) / 2;
+      x[0] = std::log(below / (1 - below));
+      scores[0] = 1 - (2 * below);
+    });
+    const RunSpec spec = spec_for(chains, {.unordered = true});
+    EXPECT_EQ(ksdmon::evaluate(spec, views_of(chains)).report.last_look, 1500);
+    const SummaryRow row = summary(spec, views_of(chains)).parameters[0];
+    held +=
+        std::abs(row.sd - (std::numbers::pi / std::sqrt(3))) < 2 * *row.sd_se && *row.sd_se < 0.08
+            ? 1
+            : 0;
+  }
+  EXPECT_GE(held, 16);
+}
+
+TEST(Rule, CompareFindsNoBiasInCopiesOrInShortChains) {
+  const Chains plain = normal_chains(2, 1000, 3);
+  const Chains copies{resampled(normal_draws(300, 3, 1), 2000)};
+  const Chains brief = slow_chains(256, 8, 3, 0.9);
+  const std::array views{views_of(plain), views_of(copies), views_of(brief)};
+  std::vector<ComparedRun> runs;
+  for (const Chains* chains : {&plain, &copies, &brief}) {
+    runs.push_back({spec_for(*chains, {}), views.at(runs.size())});
+    runs.back().spec.name = std::to_string(runs.size());
+  }
+  for (const RankedRun& run : compare(runs).runs) {
+    // The error is how far one standard error of the square would raise the bias.
+    const double square = run.bias * run.bias;
+    EXPECT_LT(square, 2.5 * (std::pow(run.bias + run.bias_se, 2) - square)) << run.name;
+  }
+}
+
+TEST(Rule, NarrowDrawsInAHeavyTailDoNotPutTheBlameOnTheirScores) {
+  const Report report = evaluate_whole(remade(normal_chains(4, 500, 1), [](auto x, auto scores) {
+    x[0] = 3 + (0.3 * x[0]);
+    scores[0] = -6 * x[0] / (5 + (x[0] * x[0]));
+  }));
+  EXPECT_EQ(report.verdict, Verdict::biased);
+  EXPECT_THAT(report.reason, testing::Not(HasSubstr("the scores of")));
+}
+
+TEST(Rule, TheTableGivesNoSizeToAVarianceThatTheScoresCannotTell) {
+  const Chains chains = remade(normal_chains(4, 500, 6), scaled_by_first(0, 0.7));
+  for (const ParameterRow& row :
+       ksdmon::parameter_table(spec_for(chains, {}), views_of(chains), 0)) {
+    EXPECT_EQ(row.variance_error, std::nullopt) << row.parameter;
+  }
 }
 
 TEST(Rule, ManyShortChainsGetBothVerdicts) {

@@ -89,7 +89,7 @@ Lines figures_part(const Report& report, const Display& display, bool finished) 
            figure("Resolution", fmt::format("{:.2f} sd in any mean", *report.resolution), display));
   }
   if (report.verdict == Verdict::biased && report.stein_ess >= report.target_ess) {
-    append(lines, figure("Moments", "out of tolerance, which Stein ESS alone would miss", display));
+    append(lines, figure("Fit", "has a fault that Stein ESS alone would miss", display));
   }
   if (const auto burn_in = report.first_kept_draw) {
     append(lines, figure("Burn-in",

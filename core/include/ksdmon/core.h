@@ -27,7 +27,8 @@ struct Work {
 double ksd(const RunSpec& spec, std::span<const DrawsView> chains, const Work& work = {});
 
 struct EvaluateOptions {
-  // One verdict on all the draws, instead of the first that a live run would have got.
+  // One verdict on all the draws, instead of the first that a live run would have got. Draws
+  // that are `unordered` are always judged so.
   bool whole = false;
 };
 

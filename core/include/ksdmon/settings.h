@@ -55,7 +55,7 @@ struct Settings {
   std::optional<std::uint64_t> max_draws;  // Per chain: stop once every chain has this many.
   StopOn stop_on = StopOn::either;         // Which verdicts stop the sampler.
   bool advisory = false;                   // Decide, but leave stopping to a person.
-  double max_divergent_share = 0.005;      // Of the kept draws; above it, no convergence.
+  double max_divergent_share = 0.005;      // Of all draws; above it, no convergence.
   bool ensemble = false;                   // The chains are walkers that interact.
   bool noisy_scores = false;               // Scores are unbiased estimates, as from minibatches.
 
@@ -102,7 +102,7 @@ constexpr void list_fields(Of<Settings> /*type*/, auto field) {
   stopping("stop_on", &Settings::stop_on, {.help = "Which verdicts stop the sampler"});
   stopping("advisory", &Settings::advisory, {.help = "Decide, but leave stopping to a person"});
   stopping("max_divergent_share", &Settings::max_divergent_share,
-           {.help = "No convergence if more of the kept draws diverged",
+           {.help = "No convergence if more of all the draws diverged",
             .allows = [](double value) { return value >= 0 && value <= 1; },
             .rule = "must be from 0 to 1"});
   stopping("ensemble", &Settings::ensemble, {.help = "The chains are walkers that interact"});

@@ -66,6 +66,7 @@ def evaluate(
             ScoredDraws, which brings the scores and the rest.
         scores: The gradient of the log density at each draw, in the same shape.
         whole: One verdict on all the draws, instead of the first that a live run would get.
+            Draws that are `unordered` are always judged so.
         weights: One for each draw, as are `log_weights` and `divergent`.
         diffusion: With `diffusion_divergence`, for each draw as in `Run.push`.
         names: Of the parameters. Default: a data frame's columns, or x1, x2, ...

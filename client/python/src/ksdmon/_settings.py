@@ -29,7 +29,7 @@ class Settings:
     max_draws: int | None = None  # Per chain: stop once every chain has this many.
     stop_on: Literal["either", "converged", "biased", "neither"] = "either"
     advisory: bool = False  # Decide, but leave stopping to a person.
-    max_divergent_share: float = 0.005  # Of the kept draws; above it, no convergence.
+    max_divergent_share: float = 0.005  # Of all draws; above it, no convergence.
     ensemble: bool = False  # The chains are walkers that interact.
     noisy_scores: bool = False  # Scores are unbiased estimates, as from minibatches.
     unordered: bool = False  # The draws are not a Markov chain's, and their order means nothing.

@@ -156,9 +156,11 @@ void print_table(const Table& table, const Options& options, core::ThreadPool& p
   const Results& faulty = by_truth[Truth::wrong];
   fmt::print(
       "\nCorrect runs called biased: {} of {}. Wrong runs called converged: {} of {}.\n"
-      "Our draws over the usual rule's, where it stops a correct run: median {}.\n",
+      "Our draws over the usual rule's, where it stops a correct run: median {}, 95th percentile "
+      "{}.\n",
       count_of(right, Verdict::biased), right.size(), count_of(faulty, Verdict::converged),
-      faulty.size(), quantile_text(right, "{:.2f}", draws_ratio));
+      faulty.size(), quantile_text(right, "{:.2f}", draws_ratio),
+      quantile_text(right, "{:.2f}", draws_ratio, 0.95));
 }
 
 int run_calibration(int argc, char** argv) {

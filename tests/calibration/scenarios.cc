@@ -117,7 +117,7 @@ std::vector<Scenario> standard_rows() {
       {"Unadjusted Langevin, step 0.5", {"the variance"}},
       {"Variance x 1.5", {"the variance"}},
       {"Variance x 0.7", {"the variance"}},
-      {"Mean-field, correlation 0.5", {"the variance", "the correlation"}},
+      {"Mean-field, correlation 0.5", {"the variance", "the correlation", "the sum of all"}},
       {"Means off by 0.3 sd", {"the mean of"}},
       {"One mean off by 0.5 sd", {"the mean of x1 "}},
       {"Negated scores", {"sign is probably wrong"}}};

@@ -269,7 +269,7 @@ def test_a_bias_that_stein_ess_misses_is_shown_beside_it(cli, tmp_path):
         "eval", tmp_path / "x.npy", "--scores", tmp_path / "s.npy", "--min-draws", 2048
     ).stdout
     assert "biased" in text
-    assert re.search(r"Moments +out of tolerance", text)
+    assert re.search(r"Fit +has a fault that Stein ESS alone would miss", text)
 
 
 def test_a_failed_export_leaves_the_earlier_file_whole(remote, tmp_path):

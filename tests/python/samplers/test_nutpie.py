@@ -53,7 +53,7 @@ def test_the_last_of_chains_run_one_after_another_stops_early(default_server):
     def make_log_density():
         def slow_in_the_last_chain(x):
             if started[-1:] == [2]:
-                time.sleep(0.001)
+                time.sleep(0.002)
             return -x @ x / 2, -x
 
         return slow_in_the_last_chain
@@ -63,7 +63,10 @@ def test_the_last_of_chains_run_one_after_another_stops_early(default_server):
         return lambda x: {"x": x}
 
     model = from_pyfunc(2, make_log_density, make_expand, [np.dtype(float)], [(2,)], ["x"])
-    idata = ksdmon.nutpie.sample(model, draws=3000, tune=100, chains=3, cores=1, **QUIET)
+    soon = ksdmon.Settings(target_ess=50)
+    idata = ksdmon.nutpie.sample(
+        model, draws=3000, tune=100, chains=3, cores=1, settings=soon, **QUIET
+    )
     draws = stored(default_server, assert_stopped_early(idata, 3, 3000).run)
     assert_sent_what_it_returned(draws, idata.posterior.x)
     assert draws.names == ["x[0]", "x[1]"]

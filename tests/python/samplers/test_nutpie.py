@@ -53,7 +53,7 @@ def test_the_last_of_chains_run_one_after_another_stops_early(default_server):
     def make_log_density():
         def slow_in_the_last_chain(x):
             if started[-1:] == [2]:
-                time.sleep(0.002)
+                time.sleep(0.004)
             return -x @ x / 2, -x
 
         return slow_in_the_last_chain

@@ -145,11 +145,6 @@ std::vector<double> Frame::weights_in(const std::vector<double>& direction) cons
   return std::visit([&](const auto& form) { return form.weights_in(direction); }, form_);
 }
 
-std::vector<double> Frame::correlations_with(std::vector<double> direction) const {
-  std::ranges::transform(direction, direction.begin(), std::negate<>());
-  return std::visit([&](const auto& form) { return form.to_t(direction); }, form_);
-}
-
 std::vector<double> Frame::correlations() const {
   return std::visit([](const auto& form) { return form.correlations(); }, form_);
 }

@@ -43,10 +43,8 @@ class Frame {
     return !std::holds_alternative<DiagonalForm>(form_);
   }
 
-  // Of a unit direction v: the weights a with <v, z> = <a, u>, and each u's correlation with <v, z>
-  // under Sigma.
+  // Of a unit direction v: the weights a with <v, z> = <a, u>.
   [[nodiscard]] std::vector<double> weights_in(const std::vector<double>& direction) const;
-  [[nodiscard]] std::vector<double> correlations_with(std::vector<double> direction) const;
 
   // Sigma's, d x d; empty if it has none.
   [[nodiscard]] std::vector<double> correlations() const;

@@ -44,6 +44,14 @@ std::vector<double> shares_of(std::vector<double> log_weights) {
   return shares;
 }
 
+std::vector<std::uint64_t> DrawsFrom::lengths() const {
+  std::vector<std::uint64_t> left = all_.lengths();
+  for (std::uint64_t& length : left) {
+    length -= std::min(length, first_);
+  }
+  return left;
+}
+
 std::size_t usual_stretches(std::size_t most) { return std::clamp<std::size_t>(most / 16, 2, 32); }
 
 bool has_moved(const DrawBatch& draws, std::size_t draw) {

@@ -15,6 +15,22 @@ namespace ksdmon::core {
 void read_window(const DrawSource& source, std::size_t chain, std::uint64_t first,
                  std::uint64_t end, std::size_t most, std::size_t stretches, DrawBatch& to);
 
+// Each chain from its draw `first` on. `all` must outlive this.
+class DrawsFrom final : public DrawSource {
+ public:
+  DrawsFrom(const DrawSource& all, std::uint64_t first) : all_(all), first_(first) {}
+
+  [[nodiscard]] std::vector<std::uint64_t> lengths() const override;
+  [[nodiscard]] DrawBatch read(std::size_t chain, std::uint64_t first,
+                               std::size_t count) const override {
+    return all_.read(chain, first_ + first, count);
+  }
+
+ private:
+  const DrawSource& all_;
+  std::uint64_t first_;
+};
+
 std::size_t usual_stretches(std::size_t most);
 
 // Whichever way the weights were given; -infinity for weight 0.

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/draws/columns.h"
+#include "core/draws/window.h"
 #include "core/epoch/epoch.h"
 #include "core/parallel/thread_pool.h"
 #include "core/statistics/framed_sample.h"
@@ -29,15 +30,14 @@ void add_rank_diagnostics(const ChainValues& values, ParameterRow& row) {
 }
 
 // From the sample of the kept draws that the rule searches.
-void add_errors(const RunSpec& spec, const DrawSource& source, std::uint64_t first_kept_draw,
-                std::vector<ParameterRow>& rows) {
+void add_errors(const RunSpec& spec, const DrawSource& source, std::vector<ParameterRow>& rows) {
   const std::size_t d = spec.dimension;
   const std::vector<std::uint64_t> lengths = source.lengths();
   const Epoch epoch = Epoch::of(spec, lengths);
   if (epoch.kind != Epoch::Kind::framed) {
     return;
   }
-  const SplitSample sample(sample_chains(source, lengths, first_kept_draw, fine_sampling(spec)),
+  const SplitSample sample(sample_chains(source, lengths, 0, fine_sampling(spec)),
                            order_of(spec, shortest_of(lengths)));
   if (sample.is_empty()) {
     return;
@@ -83,7 +83,7 @@ std::vector<ParameterRow> parameter_table(const RunSpec& spec, const DrawSource&
     return rows;
   }
 
-  add_errors(spec, source, first_kept_draw, rows);
+  add_errors(spec, DrawsFrom(source, first_kept_draw), rows);
 
   ThreadPool pool(work.threads);
   const std::uint64_t draws = (end - first_kept_draw) * spec.chains;
@@ -107,7 +107,9 @@ std::vector<ParameterRow> parameter_table(const RunSpec& spec, const DrawSource&
 
 std::uint64_t parameter_table_memory(const RunSpec& spec, std::uint64_t draws) {
   // The frame with its window or sample, the columns, and the ranks of one parameter.
-  const std::uint64_t window = std::min<std::uint64_t>(draws, Frame::window_limit(spec.dimension));
+  const std::uint64_t sample = spec.chains * fine_sampling(spec).draws_per_chain;
+  const std::uint64_t window =
+      std::min(draws, std::max<std::uint64_t>(Frame::window_limit(spec.dimension), 2 * sample));
   const std::uint64_t dense = spec.dimension <= max_dense_dimension ? 14 * spec.dimension : 0;
   const std::uint64_t columns = std::min(draws * spec.dimension, std::max(draws, column_numbers));
   return sizeof(double) *

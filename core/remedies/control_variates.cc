@@ -352,7 +352,8 @@ TermSums ControlVariates::sum_terms(const QuantityRange& range, const Phase& pha
 }
 
 std::size_t ControlVariates::range_size(std::size_t dimension) {
-  return std::clamp<std::size_t>((1 << 23) / dimension, 1, 1024);
+  // Each range reads all the draws. With no regression, a range holds little.
+  return dimension > most_linear_features ? 8192 : 1024;
 }
 
 std::uint64_t ControlVariates::memory_bound(std::size_t dimension) {

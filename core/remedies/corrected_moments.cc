@@ -110,6 +110,17 @@ class CellRegression {
   std::vector<Products> by_fold_;
 };
 
+// The first of each of those, where there is no control to fit.
+std::pair<Residuals, Residuals> plain_sums(const TermSums& terms, std::size_t quantity) {
+  std::pair<Residuals, Residuals> both;
+  for (std::size_t cell = 0; cell < terms.weights.size(); ++cell) {
+    const double* sums = &terms.sums[((cell * terms.raw.means.size()) + quantity) * Term::count];
+    both.first[0].push_back(sums[Term::value]);
+    both.second[0].push_back(sums[Term::square]);
+  }
+  return both;
+}
+
 // The size of the skewness of the cells' total.
 double skew_of(const CellSums& sums, const std::vector<double>& weights) {
   const double mean = std::accumulate(sums.begin(), sums.end(), 0.0);
@@ -170,7 +181,8 @@ void add_moments(const TermSums& terms, std::size_t quantity, const CellLayout& 
                  std::size_t usable, double variance_factor, SummaryRow& row) {
   const double centre = terms.raw.means[quantity];
   const double unit = terms.raw.deviations[quantity];
-  auto [values, squares] = CellRegression(terms, quantity, layout).residuals();
+  auto [values, squares] = usable == 0 ? plain_sums(terms, quantity)
+                                       : CellRegression(terms, quantity, layout).residuals();
   // The cells of a symmetric quantity with heavy tails look skewed by chance. Its quantiles do not.
   const bool lopsided = std::abs(row.q95 + row.q5 - (2 * row.q50)) >= 0.3 * (row.q95 - row.q5);
   const auto mean_of = [&](const CellSums& sums) {
@@ -185,7 +197,7 @@ void add_moments(const TermSums& terms, std::size_t quantity, const CellLayout& 
   row.mean_se = row.raw_mean_se = unit * raw_mean.error;
   row.sd = row.raw_sd = unit * std::sqrt(variance_factor);
   row.sd_se = row.raw_sd_se = unit * raw_variance.error / 2;
-  if (unit == 0) {
+  if (unit == 0 || usable == 0) {
     return;
   }
 

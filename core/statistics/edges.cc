@@ -25,14 +25,19 @@ MeanAndVariance moments_along(std::span<const ScoredValue> draws) {
   return own;
 }
 
+// An end is judged by the outermost fortieth of the draws, and by no fewer than this.
+constexpr std::size_t ends_in_sample = 40;
+constexpr std::size_t least_end = 32;
+
 struct Ending {
   double abruptness = 0;  // 0 where the draws thin out.
   bool is_wall = false;
+  double hold = 1;
 };
 
 // Of the lowest draws.
 Ending ending_of(std::vector<ScoredValue>& draws, bool is_blurred = false) {
-  const std::size_t count = std::max<std::size_t>(draws.size() / 40, 32);
+  const std::size_t count = std::max<std::size_t>(draws.size() / ends_in_sample, least_end);
   if (3 * count > draws.size()) {
     return {};
   }
@@ -66,7 +71,7 @@ Ending ending_of(std::vector<ScoredValue>& draws, bool is_blurred = false) {
   return {hold < 0.55 && (is_wall || is_blurred || evenness > 0.27)
               ? (1 - hold) / (is_wall ? 10 : 1)
               : 0,
-          is_wall};
+          is_wall, hold};
 }
 
 // These fields vanish at a parameter's edge, so their identities hold beside a bound too. The draws
@@ -162,7 +167,7 @@ class EdgeSearch {
     }
   }
 
-  void look_outward() {
+  [[nodiscard]] Ending outward_ending() const {
     const auto d = static_cast<double>(ranges.size());
     std::vector<ScoredValue> draws = draws_along({{0, 1}});
     std::ranges::for_each(draws, [&](ScoredValue& draw) { draw = {0, d - 2, draw.weight}; });
@@ -175,9 +180,7 @@ class EdgeSearch {
       }
     }
     std::ranges::for_each(draws, [](ScoredValue& draw) { draw.score /= (2 * draw.x) - 1e-300; });
-    if (const Ending found = ending_of(draws, true); !edge && found.abruptness > 0) {
-      edge = {{}, true, found.is_wall};
-    }
+    return ending_of(draws, true);
   }
 
   void look_along(const Combination& along) {
@@ -249,10 +252,17 @@ std::optional<Edge> find_edge(const SplitSample& sample) {
     }
   }
   search.look_blurred(pushed);
-  if (sample.dimension() > 1) {
-    search.look_outward();
+  if (sample.dimension() > 1 && !search.edge) {
+    if (const Ending found = search.outward_ending(); found.abruptness > 0) {
+      return Edge{{}, true, found.is_wall};
+    }
   }
   return search.edge;
+}
+
+bool may_hide_edge(const SplitSample& sample) {
+  return sample.size() < ends_in_sample * least_end && sample.dimension() > 1 &&
+         (sample.size() < 12 * least_end || EdgeSearch(sample).outward_ending().hold < 1.1);
 }
 
 }  // namespace ksdmon::core

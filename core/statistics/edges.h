@@ -19,4 +19,8 @@ struct Edge {
 // from the centre.
 std::optional<Edge> find_edge(const SplitSample& sample);
 
+// Whether the draws are too few for find_edge() to be sure that they do not end abruptly all
+// around.
+bool may_hide_edge(const SplitSample& sample);
+
 }  // namespace ksdmon::core

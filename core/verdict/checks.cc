@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/statistics/bounds.h"
+#include "core/statistics/clumps.h"
 #include "core/statistics/score_signs.h"
 #include "core/verdict/precision.h"
 
@@ -163,10 +164,12 @@ Result slowness_ruled_out(Evidence& evidence) {
 Result ancestry_ruled_out(Evidence& evidence) {
   // Chains that agree have different ancestors, unless they share copies.
   const double scatter = evidence.spec.chains == 1 ? evidence.search().scatter : 1;
+  const double clumps = evidence.may_be_shuffled() ? scatter_of_clumps(evidence.sample()) : 1;
+  const double at_worst = std::sqrt(evidence.mixing_ess().ess / threshold::fewest_ancestors);
   const double as_resampled =
       evidence.repeats().are_resampled
-          ? std::sqrt(evidence.mixing_ess().ess / threshold::fewest_ancestors)
-          : 1;
+          ? at_worst
+          : std::min(clumps > 1 ? clumps * threshold::scatter_margin : 1, std::max(at_worst, 1.0));
   const bool stands = std::ranges::any_of(evidence.misfits(), [&](const Misfit& misfit) {
     const bool may_be_a_family =
         scatter > 1 && !misfit.is_moment && misfit.origin != Misfit::Origin::lost;
@@ -198,6 +201,15 @@ Result wall_behind_misfit(Evidence& evidence) {
                                          found::Imprecise::Why::rough_scores},
                         2}
               : Result();
+}
+
+// A bound makes right draws look narrow. A live run has later looks, in which it would show.
+Result edge_ruled_out(Evidence& evidence) {
+  const Estimate& average = evidence.moments().pooled_variance;
+  return evidence.occasion.is_only_look || average.value > -threshold::ruled_out * average.error ||
+                 !may_hide_edge(evidence.sample())
+             ? Result()
+             : Finding{found::Excused{evidence.misfits().front(), found::Excused::By::edge}, 2};
 }
 
 // Draws that are merely too narrow still have scores that follow them.
@@ -308,6 +320,8 @@ constexpr auto all_checks = std::to_array<Check>({
    withholds_any, all_later, edge_behind_misfit, warning},
   {Stage::bias, "imprecise", "The draws end at a wall, whose huge scores may be yet to come", {},
    withholds_any, all_later, wall_behind_misfit},
+  {Stage::bias, "imprecise", "At a live look, narrow draws are too few to rule out a bound around them", {},
+   withholds_any, all_later, edge_ruled_out},
   {Stage::bias, "wrong_scores", "The scores do not follow the draws", {},
    accuses, all_later, scores_follow},
 

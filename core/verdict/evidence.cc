@@ -136,6 +136,10 @@ const found::LowEss& Evidence::mixing_ess() {
   });
 }
 
+bool Evidence::may_be_shuffled() {
+  return order == Order::none || (spec.chains == 1 && 2 * mixing_ess().ess > look.draws_by_weight);
+}
+
 double Evidence::inflation(bool of_blocks) {
   const double copies = repeats().factor;
   const double apparent =

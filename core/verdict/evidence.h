@@ -59,6 +59,8 @@ class Evidence {
   const Repeats& repeats();
   // The least of the parameters', and no more than weights, copies and hidden correlations allow.
   const found::LowEss& mixing_ess();
+  // Neither their order nor other chains show which of the draws are related.
+  bool may_be_shuffled();
 
   const Moments& moments();
   const SplitSample& sample();

@@ -95,7 +95,7 @@ struct HighRHat {
   double limit = 0;
 };
 struct Excused {
-  enum class By : std::uint8_t { slowness, ancestry };
+  enum class By : std::uint8_t { slowness, ancestry, edge };
 
   Misfit misfit;
   By by = By::slowness;

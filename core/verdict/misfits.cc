@@ -26,6 +26,13 @@ bool is_sure(const Misfit& misfit, const TestedMean& terms, double errors, bool 
          std::min(early, late) > misfit.tolerance / 2 && !(may_fade && fades);
 }
 
+bool may_hide_relatives(const Evidence& evidence) {
+  return (evidence.spec.chains == 1 || evidence.order == Order::none) &&
+         !evidence.occasion.is_only_look &&
+         static_cast<double>(evidence.look.kept_draws) <
+             threshold::draws_to_show_relatives * evidence.target_ess();
+}
+
 Standing standing_of(const Misfit& misfit, bool is_suspected) {
   if (!is_suspected) {
     return Standing::passes;
@@ -106,13 +113,6 @@ void confirm(Evidence& evidence, std::vector<Misfit>& all, double errors) {
   }
 }
 
-bool may_hide_relatives(const Evidence& evidence) {
-  return (evidence.spec.chains == 1 || evidence.order == Order::none) &&
-         !evidence.occasion.is_only_look &&
-         static_cast<double>(evidence.look.kept_draws) <
-             threshold::draws_to_show_relatives * evidence.target_ess();
-}
-
 Misfit misfit_of(const Witness& witness, Evidence& evidence) {
   const double scale = witness.aspect == Aspect::variance ? std::numbers::sqrt2 : 1;
   const TestedMean& mean = witness.mean;
@@ -160,7 +160,9 @@ std::vector<Misfit> misfits_of_moments(Evidence& evidence) {
     misfit.is_conditional = evidence.spec.dimension > 1 && !evidence.frame.undoes_correlations();
   }
   if (evidence.occasion.seeks_bias) {
-    confirm(evidence, all, std::max(threshold::sure, by_chance));
+    const bool is_early = may_hide_relatives(evidence) && evidence.may_be_shuffled();
+    confirm(evidence, all,
+            std::max(is_early ? threshold::moment_sure_early : threshold::sure, by_chance));
   }
   return all;
 }

@@ -72,12 +72,14 @@ inline constexpr double sure = 4.5;
 // from 0.
 inline constexpr double fewest_ancestors = 30;
 inline constexpr double beyond_ancestry = 6.5;
-// A search finds the largest family, which stands out more than the typical identity shows.
+// A search finds the largest family, which stands out more than the typical identity shows. And
+// long waves scatter more than short ones.
 inline constexpr double scatter_margin = 3;
 // Relatives show only among many draws. Until a lone stream has this many times T, a witness must
-// be this far beyond its tolerance.
+// be this far beyond its tolerance, and a mean or variance that far.
 inline constexpr double draws_to_show_relatives = 4;
 inline constexpr double sure_early = 14;
+inline constexpr double moment_sure_early = 8;
 // The rare large terms that have not come yet count so many times.
 inline constexpr double unseen_margin = 2;
 // Noise that is not Gaussian, or correlations, loosen the average variance by at most this factor.

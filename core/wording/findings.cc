@@ -167,6 +167,10 @@ std::string words(const RunSpec& spec, const found::HighRHat& high) {
 }
 
 std::string words(const RunSpec& spec, const found::Excused& excused) {
+  if (excused.by == found::Excused::By::edge) {
+    return misfit(spec, excused.misfit) +
+           "; with so few draws that cannot be told from a bound around them";
+  }
   return misfit(spec, excused.misfit) +
          (excused.by == found::Excused::By::slowness
               ? "; with so few draws that cannot be told from slow mixing"

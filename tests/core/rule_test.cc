@@ -162,6 +162,34 @@ TEST(Rule, ParticlesThatDescendFromFewAreNotAccused) {
   }
 }
 
+TEST(Rule, ClumpsInFewDimensionsAreNotAccused) {
+  for (unsigned seed = 1; seed <= 4; ++seed) {
+    DrawBatch particles = resampled(normal_draws(40, 2, seed), 4000);
+    const DrawBatch moves = normal_draws(4000, 2, seed + 10);
+    for (std::size_t at = 0; at < moves.positions.size(); ++at) {
+      particles.positions[at] = (0.96 * particles.positions[at]) + (0.28 * moves.positions[at]);
+      particles.scores[at] = -particles.positions[at];
+    }
+    for (const Report& report : live_and_whole({particles})) {
+      EXPECT_EQ(report.verdict, Verdict::running) << report.reason;
+    }
+  }
+}
+
+TEST(Rule, ARoundBoundIsNotAccusedBeforeItCanBeSeen) {
+  for (unsigned seed = 1; seed <= 4; ++seed) {
+    Chains chains;
+    for (const DrawBatch& all : normal_chains(4, 1500, 3, seed)) {
+      DrawBatch& kept = chains.emplace_back();
+      for (std::size_t i = 0; i < all.count; ++i) {
+        const double* x = &all.positions[3 * i];
+        append_draws(kept, all, i, std::inner_product(x, x + 3, x, 0.0) < 2.25 ? 1 : 0);
+      }
+    }
+    EXPECT_EQ(evaluate(chains).verdict, Verdict::running);
+  }
+}
+
 TEST(Rule, AnObliqueOrRoundBoundGetsNoVerdict) {
   const auto within = [](const auto& is_inside) {
     const DrawBatch all = normal_draws(6000, 6, 1);

@@ -310,3 +310,11 @@ def test_the_table_has_the_errors_and_becomes_a_data_frame():
     assert frame.loc["shifted", "mean_error"] == pytest.approx(0.3, abs=0.04)
     assert f"{100 * table[0].variance_error:+.1f}%" in repr(table).splitlines()[1]
     assert "&lt;wide&gt;" in table._repr_html_()
+
+
+def test_the_table_of_parameters_starts_at_a_late_first_kept_draw():
+    x = np.random.default_rng(0).normal(size=(4, 1000, 2))
+    x[:, :700] += 3
+    table = ksdmon.parameters(x, -x, first_kept_draw=700)
+    assert list(table) == list(ksdmon.parameters(x[:, 700:], -x[:, 700:]))
+    assert all(abs(row.mean_error) < 0.1 for row in table)

@@ -27,7 +27,7 @@ class SpecCheck {
   explicit SpecCheck(const RunSpec& spec) : spec_(spec), settings_(spec.settings) {}
 
   void shape() const {
-    constexpr std::size_t most_chains = std::numeric_limits<decltype(Bin::chain)>::max();
+    static_assert(most_chains <= std::numeric_limits<decltype(Bin::chain)>::max());
     require(spec_.dimension >= 1, "the dimension must be at least 1");
     require(spec_.chains >= 1 && spec_.chains <= most_chains,
             fmt::format("the number of chains must be from 1 to {}, not {}", most_chains,
@@ -107,13 +107,6 @@ class BatchCheck {
                                      run_prefix(spec_, ": "), chain_, spec_.chains - 1));
     }
     const std::size_t width = diffusion_width(spec_);
-    length("positions", batch_.positions.size(), spec_.dimension);
-    length("scores", batch_.scores.size(), spec_.dimension);
-    for (const auto& [name, size] : {std::pair{"weights", batch_.weights.size()},
-                                     std::pair{"log-weights", batch_.log_weights.size()},
-                                     std::pair{"divergence flags", batch_.divergent.size()}}) {
-      length(name, size, size == 0 ? 0 : 1);
-    }
     if (!batch_.weights.empty() && !batch_.log_weights.empty()) {
       refuse(0, "the batch has both weights and log-weights: send one of them");
     }
@@ -124,9 +117,13 @@ class BatchCheck {
     if (!supplied && width > 0 && batch_.count > 0) {
       refuse(0, "the run's diffusion is 'supplied', but the batch has no diffusion");
     }
-    length("diffusion entries", batch_.diffusion.size(), width);
-    length("entries of the diffusion's divergence", batch_.diffusion_divergence.size(),
-           width > 0 ? spec_.dimension : 0);
+    each_column(
+        [&](const DrawColumn& column, const auto& values) {
+          if (!column.optional() || !values.empty()) {
+            length(column.words, values.size(), column.width(spec_));
+          }
+        },
+        batch_);
   }
 
   void values() const {

@@ -12,6 +12,9 @@
 
 namespace ksdmon::core {
 
+// Known here too, so that readers can refuse more before they fill the memory.
+inline constexpr std::size_t most_chains = 65'535;
+
 // Its message names the run (if it has a name), the chain and the draw where they apply, and the
 // cause. Chains and draws count from 0.
 class InvalidInput : public std::invalid_argument {

@@ -26,6 +26,7 @@ add_library(ksdmon_store STATIC
   store/data_dir.cc
   store/database.cc
   store/format.cc
+  store/migration.cc
   store/run_rows.cc
   store/sqlite_store.cc)
 target_link_libraries(ksdmon_store PUBLIC ksdmon_engine PRIVATE ksdmon_json SQLite3::SQLite3 ZLIB::ZLIB)

@@ -1,3 +1,6 @@
+add_library(ksdmon_partial_file STATIC partial_file.cc)
+target_link_libraries(ksdmon_partial_file PRIVATE fmt::fmt)
+
 add_subdirectory(readers)
 add_subdirectory(repair)
 
@@ -31,6 +34,7 @@ add_executable(ksdmon
   options/remedy_input.cc
   options/settings_flags.cc
   output/csv.cc
+  output/destination.cc
   output/draw_table.cc
   output/history_plot.cc
   output/parameters_view.cc
@@ -43,5 +47,6 @@ add_executable(ksdmon
   stored_draws.cc)
 target_compile_definitions(ksdmon PRIVATE KSDMON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ksdmon PRIVATE
-  ksdmon_client ksdmon_core ksdmon_json ksdmon_platform ksdmon_readers ksdmon_repair ksdmon_wire
+  ksdmon_client ksdmon_core ksdmon_json ksdmon_partial_file ksdmon_platform ksdmon_readers
+  ksdmon_repair ksdmon_wire
   Boost::headers CLI11::CLI11 Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)

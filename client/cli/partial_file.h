@@ -1,30 +1,32 @@
 #pragma once
 
-#include <fmt/format.h>
-#include <unistd.h>
-
 #include <filesystem>
-#include <system_error>
 
 namespace ksdmon::cli {
 
-// A path beside `target` to write to, and then to rename. What is still there at the end is
-// removed, so a failure leaves no half-written file behind.
+// A new file beside `target`, which takes the target's place once it is whole. Otherwise it is
+// removed, also when a signal ends the process. One at a time may exist. Failures are thrown as
+// std::system_error.
 class PartialFile {
  public:
-  explicit PartialFile(const std::filesystem::path& target)
-      : path_(fmt::format("{}.{}.partial", target.string(), getpid())) {}
-  ~PartialFile() {
-    std::error_code ignored;
-    std::filesystem::remove(path_, ignored);
-  }
+  // A link is replaced, and not followed. A regular file passes on its permissions.
+  explicit PartialFile(std::filesystem::path target);
+  ~PartialFile();
   PartialFile(const PartialFile&) = delete;
   PartialFile& operator=(const PartialFile&) = delete;
 
+  // Where to write.
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
+  // Call it after closing what was written.
+  void replace_target();
+
  private:
+  [[noreturn]] void fail() const;
+
+  std::filesystem::path target_;
   std::filesystem::path path_;
+  int descriptor_ = -1;
 };
 
 }  // namespace ksdmon::cli

@@ -3,20 +3,32 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 
-#include "client/cli/draw_rows.h"
+#include "core/draws/draw_source.h"
 
 namespace ksdmon::cli {
 
 bool same_draw(const DrawBatch& a, std::size_t a_row, const DrawBatch& b, std::size_t b_row) {
-  const auto same = [&](DrawArray array) {
-    return std::ranges::equal(row_values(a, array, a_row), row_values(b, array, b_row));
-  };
   // The store may have filled in defaults, or turned weights into log-weights.
-  return std::ranges::all_of(draw_arrays, same) &&
-         log_weight_at(a, a_row) == log_weight_at(b, b_row) &&
-         divergent_at(a, a_row) == divergent_at(b, b_row);
+  DrawBatch both;
+  core::append_draws(both, a, a_row, 1);
+  core::append_draws(both, b, b_row, 1);
+  bool same = true;
+  each_column(
+      [&](const DrawColumn& column, const auto& values) {
+        const std::size_t width = values.size() / 2;
+        for (std::size_t k = 0; k < width; ++k) {
+          const double one = values[k];
+          const double other = values[width + k];
+          // Such as a draw that was stored before log densities were read.
+          const bool unknown = column.may_be_unknown() && (std::isnan(one) || std::isnan(other));
+          same = same && (one == other || unknown);
+        }
+      },
+      both);
+  return same;
 }
 
 void refuse_other_draws(const std::string& place, const std::string& run, std::size_t chain,

@@ -3,56 +3,39 @@
 #include <algorithm>
 #include <bit>
 #include <utility>
-#include <vector>
+
+#include "core/draws/append_column.h"
 
 namespace ksdmon::client {
 namespace {
 
 constexpr std::size_t batch_bytes = std::size_t{256} << 10U;
 
-void append_values(std::vector<double>& to, std::span<const double> values) {
-  to.insert(to.end(), values.begin(), values.end());
-}
-
-// An optional array stays empty until some draw of the batch departs from the default.
-template <typename T>
-void append_unless_default(std::vector<T>& to, std::size_t row, T value, T fallback) {
-  if (value != fallback || !to.empty()) {
-    to.resize(row, fallback);
-    to.push_back(value);
-  }
-}
-
 }  // namespace
-
-std::size_t bytes_per_draw(const RunSpec& spec) {
-  const std::size_t width = diffusion_width(spec);
-  const std::size_t vectors = width == 0 ? 2 : 3;
-  return (sizeof(double) * ((vectors * spec.dimension) + width + 1)) + 1;
-}
 
 // With a power of two, vectors that grow by doubling have no room to spare in a full batch.
 DrawQueue::DrawQueue(std::size_t draw_bytes)
     : batch_draws_(std::bit_floor(std::max<std::size_t>(batch_bytes / draw_bytes, 1))) {}
 
-bool DrawQueue::push(const DrawView& draw) {
+bool DrawQueue::push(const DrawsView& draw) {
   const Lock lock(mutex_);
   if (closed_) {
     return false;
   }
   // A batch has weights or log-weights, never both.
-  if (filling_.count > 0 && draw.log_weight.has_value() == filling_.log_weights.empty()) {
+  if ((!draw.weights.empty() && !filling_.log_weights.empty()) ||
+      (!draw.log_weights.empty() && !filling_.weights.empty())) {
     full_.push_back(std::exchange(filling_, {}));
   }
-  append_values(filling_.positions, draw.position);
-  append_values(filling_.scores, draw.score);
-  append_values(filling_.diffusion, draw.diffusion);
-  append_values(filling_.diffusion_divergence, draw.diffusion_divergence);
-  if (draw.log_weight) {
-    filling_.log_weights.push_back(*draw.log_weight);
-  }
-  append_unless_default(filling_.weights, filling_.count, draw.weight.value_or(1), 1.0);
-  append_unless_default<std::uint8_t>(filling_.divergent, filling_.count, draw.divergent, 0);
+  each_column(
+      [row = filling_.count](const DrawColumn& column, auto& held, auto values) {
+        // An optional array stays empty until some draw of the batch departs from the default.
+        const auto is_default = [&](double value) { return value == column.fill; };
+        if (!held.empty() || !std::ranges::all_of(values, is_default)) {
+          core::append_column(column, held, row, values, 1);
+        }
+      },
+      filling_, draw);
   if (++filling_.count == batch_draws_) {
     full_.push_back(std::exchange(filling_, {}));
   }

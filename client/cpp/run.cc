@@ -1,7 +1,10 @@
+#include <ksdmon/draws_view.h>
 #include <ksdmon/run.h>
 
-#include <algorithm>
+#include <cstdint>
 #include <new>
+#include <span>
+#include <string>
 #include <utility>
 
 #include "client/cpp/sender.h"
@@ -10,7 +13,6 @@ namespace ksdmon {
 namespace {
 
 using client::ChainState;
-using client::DrawView;
 using client::RunState;
 
 void refuse_draw(RunState& run, ChainState& chain, const std::string& cause) {
@@ -20,67 +22,30 @@ void refuse_draw(RunState& run, ChainState& chain, const std::string& cause) {
 
 // Lengths must be checked here, since a batch would hide a short draw behind a long one. Values
 // are for the server to judge.
-class LengthCheck {
- public:
-  LengthCheck(RunState& run, ChainState& chain) : run_(run), chain_(chain) {}
-
-  [[nodiscard]] bool passes(const DrawView& draw, std::size_t count) const {
-    const std::size_t dimension = run_.spec().dimension;
-    const std::size_t width = diffusion_width(run_.spec());
-    return has("the position", draw.position.size(), count * dimension) &&
-           has("the score", draw.score.size(), count * dimension) &&
-           has("the diffusion", draw.diffusion.size(), count * width) &&
-           has("the diffusion's divergence", draw.diffusion_divergence.size(),
-               width == 0 ? 0 : count * dimension);
-  }
-
-  [[nodiscard]] bool passes(const DrawBatch& draws) const {
-    const auto optional = [&](const char* what, std::size_t size) {
-      return size == 0 || has(what, size, draws.count);
-    };
-    return passes({.position = draws.positions,
-                   .score = draws.scores,
-                   .diffusion = draws.diffusion,
-                   .diffusion_divergence = draws.diffusion_divergence},
-                  draws.count) &&
-           optional("the array of weights", draws.weights.size()) &&
-           optional("the array of log-weights", draws.log_weights.size()) &&
-           optional("the array of divergence flags", draws.divergent.size());
-  }
-
- private:
-  bool has(const char* what, std::size_t size, std::size_t wanted) const {
-    if (size != wanted) {
-      refuse_draw(run_, chain_,
-                  std::string(what) + " has length " + std::to_string(size) +
-                      ", where the run's spec calls for " + std::to_string(wanted));
-    }
-    return size == wanted;
-  }
-
-  RunState& run_;
-  ChainState& chain_;
-};
-
-DrawView view_of(const DrawBatch& draws, std::size_t row) {
-  const auto part = [&](std::span<const double> values) {
-    const std::size_t width = values.size() / draws.count;
-    return values.subspan(row * width, width);
-  };
-  const auto entry = [&](const std::vector<double>& values) {
-    return values.empty() ? std::nullopt : std::optional(values[row]);
-  };
-  return {.position = part(draws.positions),
-          .score = part(draws.scores),
-          .weight = entry(draws.weights),
-          .log_weight = entry(draws.log_weights),
-          .divergent = !draws.divergent.empty() && draws.divergent[row] != 0,
-          .diffusion = part(draws.diffusion),
-          .diffusion_divergence = part(draws.diffusion_divergence)};
+bool has_right_lengths(RunState& run, ChainState& chain, const DrawsView& draws) {
+  bool right = true;
+  each_column(
+      [&](const DrawColumn& column, auto values) {
+        const std::size_t wanted = draws.count * column.width(run.spec());
+        if (right && values.size() != wanted && !(column.optional() && values.empty())) {
+          right = false;
+          refuse_draw(run, chain,
+                      (column.optional() ? "the array of " + std::string(column.words)
+                                         : "the " + std::string(column.title)) +
+                          " has length " + std::to_string(values.size()) +
+                          ", where the run's spec calls for " + std::to_string(wanted));
+        }
+      },
+      draws);
+  return right;
 }
 
-void enqueue(client::OpenRun& run, ChainState& chain, const DrawView& draw) {
-  if (draw.weight && draw.log_weight) {
+std::span<const double> span_of(const std::optional<double>& value) {
+  return value ? std::span(&*value, 1) : std::span<const double>();
+}
+
+void enqueue(client::OpenRun& run, ChainState& chain, const DrawsView& draw) {
+  if (!draw.weights.empty() && !draw.log_weights.empty()) {
     refuse_draw(run.state, chain, "it has both a weight and a log-weight");
     return;
   }
@@ -108,23 +73,27 @@ Chain::Chain(std::shared_ptr<client::OpenRun> run, ChainState& state)
     : run_(std::move(run)), state_(&state) {}
 
 void Chain::push(const Values& position, const Values& score, const DrawExtras& extras) {
-  const DrawView draw{.position = position.span(),
-                      .score = score.span(),
-                      .weight = extras.weight,
-                      .log_weight = extras.log_weight,
-                      .divergent = extras.divergent,
-                      .diffusion = extras.diffusion.span(),
-                      .diffusion_divergence = extras.diffusion_divergence.span()};
-  if (!state_->lost && LengthCheck(run_->state, *state_).passes(draw, 1)) {
+  const std::uint8_t divergent = extras.divergent ? 1 : 0;
+  const DrawsView draw{.count = 1,
+                       .positions = position.span(),
+                       .scores = score.span(),
+                       .weights = span_of(extras.weight),
+                       .log_weights = span_of(extras.log_weight),
+                       .divergent = {&divergent, 1},
+                       .diffusion = extras.diffusion.span(),
+                       .diffusion_divergence = extras.diffusion_divergence.span(),
+                       .log_density = span_of(extras.log_density)};
+  if (!state_->lost && has_right_lengths(run_->state, *state_, draw)) {
     enqueue(*run_, *state_, draw);
   }
   should_stop();
 }
 
 void Chain::push(const DrawBatch& draws) {
-  if (!state_->lost && LengthCheck(run_->state, *state_).passes(draws)) {
+  const DrawsView all = view_of(draws);
+  if (!state_->lost && has_right_lengths(run_->state, *state_, all)) {
     for (std::size_t row = 0; row < draws.count && !state_->lost; ++row) {
-      enqueue(*run_, *state_, view_of(draws, row));
+      enqueue(*run_, *state_, rows_of(all, row, 1));
     }
   }
   should_stop();

@@ -12,7 +12,7 @@ namespace ksdmon::client {
 RunState::RunState(RunSpec spec, RunOptions options)
     : spec_(std::move(spec)),
       options_(std::move(options)),
-      capacity_(std::max<std::size_t>(options_.buffer_bytes / bytes_per_draw(spec_), 1)) {}
+      capacity_(std::max<std::size_t>(options_.buffer_bytes / most_draw_bytes(spec_), 1)) {}
 
 ChainState& RunState::chain(std::size_t index, std::optional<std::uint64_t> resume_at) {
   if (index >= spec_.chains) {
@@ -21,7 +21,7 @@ ChainState& RunState::chain(std::size_t index, std::optional<std::uint64_t> resu
                                                std::to_string(spec_.chains) + ", counted from 0"});
   }
   const Lock lock(mutex_);
-  const auto [entry, is_new] = chains_.try_emplace(index, index, resume_at, bytes_per_draw(spec_));
+  const auto [entry, is_new] = chains_.try_emplace(index, index, resume_at, most_draw_bytes(spec_));
   ChainState& chain = entry->second;
   if (is_new && (finishing_ || closed_for_good_)) {
     chain.queue.close();

@@ -26,7 +26,7 @@ std::size_t draws_per_message(const RunSpec& spec, std::uint64_t most_bytes) {
   constexpr std::uint64_t framing_bytes = 128;
   constexpr std::uint64_t usual_limit = std::uint64_t{4} << 20U;
   const std::uint64_t limit = most_bytes == 0 ? usual_limit : std::max(most_bytes, framing_bytes);
-  return std::max<std::uint64_t>((limit - framing_bytes) / bytes_per_draw(spec), 1);
+  return std::max<std::uint64_t>((limit - framing_bytes) / most_draw_bytes(spec), 1);
 }
 
 bool has_stop(const v1::Run& run) {

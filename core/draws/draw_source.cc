@@ -4,43 +4,15 @@
 #include <cmath>
 #include <utility>
 
+#include "core/draws/append_column.h"
+
 namespace ksdmon::core {
 namespace {
 
-template <typename T>
-void append_rows(std::vector<T>& to, std::span<const T> from, std::size_t rows, std::size_t first,
-                 std::size_t count) {
-  const std::size_t width = from.size() / rows;
-  const T* begin = from.data() + (first * width);
-  to.insert(to.end(), begin, begin + (count * width));
-}
-
-// For an array of one value per draw that either side may lack.
-template <typename T>
-void append_optional(std::vector<T>& to, std::size_t to_count, std::span<const T> from,
-                     std::size_t first, std::size_t count, T fallback) {
-  if (to.empty() && from.empty()) {
-    return;
-  }
-  to.resize(to_count + count, fallback);
-  if (!from.empty()) {
-    std::copy_n(from.data() + first, count, to.data() + to_count);
-  }
-}
-
-void append_weights(DrawBatch& to, const DrawsView& from, std::size_t first, std::size_t count) {
-  if (to.log_weights.empty() && from.log_weights.empty()) {
-    append_optional(to.weights, to.count, from.weights, first, count, 1.0);
-    return;
-  }
-  for (const double weight : to.weights) {
-    to.log_weights.push_back(std::log(weight));
-  }
-  to.weights.clear();
-  append_optional(to.log_weights, to.count, from.log_weights, first, count, 0.0);
-  for (std::size_t i = 0; i < count && !from.weights.empty(); ++i) {
-    to.log_weights[to.count + i] = std::log(from.weights[first + i]);
-  }
+std::vector<double> logs_of(std::span<const double> weights) {
+  std::vector<double> logs(weights.size());
+  std::ranges::transform(weights, logs.begin(), [](double weight) { return std::log(weight); });
+  return logs;
 }
 
 std::vector<std::uint64_t> counts_of(const auto& chains) {
@@ -64,12 +36,17 @@ void append_draws(DrawBatch& to, const DrawsView& from, std::size_t first, std::
   if (count == 0) {
     return;
   }
-  append_rows(to.positions, from.positions, from.count, first, count);
-  append_rows(to.scores, from.scores, from.count, first, count);
-  append_rows(to.diffusion, from.diffusion, from.count, first, count);
-  append_rows(to.diffusion_divergence, from.diffusion_divergence, from.count, first, count);
-  append_weights(to, from, first, count);
-  append_optional(to.divergent, to.count, from.divergent, first, count, std::uint8_t{0});
+  DrawsView added = rows_of(from, first, count);
+  std::vector<double> added_logs;
+  if (!to.weights.empty() && !added.log_weights.empty()) {
+    to.log_weights = logs_of(std::exchange(to.weights, {}));
+  } else if (!to.log_weights.empty() && !added.weights.empty()) {
+    added_logs = logs_of(std::exchange(added.weights, {}));
+    added.log_weights = added_logs;
+  }
+  each_column([&](const DrawColumn& column, auto& held,
+                  auto more) { append_column(column, held, to.count, more, count); },
+              to, added);
   to.count += count;
 }
 

@@ -25,7 +25,8 @@ class DrawSource {
 };
 
 // Appends draws first ... first + count - 1 of `from`. An optional array that only one side has is
-// filled in with its default, and weights that meet log-weights become log-weights.
+// filled in with its default, or with NaN for unknown; an infinite log density becomes NaN too.
+// Weights that meet log-weights become log-weights.
 void append_draws(DrawBatch& to, const DrawsView& from, std::size_t first, std::size_t count);
 inline void append_draws(DrawBatch& to, const DrawBatch& from, std::size_t first,
                          std::size_t count) {

@@ -91,10 +91,7 @@ void from_json(const Json& json, ParameterError& value) { decode(json, value); }
 void from_json(const Json& json, Outcome& value) { decode(json, value); }
 void from_json(const Json& json, ChainReport& value) { decode(json, value); }
 void from_json(const Json& json, HistoryPoint& value) { decode(json, value); }
-void from_json(const Json& json, Report& value) {
-  decode(json, value);
-  upgrade(value);
-}
+void from_json(const Json& json, Report& value) { decode(json, value); }
 
 std::string json_text(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);

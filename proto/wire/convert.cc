@@ -2,6 +2,7 @@
 
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/message.h>
+#include <ksdmon/draws_view.h>
 #include <ksdmon/fields.h>
 
 #include <bit>
@@ -11,6 +12,7 @@
 #include <cstring>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -32,31 +34,28 @@ std::uint32_t as_uint32(std::size_t value, const char* field) {
   return static_cast<std::uint32_t>(value);
 }
 
-// `bytes_of` picks the part of each array that is sent.
-v1::DrawBatch encode_batch(const DrawBatch& batch, std::size_t count, std::uint64_t first_draw,
-                           const auto& bytes_of) {
+const FieldDescriptor* field_of(const DrawColumn& column) {
+  return v1::DrawBatch::descriptor()->FindFieldByName(std::string(column.name));
+}
+
+v1::DrawBatch encode_batch(const DrawsView& draws, std::uint64_t first_draw) {
   v1::DrawBatch message;
   message.set_first_draw(first_draw);
-  message.set_count(as_uint32(count, "count"));
-  message.set_positions(bytes_of(batch.positions));
-  message.set_scores(bytes_of(batch.scores));
-  message.set_weights(bytes_of(batch.weights));
-  message.set_log_weights(bytes_of(batch.log_weights));
-  message.set_divergent(bytes_of(batch.divergent));
-  message.set_diffusion(bytes_of(batch.diffusion));
-  message.set_diffusion_divergence(bytes_of(batch.diffusion_divergence));
+  message.set_count(as_uint32(draws.count, "count"));
+  each_column(
+      [&](const DrawColumn& column, auto values) {
+        if (!values.empty()) {
+          v1::DrawBatch::GetReflection()->SetString(
+              &message, field_of(column),
+              std::string(reinterpret_cast<const char*>(values.data()), values.size_bytes()));
+        }
+      },
+      draws);
   return message;
 }
 
 template <typename T>
-std::string encode_array(const std::vector<T>& values, std::size_t first, std::size_t count) {
-  return count == 0
-             ? std::string()
-             : std::string(reinterpret_cast<const char*>(values.data() + first), count * sizeof(T));
-}
-
-template <typename T>
-void decode_array(const std::string& bytes, const char* field, std::vector<T>& values) {
+void decode_array(const std::string& bytes, std::string_view field, std::vector<T>& values) {
   if (bytes.size() % sizeof(T) != 0) {
     throw std::invalid_argument(std::string(field) + " has a length of " +
                                 std::to_string(bytes.size()) +
@@ -214,28 +213,25 @@ RunSpec from_wire(const v1::RunSpec& message) { return decoded_spec(message, Sen
 RunSpec from_reply(const v1::RunSpec& message) { return decoded_spec(message, Sender::server); }
 
 v1::DrawBatch to_wire(const DrawBatch& batch, std::uint64_t first_draw) {
-  return encode_batch(batch, batch.count, first_draw,
-                      [](const auto& values) { return encode_array(values, 0, values.size()); });
+  return encode_batch(view_of(batch), first_draw);
 }
 
 v1::DrawBatch to_wire(const DrawBatch& batch, std::size_t first_row, std::size_t count,
                       std::uint64_t first_draw) {
-  return encode_batch(batch, count, first_draw, [&](const auto& values) {
-    const std::size_t width = values.empty() ? 0 : values.size() / batch.count;
-    return encode_array(values, first_row * width, count * width);
-  });
+  return encode_batch(rows_of(view_of(batch), first_row, count), first_draw);
 }
 
 DrawBatch from_wire(const v1::DrawBatch& message) {
   DrawBatch batch;
   batch.count = message.count();
-  decode_array(message.positions(), "positions", batch.positions);
-  decode_array(message.scores(), "scores", batch.scores);
-  decode_array(message.weights(), "weights", batch.weights);
-  decode_array(message.log_weights(), "log_weights", batch.log_weights);
-  decode_array(message.divergent(), "divergent", batch.divergent);
-  decode_array(message.diffusion(), "diffusion", batch.diffusion);
-  decode_array(message.diffusion_divergence(), "diffusion_divergence", batch.diffusion_divergence);
+  each_column(
+      [&](const DrawColumn& column, auto& values) {
+        std::string scratch;
+        decode_array(
+            v1::DrawBatch::GetReflection()->GetStringReference(message, field_of(column), &scratch),
+            column.name, values);
+      },
+      batch);
   return batch;
 }
 
@@ -251,7 +247,6 @@ v1::Report to_wire(const Report& report) {
 Report from_wire(const v1::Report& message) {
   auto report = decoded<Report>(message, Sender::server);
   decode_fields<Outcome>(message.outcome(), Sender::server, report);
-  upgrade(report);
   return report;
 }
 

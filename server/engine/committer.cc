@@ -9,10 +9,11 @@
 namespace ksdmon::server {
 
 std::uint64_t batch_bytes(const DrawBatch& batch) {
-  const std::size_t numbers = batch.positions.size() + batch.scores.size() + batch.weights.size() +
-                              batch.log_weights.size() + batch.diffusion.size() +
-                              batch.diffusion_divergence.size();
-  return (numbers * sizeof(double)) + batch.divergent.size();
+  std::uint64_t bytes = 0;
+  each_column([&](const DrawColumn& /*column*/,
+                  const auto& values) { bytes += values.size() * sizeof(values[0]); },
+              batch);
+  return bytes;
 }
 
 void Committer::start() {

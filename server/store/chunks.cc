@@ -4,13 +4,10 @@
 #include <array>
 #include <bit>
 #include <cstring>
-#include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "core/draws/draw_source.h"
-#include "server/engine/limits.h"
 #include "server/store/format.h"
 
 namespace ksdmon::server {
@@ -26,58 +23,67 @@ std::uint64_t top_up_below_bytes(const RunSpec& spec) {
   return std::clamp<std::uint64_t>((128 << 10) / spec.chains, 256, 8 << 10);
 }
 
-// The stored form: for each of these arrays in turn, a byte that says whether it is there, then its
-// values. `visit` also gets the number of values for each draw.
-void each_array(const RunSpec& spec, auto& batch, auto visit) {
-  visit(batch.positions, spec.dimension);
-  visit(batch.scores, spec.dimension);
-  visit(batch.weights, 1);
-  visit(batch.log_weights, 1);
-  visit(batch.divergent, 1);
-  visit(batch.diffusion, diffusion_width(spec));
-  visit(batch.diffusion_divergence, spec.dimension);
-}
-
-std::string encode_chunk(const RunSpec& spec, const DrawBatch& batch) {
+// The stored form: each column that is there, as its tag and then its values.
+std::string encode_chunk(const DrawBatch& batch) {
   std::string bytes;
-  each_array(spec, batch, [&]<typename T>(const std::vector<T>& values, std::size_t /*width*/) {
-    bytes += values.empty() ? '\0' : '\1';
-    if (!values.empty()) {
-      bytes.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T));
-    }
-  });
+  each_column(
+      [&](const DrawColumn& column, const auto& values) {
+        if (!values.empty()) {
+          bytes += static_cast<char>(column.tag);
+          bytes.append(reinterpret_cast<const char*>(values.data()),
+                       values.size() * sizeof(values[0]));
+        }
+      },
+      batch);
   return bytes;
 }
 
-std::optional<DrawBatch> decode_chunk(const RunSpec& spec, std::size_t count,
-                                      std::string_view bytes) {
-  DrawBatch batch{.count = count};
-  bool whole = count > 0 && count <= bytes.size();
-  each_array(spec, batch, [&]<typename T>(std::vector<T>& values, std::size_t width) {
-    const std::size_t size = bytes.starts_with('\1') ? count * width * sizeof(T) : 0;
-    whole = whole && size < bytes.size();
-    if (whole && size > 0) {
-      values.resize(count * width);
-      std::memcpy(values.data(), bytes.data() + 1, size);
+// Moves the first column of `bytes` into `batch`. False if its tag is unknown, or it is cut short.
+bool take_column(const RunSpec& spec, std::string_view& bytes, DrawBatch& batch) {
+  const auto tag = static_cast<std::uint8_t>(bytes.front());
+  bytes.remove_prefix(1);
+  bool taken = false;
+  each_column(
+      [&](const DrawColumn& column, auto& values) {
+        const std::size_t size = batch.count * column.width(spec) * sizeof(values[0]);
+        if (column.tag == tag && size > 0 && size <= bytes.size()) {
+          values.resize(size / sizeof(values[0]));
+          std::memcpy(values.data(), bytes.data(), size);
+          bytes.remove_prefix(size);
+          taken = true;
+        }
+      },
+      batch);
+  return taken;
+}
+
+std::string draw_place(std::size_t chain, std::uint64_t draw) {
+  return "draw " + std::to_string(draw) + " of chain " + std::to_string(chain);
+}
+
+// Returns use(row) of the sound row that holds a draw.
+auto with_row(Database& database, const RunIdentity& run, std::size_t chain, std::uint64_t draw,
+              auto use) {
+  Rows found = database.query(
+      "SELECT first_draw, count, checksum, data FROM draws"
+      " WHERE run = ? AND chain = ? AND first_draw <= ? ORDER BY first_draw DESC LIMIT 1",
+      run.id, chain, draw);
+  if (found.next()) {
+    const ChunkRow row{run.id, chain, static_cast<std::uint64_t>(found.integer(0)),
+                       static_cast<std::uint64_t>(found.integer(1)), found.bytes(3)};
+    if (row.sum() == found.integer(2) && row.count <= row.bytes.size() && row.first_draw <= draw &&
+        draw < row.first_draw + row.count) {
+      return use(row);
     }
-    bytes.remove_prefix(whole ? size + 1 : 0);
-  });
-  return whole && bytes.empty() ? std::optional(std::move(batch)) : std::nullopt;
+  }
+  throw damaged(run.spec.name, draw_place(chain, draw) + " is missing or altered");
 }
 
-// It covers the chunk's place too, so that a chunk cannot pass for another.
-std::int64_t chunk_checksum(const Chunk& chunk, std::uint64_t count, std::string_view bytes) {
-  const std::array<std::uint64_t, 4> place = {static_cast<std::uint64_t>(chunk.run), chunk.chain,
-                                              chunk.first_draw, count};
-  return checksum({{reinterpret_cast<const char*>(place.data()), sizeof place}, bytes});
-}
-
-void write_chunk(Database& database, const RunSpec& spec, const Chunk& chunk,
-                 std::int64_t received_unix_ms) {
-  const std::string bytes = encode_chunk(spec, chunk.batch);
-  database.run("INSERT OR REPLACE INTO draws VALUES (?, ?, ?, ?, ?, ?, ?)", chunk.run, chunk.chain,
-               chunk.first_draw, chunk.batch.count, received_unix_ms,
-               chunk_checksum(chunk, chunk.batch.count, bytes), Blob{bytes});
+void write_chunk(Database& database, const Chunk& chunk, std::int64_t received_unix_ms) {
+  const std::string bytes = encode_chunk(chunk.batch);
+  const ChunkRow row{chunk.run, chunk.chain, chunk.first_draw, chunk.batch.count, bytes};
+  database.run("INSERT OR REPLACE INTO draws VALUES (?, ?, ?, ?, ?, ?, ?)", row.run, row.chain,
+               row.first_draw, row.count, received_unix_ms, row.sum(), Blob{bytes});
 }
 
 bool last_chunk_is_small(Database& database, const RunIdentity& run, std::size_t chain) {
@@ -89,30 +95,36 @@ bool last_chunk_is_small(Database& database, const RunIdentity& run, std::size_t
 
 }  // namespace
 
+std::int64_t ChunkRow::sum() const {
+  const std::array<std::uint64_t, 4> place = {static_cast<std::uint64_t>(run), chain, first_draw,
+                                              count};
+  return checksum({{reinterpret_cast<const char*>(place.data()), sizeof place}, bytes});
+}
+
+std::uint64_t check_chunk(Database& database, const RunIdentity& run, std::size_t chain,
+                          std::uint64_t draw) {
+  return with_row(database, run, chain, draw,
+                  [](const ChunkRow& row) { return row.first_draw + row.count; });
+}
+
 Chunk read_chunk(Database& database, const RunIdentity& run, std::size_t chain,
                  std::uint64_t draw) {
-  Rows row = database.query(
-      "SELECT first_draw, count, checksum, data FROM draws"
-      " WHERE run = ? AND chain = ? AND first_draw <= ? ORDER BY first_draw DESC LIMIT 1",
-      run.id, chain, draw);
-  if (row.next()) {
-    Chunk chunk{run.id, chain, static_cast<std::uint64_t>(row.integer(0))};
-    const auto count = static_cast<std::uint64_t>(row.integer(1));
-    const std::string_view bytes = row.bytes(3);
-    if (chunk_checksum(chunk, count, bytes) == row.integer(2)) {
-      chunk.batch = decode_chunk(run.spec, count, bytes).value_or(DrawBatch{});
+  return with_row(database, run, chain, draw, [&](const ChunkRow& row) {
+    Chunk chunk{run.id, chain, row.first_draw, {.count = row.count}};
+    for (std::string_view rest = row.bytes; !rest.empty();) {
+      if (!take_column(run.spec, rest, chunk.batch)) {
+        throw Refusal(Cause::damaged_store, "in " + run_place(run.spec.name) + ", " +
+                                                draw_place(chain, draw) +
+                                                " has a column from a newer version of ksdmon");
+      }
     }
-    if (chunk.first_draw <= draw && draw < chunk.end()) {
-      return chunk;
-    }
-  }
-  throw damaged(run.spec.name, "draw " + std::to_string(draw) + " of chain " +
-                                   std::to_string(chain) + " is missing or altered");
+    return chunk;
+  });
 }
 
 void append_chunks(Database& database, const RunIdentity& run, const ChainDraws& draws,
                    std::int64_t received_unix_ms) {
-  const std::size_t most = std::max<std::uint64_t>(1, most_chunk_bytes / draw_bytes(run.spec));
+  const std::size_t most = std::max<std::uint64_t>(1, most_chunk_bytes / most_draw_bytes(run.spec));
   Chunk chunk{run.id, draws.chain, draws.first_draw};
   if (draws.first_draw > 0 && last_chunk_is_small(database, run, draws.chain)) {
     chunk = read_chunk(database, run, draws.chain, draws.first_draw - 1);
@@ -124,7 +136,7 @@ void append_chunks(Database& database, const RunIdentity& run, const ChainDraws&
     const std::size_t count = std::min(most - chunk.batch.count, draws.batch.count - done);
     core::append_draws(chunk.batch, draws.batch, done, count);
     done += count;
-    write_chunk(database, run.spec, chunk, received_unix_ms);
+    write_chunk(database, chunk, received_unix_ms);
   }
 }
 

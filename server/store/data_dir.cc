@@ -84,7 +84,7 @@ void check_draws(Database& database, const std::vector<StoredRun>& runs) {
         if (std::chrono::steady_clock::now() > deadline) {
           return;
         }
-        draw = read_chunk(database, *run.identity, chain, draw).end();
+        draw = check_chunk(database, *run.identity, chain, draw);
       }
     }
   }

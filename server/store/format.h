@@ -10,7 +10,7 @@
 
 namespace ksdmon::server {
 
-inline constexpr std::int64_t store_format_version = 1;
+inline constexpr std::int64_t store_format_version = 2;
 
 void create_tables(Database& database);
 

@@ -9,6 +9,7 @@
 
 #include "core/draws/draw_source.h"
 #include "server/store/format.h"
+#include "server/store/migration.h"
 #include "server/store/run_rows.h"
 
 namespace ksdmon::server {
@@ -26,7 +27,8 @@ Refusal store_removed() {
 
 }  // namespace
 
-SqliteStore::SqliteStore(const std::filesystem::path& data_dir, bool fsync)
+SqliteStore::SqliteStore(const std::filesystem::path& data_dir, bool fsync,
+                         const std::function<void()>& on_migration)
     : data_dir_(data_dir),
       runs_at_start_(data_dir_.inspect()),
       writer_(data_dir_.database_path(), Database::Mode::write) {
@@ -35,6 +37,12 @@ SqliteStore::SqliteStore(const std::filesystem::path& data_dir, bool fsync)
       "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608;"
       "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY");
   writer_.run_script(fsync ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+  if (needs_migration(writer_)) {
+    if (on_migration) {
+      on_migration();
+    }
+    migrate(writer_, data_dir_, runs_at_start_);
+  }
   find_removed_runs();
   measure();
   open_readers();

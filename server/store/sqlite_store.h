@@ -3,6 +3,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -20,8 +21,10 @@ namespace ksdmon::server {
 class SqliteStore final : public Storage {
  public:
   // With `fsync` a commit survives power loss; without, only the death of the process.
-  // Throws, having written nothing, if the store is locked, damaged or of a newer format.
-  SqliteStore(const std::filesystem::path& data_dir, bool fsync);
+  // Throws, having written nothing, if the store is locked, damaged or of a newer format. One of an
+  // older format is migrated, which may take long: `on_migration` is called first.
+  SqliteStore(const std::filesystem::path& data_dir, bool fsync,
+              const std::function<void()>& on_migration = {});
   ~SqliteStore() override;
 
   std::vector<StoredRun> load() override { return std::move(runs_at_start_); }

@@ -133,10 +133,20 @@ TEST(Wire, AnUnknownChoiceIsRefusedOnlyInARequest) {
   EXPECT_THROW(wire::from_wire(message), std::invalid_argument);
 }
 
-TEST(Wire, AnOlderServersReportGetsItsMixingTarget) {
-  v1::Report message;
-  message.set_target_ess(400);
-  EXPECT_EQ(wire::from_wire(message).target_mixing_ess, 200);
+TEST(Wire, EachColumnHasItsFieldAndComesBack) {
+  DrawBatch batch{.count = 1};
+  int columns = 0;
+  each_column(
+      [&](const DrawColumn& column, auto& values) {
+        values.assign(1, column.tag);
+        ++columns;
+        const auto* field = v1::DrawBatch::descriptor()->FindFieldByNumber(column.tag);
+        ASSERT_NE(field, nullptr);
+        EXPECT_EQ(field->name(), column.name);
+      },
+      batch);
+  EXPECT_EQ(v1::DrawBatch::descriptor()->field_count(), columns + 2);
+  EXPECT_TRUE(wire::from_wire(wire::to_wire(batch, 0)) == batch);
 }
 
 TEST(Wire, WhatIsLeftOutTakesItsDefault) {

@@ -47,8 +47,9 @@ def test_a_released_client_passes_over_a_warning_and_hears_a_stop(start_server, 
     assert sampler.warnings() == []
 
 
-def test_the_store_of_the_release_opens_whole_and_its_runs_go_on(tmp_path, start_server):
-    with tarfile.open(DATA / "store" / "release_0.1.0.tar.xz") as tar:
+@pytest.mark.parametrize("sample", ["release_0.1.0", "release_8764a3b"])
+def test_the_store_of_a_release_opens_whole_and_its_runs_go_on(tmp_path, start_server, sample):
+    with tarfile.open(DATA / "store" / f"{sample}.tar.xz") as tar:
         for member in tar:
             (tmp_path / member.name).write_bytes(tar.extractfile(member).read())
     wire = Wire(start_server("--data-dir", tmp_path).address)
@@ -60,6 +61,10 @@ def test_the_store_of_the_release_opens_whole_and_its_runs_go_on(tmp_path, start
         then = pb.GetRunResponse.FromString((tmp_path / f"{name}.answer").read_bytes())
         now = wire.get(name)
         assert_still_holds(then, now)
+        report = then.run.report  # The first release judged by half the target, and did not say so.
+        assert now.run.report.target_mixing_ess == (
+            report.target_mixing_ess or report.target_ess / 2
+        )
         for chain in (0, 1):
             assert wire.stored(name, chain) == draws_of(name, chain).tobytes()
 

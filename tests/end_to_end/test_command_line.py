@@ -321,6 +321,10 @@ EXPORTS = {
         [write_table(path, ["x"], extra={"log_weight": lambda row: 900 + row if row else "-inf"})],
         [],
     ),
+    "log_density": lambda path: (
+        [write_table(path, ["log_density"], extra={"lp__": lambda row: -row if row else "-inf"})],
+        [],
+    ),
     "awkward_names": lambda path: ([write_table(path, AWKWARD_NAMES)], []),
     "reserved_names": lambda path: ([write_table(path, ["chain", "weight", "draw"])], []),
 }

@@ -135,7 +135,7 @@ def flip_a_bit_of_a_draw(path):
 
 
 DAMAGE = {
-    "newer": (lambda path: run_sql(path, "PRAGMA user_version = 2"), "newer version"),
+    "newer": (lambda path: run_sql(path, "PRAGMA user_version = 3"), "newer version"),
     "foreign": (lambda path: run_sql(path, "PRAGMA application_id = 7"), "not a store of ksdmon"),
     "header": (lambda path: overwrite(path, 0, b"garbage"), "damaged"),
     "page": (lambda path: overwrite(path, 3 * 4096, b"\xff" * 4096), "damaged"),

@@ -91,6 +91,7 @@ WAITING = ksdmon.Report(
     mixing_ess=8.26,
     max_r_hat=1.2345,
     target_ess=400,
+    target_mixing_ess=200,
     draws=4000,
     blockers=(ksdmon.Notice("stein_ess", "Stein ESS is 399 of 400"),),
     worst_parameters=(
@@ -150,7 +151,7 @@ def test_a_newer_servers_stop_is_still_a_stop():
 
 def test_the_json_of_an_older_or_a_newer_report_loads():
     report = ksdmon.Report.from_json('{"run": "r", "target_ess": 100, "from_the_future": 1}')
-    assert report == ksdmon.Report(run="r", target_ess=100, target_mixing_ess=50)
+    assert report == ksdmon.Report(run="r", target_ess=100)
 
 
 @pytest.mark.parametrize(

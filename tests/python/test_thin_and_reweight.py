@@ -141,3 +141,15 @@ def test_a_bad_number_of_picks_is_refused(keep, message):
     x = normal(50, 2)
     with pytest.raises((ValueError, TypeError), match=message):
         ksdmon.thin(x, -x, keep)
+
+
+def test_a_long_reweighting_is_announced_before_it_starts(monitor_warnings):
+    x = np.random.default_rng(0).normal(size=(300_000, 2))
+
+    def give_up(done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        ksdmon.reweight(x, -x, threads=1, progress=give_up)
+    (warning,) = monitor_warnings()
+    assert "300000 distinct draws will probably take" in warning

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "core/json/json.h"
@@ -54,6 +55,7 @@ TEST_F(Store, AnyRangeReadsBackWhateverTheBatching) {
     draws.diffusion = core::normal_draws(draws.count, d, 2).positions;
     draws.diffusion_divergence = draws.scores;
     draws.log_weights = core::normal_draws(draws.count, 1, 3).positions;
+    draws.log_density = core::normal_draws(draws.count, 1, 4).positions;
     draws.divergent.resize(draws.count);
     draws.divergent[11] = 1;
     for (std::size_t stored = 0; stored < draws.count;) {
@@ -67,6 +69,34 @@ TEST_F(Store, AnyRangeReadsBackWhateverTheBatching) {
     }
     EXPECT_THROW(std::ignore = store->read_draws(*run, 0, draws.count, 1), Refusal);
   }
+}
+
+TEST_F(Store, ALogDensityThatIsLackingOrInfiniteReadsBackAsUnknown) {
+  using testing::IsNan;
+  const auto run = create({"r", 1});
+  const double infinity = std::numeric_limits<double>::infinity();
+  std::uint64_t stored = 0;
+  for (const std::vector<double>& given :
+       {std::vector<double>{}, {-1, -infinity}, {}, {infinity, -2}}) {
+    DrawBatch two = core::normal_draws(2, 1, 1);
+    two.log_density = given;
+    commit({.run = run, .draws = {{0, stored, two}}});
+    stored += 2;
+    EXPECT_EQ(store->read_draws(*run, 0, 0, stored).log_density.size(), stored == 2 ? 0 : stored);
+  }
+  EXPECT_THAT(store->read_draws(*run, 0, 0, stored).log_density,
+              testing::ElementsAre(IsNan(), IsNan(), -1, IsNan(), IsNan(), IsNan(), IsNan(), -2));
+}
+
+TEST_F(Store, AColumnOfANewerVersionIsNeverDropped) {
+  const auto run = create({"r", 1});
+  commit({.run = run, .draws = {{0, 0, core::normal_draws(1, 1, 1)}}});
+  Database database(folder / "ksdmon.db", Database::Mode::write);
+  const std::string bytes = "\3position\4gradient\177new";
+  database.run("UPDATE draws SET data = ?, checksum = ?", Blob{bytes},
+               ChunkRow{run->id, 0, 0, 1, bytes}.sum());
+  EXPECT_THAT([&] { commit({.run = run, .draws = {{0, 1, core::normal_draws(1, 1, 1)}}}); },
+              testing::ThrowsMessage<Refusal>(testing::HasSubstr("from a newer version")));
 }
 
 TEST_F(Store, DrawsSentOneAtATimeShareRows) {

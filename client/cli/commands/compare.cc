@@ -54,24 +54,32 @@ std::vector<NamedFiles> group_files(const std::vector<std::string>& arguments) {
   return runs;
 }
 
+// A group's share of the files that `flag` gave, of which there is one for each FILE, or none.
+std::vector<std::string> companions_of(const NamedFiles& group, const RemedyFlags& flags,
+                                       const std::vector<std::string>& given, const char* flag) {
+  if (!given.empty() && given.size() != flags.input.files.size()) {
+    throw CLI::ValidationError(
+        flag, fmt::format("{} are given for {} files", given.size(), flags.input.files.size()));
+  }
+  std::vector<std::string> own;
+  for (std::size_t k = 0; k < group.places.size() && !given.empty(); ++k) {
+    own.push_back(given[group.places[k]]);
+  }
+  return own;
+}
+
 std::vector<RemedyInput> load_compared(const RemedyFlags& flags) {
   const std::vector<NamedFiles> groups = group_files(flags.input.files);
   if (groups.size() + flags.runs.size() < 2) {
     throw CLI::ValidationError("give at least two runs, each as FILE, NAME=FILE or --run NAME");
   }
-  const std::vector<std::string>& scores = flags.input.read.score_files;
-  if (!scores.empty() && scores.size() != flags.input.files.size()) {
-    throw CLI::ValidationError("--scores", fmt::format("{} are given for {} files", scores.size(),
-                                                       flags.input.files.size()));
-  }
   std::vector<RemedyInput> inputs;
   for (const NamedFiles& group : groups) {
     InputOptions own = flags.input;
     own.files = group.files;
-    own.read.score_files.clear();
-    for (std::size_t k = 0; k < group.places.size() && !scores.empty(); ++k) {
-      own.read.score_files.push_back(scores[group.places[k]]);
-    }
+    own.read.score_files = companions_of(group, flags, own.read.score_files, "--scores");
+    own.read.log_density_files =
+        companions_of(group, flags, own.read.log_density_files, "--log-density");
     inputs.push_back(load_files(flags, own));
     inputs.back().spec.name = group.name;
   }

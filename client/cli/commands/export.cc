@@ -4,10 +4,10 @@
 #include <memory>
 
 #include "client/cli/commands/commands.h"
-#include "client/cli/draw_rows.h"
 #include "client/cli/options/flags.h"
 #include "client/cli/options/settings_flags.h"
 #include "client/cli/output/csv.h"
+#include "client/cli/output/destination.h"
 #include "client/cli/output/draw_table.h"
 #include "client/cli/output/progress_bar.h"
 
@@ -57,9 +57,7 @@ void export_history(const RunInfo& run, const std::string& path) {
 struct DrawSurvey {
   std::vector<std::uint64_t> lengths;
   std::uint64_t draws = 0;
-  bool weights = false;
-  bool log_weights = false;
-  bool divergences = false;
+  DrawTable table;
 };
 
 DrawSurvey survey_draws(const Client& client, const RunInfo& run) {
@@ -69,37 +67,14 @@ DrawSurvey survey_draws(const Client& client, const RunInfo& run) {
                     [&](std::size_t chain, std::uint64_t first, const DrawBatch& draws) {
                       survey.lengths.at(chain) = first + draws.count;
                       survey.draws += draws.count;
-                      survey.weights = survey.weights || !draws.weights.empty();
-                      survey.log_weights = survey.log_weights || !draws.log_weights.empty();
-                      survey.divergences = survey.divergences || !draws.divergent.empty();
+                      survey.table.make_room_for(draws);
                       progress.update(survey.draws);
                     });
   return survey;
 }
 
-void write_optional_titles(CsvWriter& csv, const DrawSurvey& survey) {
-  if (survey.weights || survey.log_weights) {
-    csv.text(survey.log_weights ? "log_weight" : "weight");
-  }
-  if (survey.divergences) {
-    csv.text("divergent");
-  }
-  csv.end_row();
-}
-
-void write_optional_cells(CsvWriter& csv, const DrawBatch& draws, std::size_t row,
-                          const DrawSurvey& survey) {
-  if (survey.log_weights) {
-    csv.number(log_weight_at(draws, row));
-  } else if (survey.weights) {
-    csv.number(draws.weights.empty() ? 1 : draws.weights[row]);
-  }
-  if (survey.divergences) {
-    csv.count(divergent_at(draws, row) ? 1 : 0);
-  }
-}
-
 void export_draws(const Client& client, const RunInfo& run, const std::string& path) {
+  CsvWriter csv(path);  // First, so that a bad path is refused before the long read.
   const DrawSurvey survey = survey_draws(client, run);
   if (const auto empty = std::ranges::count(survey.lengths, 0); empty > 0) {
     print_note(fmt::format("the table lacks {} of the run's {}, for want of draws", empty,
@@ -108,17 +83,15 @@ void export_draws(const Client& client, const RunInfo& run, const std::string& p
   if (const std::string flags = as_flags(run.spec.settings); !flags.empty()) {
     print_note("for the server's result, evaluate these draws with " + flags);
   }
-  CsvWriter csv(path);
-  write_draw_titles(csv, run.spec);
-  write_optional_titles(csv, survey);
-  const bool rows_on_screen = (path.empty() || path == "-") && Display::of(stdout).is_terminal;
+  survey.table.write_titles(csv, run.spec);
+  csv.end_row();
+  const bool rows_on_screen = is_standard_output(path) && Display::of(stdout).is_terminal;
   ProgressBar progress("Writing", survey.draws);
   std::uint64_t written = 0;
   client.read_draws(run.spec.name, [&](std::size_t chain, std::uint64_t first,
                                        const DrawBatch& draws) {
     for (std::size_t row = 0; row < draws.count && first + row < survey.lengths.at(chain); ++row) {
-      write_draw_cells(csv, chain, first + row, draws, row);
-      write_optional_cells(csv, draws, row, survey);
+      survey.table.write_cells(csv, chain, first + row, draws, row);
       csv.end_row();
       ++written;
     }

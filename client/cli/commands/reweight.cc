@@ -9,6 +9,7 @@
 #include "client/cli/output/draw_table.h"
 #include "client/cli/output/remedies_view.h"
 #include "core/json/json.h"
+#include "core/remedies/reweight_time.h"
 
 namespace ksdmon::cli {
 namespace {
@@ -21,14 +22,15 @@ struct ReweightOptions {
 // The kept draws, those of weight 0 too, so that the chains keep their lengths.
 void write_weighted(const RemedyInput& input, const Reweighting& found, const std::string& path) {
   CsvWriter csv(path);
-  write_draw_titles(csv, input.spec);
+  const DrawTable table = input.output_table();
+  table.write_titles(csv, input.spec);
   csv.text("weight");
   csv.end_row();
   const double* weights = found.weights.data();
   for (std::size_t chain = 0; chain < input.chains.size(); ++chain) {
     const DrawBatch& draws = input.chains[chain];
     for (std::uint64_t draw = found.first_kept_draw; draw < draws.count; ++draw) {
-      write_draw_cells(csv, chain, draw, draws, draw);
+      table.write_cells(csv, chain, draw, draws, draw);
       csv.number(weights[draw]);
       csv.end_row();
     }
@@ -40,6 +42,10 @@ void write_weighted(const RemedyInput& input, const Reweighting& found, const st
 void write_reweighted(const ReweightOptions& options) {
   check_output(options.flags, options.output);
   const RemedyInput input = load_one_run(options.flags);
+  if (const auto note = core::long_reweighting(input.spec, input.views(), input.options,
+                                               {.threads = options.flags.threads})) {
+    print_note(*note);
+  }
   const Reweighting found = with_progress_bar(options.flags, "Reweighting", [&](const Work& work) {
     return reweight(input.spec, input.views(), input.options, work);
   });

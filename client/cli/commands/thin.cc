@@ -24,7 +24,8 @@ struct ThinOptions {
 // As one chain. Each pick's origin is text, which the readers pass over.
 void write_picks(const RemedyInput& input, const Thinning& thinning, const std::string& path) {
   CsvWriter csv(path);
-  write_draw_titles(csv, input.spec);
+  const DrawTable table = input.output_table();
+  table.write_titles(csv, input.spec);
   csv.text("picked_from");
   csv.end_row();
   for (std::size_t pick = 0; pick < thinning.indices.size(); ++pick) {
@@ -33,7 +34,7 @@ void write_picks(const RemedyInput& input, const Thinning& thinning, const std::
     for (; draw >= input.chains[chain].count; ++chain) {
       draw -= input.chains[chain].count;
     }
-    write_draw_cells(csv, 0, pick, input.chains[chain], draw);
+    table.write_cells(csv, 0, pick, input.chains[chain], draw);
     csv.text(fmt::format("chain_{}_draw_{}", chain, draw));
     csv.end_row();
   }

@@ -65,7 +65,8 @@ void DemoRun::step() {
     } else if (sampler.draws.size() < demo_max_draws) {
       sampler.langevin.step();
       sampler.draws.push_back(sampler.langevin.position());
-      sampler.chain.push(sampler.draws.back(), sampler.langevin.score());
+      sampler.chain.push(sampler.draws.back(), sampler.langevin.score(),
+                         {.log_density = sampler.langevin.log_density()});
     }
   }
   // A user's sampler would go on without the monitor, but these have no other purpose.

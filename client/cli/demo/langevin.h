@@ -28,6 +28,7 @@ class LangevinChain {
 
   [[nodiscard]] DemoVector position() const;
   [[nodiscard]] DemoVector score() const;
+  [[nodiscard]] double log_density() const { return -standard_.squaredNorm() / 2; }
 
  private:
   DemoVector noise();

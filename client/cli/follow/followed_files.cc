@@ -16,6 +16,10 @@ FollowedFiles::FollowedFiles(const cli::InputOptions& input,
   if (!input.read.score_files.empty()) {
     throw std::runtime_error("--follow needs each draw's scores in the same file, not --scores");
   }
+  if (!input.read.log_density_files.empty()) {
+    throw std::runtime_error(
+        "--follow needs each draw's log density in the same file, not --log-density");
+  }
   for (std::size_t chain = 0; chain < files_.size(); ++chain) {
     File& file = files_[chain];
     file.path = input.files[chain];

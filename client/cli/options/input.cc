@@ -51,6 +51,11 @@ void add_input_flags(CLI::App& command, InputOptions& options) {
       ->type_name("FILE")
       ->allow_extra_args(false);
   command
+      .add_option("--log-density", options.read.log_density_files,
+                  "Where the log densities are, if apart; repeat it for each FILE")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  command
       .add_option("--ignore-column", options.read.ignored_columns,
                   "A column that is no parameter; may be repeated")
       ->type_name("NAME")

@@ -21,7 +21,8 @@ struct InputOptions {
   bool diffusion_shape_given = false;  // Otherwise the files decide.
 };
 
-// FILE..., --scores, --ignore-column and the settings. `options` must outlive the parsing.
+// FILE..., --scores, --log-density, --ignore-column and the settings. `options` must outlive the
+// parsing.
 void add_input_flags(CLI::App& command, InputOptions& options);
 
 struct Input {

@@ -1,16 +1,12 @@
 #include "client/cli/options/remedy_input.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <filesystem>
 #include <stdexcept>
-#include <system_error>
 #include <utility>
 
 #include "client/cli/options/flags.h"
 #include "client/cli/options/settings_flags.h"
+#include "client/cli/output/destination.h"
 #include "core/draws/draw_source.h"
 
 namespace ksdmon::cli {
@@ -35,6 +31,15 @@ std::vector<DrawsView> RemedyInput::views() const {
   std::vector<DrawsView> all(chains.size());
   std::ranges::transform(chains, all.begin(), view_of);
   return all;
+}
+
+DrawTable RemedyInput::output_table() const {
+  DrawTable table;
+  for (const DrawBatch& chain : chains) {
+    table.make_room_for(chain);
+  }
+  table.leave_out({"weights", "log_weights", "divergent"});
+  return table;
 }
 
 RemedyInput load_files(const RemedyFlags& flags, const InputOptions& files) {
@@ -64,8 +69,10 @@ RemedyInput load_one_run(const RemedyFlags& flags) {
   if (flags.runs.empty()) {
     return load_files(flags, files);
   }
-  if (!files.read.score_files.empty() || !files.read.ignored_columns.empty()) {
-    throw CLI::ValidationError("--scores and --ignore-column are for files, not for --run");
+  if (!files.read.score_files.empty() || !files.read.log_density_files.empty() ||
+      !files.read.ignored_columns.empty()) {
+    throw CLI::ValidationError(
+        "--scores, --log-density and --ignore-column are for files, not for --run");
   }
   return load_server_run(flags, flags.runs.front());
 }
@@ -78,31 +85,23 @@ void add_output_flag(CLI::App& command, std::string& path) {
 }
 
 void check_output(const RemedyFlags& flags, const std::string& path) {
-  namespace fs = std::filesystem;
   if (path.empty()) {
     throw CLI::ValidationError("--output", "the name is empty");
   }
-  if (path == "-") {
-    if (flags.json) {
-      throw CLI::ValidationError("--json and --output - cannot share standard output");
-    }
-    return;
+  if (flags.json && is_standard_output(path)) {
+    throw CLI::ValidationError("--json and --output - cannot share standard output");
   }
-  std::error_code ignored;
-  for (const auto* inputs : {&flags.input.files, &flags.input.read.score_files}) {
+  const readers::ReadOptions& read = flags.input.read;
+  for (const auto* inputs : {&flags.input.files, &read.score_files, &read.log_density_files}) {
     for (const std::string& input : *inputs) {
-      if (fs::equivalent(input, path, ignored)) {
-        throw std::runtime_error(path + " is an input, which --output would replace");
+      if (is_same_file(input, path)) {
+        throw std::runtime_error(path == "-"
+                                     ? "standard output leads to an input, which it would spoil"
+                                     : path + " is an input, which --output would replace");
       }
     }
   }
-  const fs::path place =
-      fs::exists(path, ignored) ? fs::path(path) : fs::absolute(path).parent_path();
-  const bool is_folder = fs::is_directory(path, ignored);
-  if (is_folder || access(place.c_str(), W_OK) != 0) {
-    throw std::system_error(is_folder ? EISDIR : errno, std::generic_category(),
-                            "cannot write to " + path);
-  }
+  file_to_replace(path);
 }
 
 }  // namespace ksdmon::cli

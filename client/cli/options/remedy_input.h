@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "client/cli/options/input.h"
+#include "client/cli/output/draw_table.h"
 #include "client/cli/output/progress_bar.h"
 
 namespace ksdmon::cli {
@@ -31,6 +32,8 @@ void add_remedy_flags(CLI::App& command, RemedyFlags& flags);
 
 struct RemedyInput {
   [[nodiscard]] std::vector<DrawsView> views() const;
+  // For draws that are picked or weighted anew: without what only describes the sampler's run.
+  [[nodiscard]] DrawTable output_table() const;
 
   RunSpec spec;
   std::vector<DrawBatch> chains;

@@ -3,28 +3,22 @@
 #include <fmt/format.h>
 
 #include <cerrno>
-#include <filesystem>
 #include <iterator>
 #include <system_error>
 #include <utility>
 
+#include "client/cli/output/destination.h"
 #include "text/text.h"
 
 namespace ksdmon::cli {
 
 CsvWriter::CsvWriter(const std::string& path) : name_("standard output"), file_(stdout) {
-  if (!path.empty() && path != "-") {
+  if (!is_standard_output(path)) {
     name_ = path;
-    // Devices, pipes and links such as /dev/stdout are written through.
-    std::error_code ignored;
-    const auto status = std::filesystem::symlink_status(path, ignored);
-    if (!exists(status) || is_regular_file(status)) {
-      partial_.emplace(path);
+    if (const auto file = file_to_replace(path)) {
+      partial_.emplace(*file);
     }
     file_ = std::fopen(partial_ ? partial_->path().c_str() : path.c_str(), "w");
-    if (file_ != nullptr && partial_ && exists(status)) {
-      std::filesystem::permissions(partial_->path(), status.permissions(), ignored);
-    }
   }
   if (file_ == nullptr) {
     fail();
@@ -79,8 +73,8 @@ void CsvWriter::close() {
   if ((file == stdout ? std::fflush(file) : std::fclose(file)) != 0) {
     fail();
   }
-  if (partial_ && std::rename(partial_->path().c_str(), name_.c_str()) != 0) {
-    fail();
+  if (partial_) {
+    partial_->replace_target();
   }
 }
 

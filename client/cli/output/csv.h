@@ -11,8 +11,8 @@
 namespace ksdmon::cli {
 
 // Writes CSV to a file, or to standard output if the path is empty or "-". Throws if it cannot.
-// A regular file is replaced only by close(), so a failure leaves an earlier one whole. Not
-// thread-safe.
+// A regular file, also one behind a link, is replaced only by close(), so a failure leaves an
+// earlier one whole. Not thread-safe.
 class CsvWriter {
  public:
   explicit CsvWriter(const std::string& path);

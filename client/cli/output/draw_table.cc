@@ -1,8 +1,10 @@
 #include "client/cli/output/draw_table.h"
 
 #include <fmt/format.h>
+#include <ksdmon/draws_view.h>
 
-#include "client/cli/draw_rows.h"
+#include <cmath>
+#include <optional>
 
 namespace ksdmon::cli {
 namespace {
@@ -27,9 +29,38 @@ void write_diffusion_titles(CsvWriter& csv, const RunSpec& spec) {
   }
 }
 
+// What is unknown is an empty cell.
+std::optional<double> cell_of(const DrawColumn& column, std::span<const double> values) {
+  const double value = values.empty() ? column.fill : values.front();
+  return column.may_be_unknown() && !std::isfinite(value) ? std::nullopt : std::optional(value);
+}
+
+double cell_of(const DrawColumn& column, std::span<const std::uint8_t> flags) {
+  return flags.empty() ? column.fill : static_cast<double>(flags.front() != 0);
+}
+
 }  // namespace
 
-void write_draw_titles(CsvWriter& csv, const RunSpec& spec) {
+void DrawTable::make_room_for(const DrawBatch& draws) {
+  each_column(
+      [&](const DrawColumn& column, const auto& values) {
+        if (column.optional() && !values.empty()) {
+          extras_.insert(column.name);
+        }
+      },
+      draws);
+  if (extras_.contains("log_weights")) {
+    extras_.erase("weights");
+  }
+}
+
+void DrawTable::leave_out(std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) {
+    extras_.erase(name);
+  }
+}
+
+void DrawTable::write_titles(CsvWriter& csv, const RunSpec& spec) const {
   csv.text("chain");
   csv.text("draw");
   for (const char* prefix : {"", "score_"}) {
@@ -38,17 +69,37 @@ void write_draw_titles(CsvWriter& csv, const RunSpec& spec) {
     }
   }
   write_diffusion_titles(csv, spec);
+  each_column([&](const DrawColumn& column) {
+    if (extras_.contains(column.name)) {
+      csv.text(column.title);
+    }
+  });
 }
 
-void write_draw_cells(CsvWriter& csv, std::size_t chain, std::uint64_t number,
-                      const DrawBatch& draws, std::size_t row) {
+void DrawTable::write_cells(CsvWriter& csv, std::size_t chain, std::uint64_t number,
+                            const DrawBatch& draws, std::size_t row) const {
   csv.count(chain);
   csv.count(number);
-  for (const auto array : draw_arrays) {
-    for (const double value : row_values(draws, array, row)) {
-      csv.number(value);
-    }
+  DrawsView draw = rows_of(view_of(draws), row, 1);
+  double log_weight = 0;
+  if (!draw.weights.empty()) {
+    log_weight = std::log(draw.weights.front());
+    draw.log_weights = {&log_weight, 1};
   }
+  each_column(
+      [&](const DrawColumn& column, auto values) {
+        for (std::size_t k = 0; k < values.size() && !column.optional(); ++k) {
+          csv.number(values[k]);
+        }
+      },
+      draw);
+  each_column(
+      [&](const DrawColumn& column, auto values) {
+        if (extras_.contains(column.name)) {
+          csv.number(cell_of(column, values));
+        }
+      },
+      draw);
 }
 
 }  // namespace ksdmon::cli

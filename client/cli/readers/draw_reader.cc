@@ -7,9 +7,11 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <span>
 
 #include "client/cli/readers/tables/numbers.h"
+#include "core/validation.h"
 
 namespace ksdmon::readers {
 namespace {
@@ -68,7 +70,35 @@ bool DrawReader::next_rows() {
                                        "one row of scores",
                                        shorter.head().file, counted(rows_, "row")));
   }
+  if (log_densities_ != nullptr) {
+    next_log_density(more);
+  }
   return more;
+}
+
+void DrawReader::use_log_densities(Table& table) {
+  log_densities_ = &table;
+  log_density_plan_ = plan_log_density(table.head(), draws_.head());
+  plan_.extras.erase("log_density");
+  plan_.extras_in_scores.erase("log_density");
+}
+
+void DrawReader::next_log_density(bool more_draws) {
+  Table& table = *log_densities_;
+  const std::size_t place = rows_ % log_density_plan_.values.size();
+  const bool more = place > 0 || table.next_row();
+  if (more != more_draws) {
+    refuse(
+        more ? table.place() : draws_.place(),
+        fmt::format("{} ends after {}, but this file goes on; each row of draws needs one log "
+                    "density",
+                    (more ? draws_ : table).head().file, counted(rows_, more ? "row" : "value")));
+  }
+  if (more) {
+    const std::size_t column = log_density_plan_.values[place];
+    const bool missing = table.text(column).empty() || is_missing_value(table.text(column));
+    log_density_ = missing ? std::numeric_limits<double>::quiet_NaN() : table.number(column);
+  }
 }
 
 bool DrawReader::read_row() {
@@ -103,7 +133,19 @@ DrawReader::Entry& DrawReader::entry_of_row() {
   if (plan_.chain_in_scores && chain_label(*scores_, *plan_.chain_in_scores) != label) {
     refuse(scores_->place(), fmt::format("this row is of another chain than {}", draws_.place()));
   }
+  if (log_density_plan_.chain && plan_.chain &&
+      chain_label(*log_densities_, *log_density_plan_.chain) != label) {
+    refuse(log_densities_->place(),
+           fmt::format("this row is of another chain than {}", draws_.place()));
+  }
   const auto [found, is_new] = entry_of_label_.try_emplace(label, entries_.size());
+  if (is_new && plan_.chain && entries_.size() == core::most_chains) {
+    refuse(
+        draws_.place(),
+        fmt::format("{} names more than the limit of {}; if it is no chain's label, pass "
+                    "--ignore-column for it",
+                    draws_.head().column_title(*plan_.chain), counted(core::most_chains, "chain")));
+  }
   if (is_new) {
     Entry& entry = entries_.emplace_back();
     entry.chain.origin.file = draws_.head().file;
@@ -152,22 +194,41 @@ void DrawReader::append_draw(DrawBatch& batch) {
   append(scores_ != nullptr ? *scores_ : draws_, plan_.scores, batch.scores, plan_.from_cmdstan);
   append(draws_, plan_.diffusion, batch.diffusion);
   append(draws_, plan_.diffusion_divergence, batch.diffusion_divergence);
-  if (plan_.weight) {
-    batch.weights.push_back(draws_.number(*plan_.weight));
-  }
-  if (plan_.log_weight) {
-    batch.log_weights.push_back(draws_.number(*plan_.log_weight));
-  }
-  if (plan_.divergent) {
-    const auto divergent = parse_flag(draws_.text(*plan_.divergent));
-    if (!divergent) {
-      refuse(draws_.place(), fmt::format("{} holds {}, which is not 0, 1, true or false",
-                                         draws_.head().column_title(*plan_.divergent),
-                                         in_quotes(draws_.text(*plan_.divergent))));
-    }
-    batch.divergent.push_back(*divergent ? 1 : 0);
+  each_column(
+      [&](const DrawColumn& column, auto& values) {
+        if (column.optional()) {
+          append_extra(column, values);
+        }
+      },
+      batch);
+  if (log_densities_ != nullptr) {
+    batch.log_density.push_back(log_density_);
   }
   ++batch.count;
+}
+
+void DrawReader::append_extra(const DrawColumn& extra, std::vector<double>& values) {
+  if (const auto own = plan_.extras.find(extra.name); own != plan_.extras.end()) {
+    values.push_back(extra.may_be_unknown() ? draws_.number_or_nan(own->second)
+                                            : draws_.number(own->second));
+  } else if (const auto apart = plan_.extras_in_scores.find(extra.name);
+             apart != plan_.extras_in_scores.end()) {
+    values.push_back(scores_->number_or_nan(apart->second));
+  }
+}
+
+void DrawReader::append_extra(const DrawColumn& extra, std::vector<std::uint8_t>& flags) {
+  const auto own = plan_.extras.find(extra.name);
+  if (own == plan_.extras.end()) {
+    return;
+  }
+  const auto flag = parse_flag(draws_.text(own->second));
+  if (!flag) {
+    refuse(draws_.place(), fmt::format("{} holds {}, which is not 0, 1, true or false",
+                                       draws_.head().column_title(own->second),
+                                       in_quotes(draws_.text(own->second))));
+  }
+  flags.push_back(*flag ? 1 : 0);
 }
 
 std::vector<Chain> DrawReader::take_chains() {

@@ -25,6 +25,9 @@ class DrawReader {
   // `scores` is null if `draws` holds them. All but the plan must outlive this.
   DrawReader(Table& draws, Table* scores, ColumnPlan plan, Notes& notes);
 
+  // Takes the log densities from a table of their own, which must outlive this.
+  void use_log_densities(Table& table);
+
   // Reads a row. False at the end; in a growing file, a later call may find more.
   bool read_row();
 
@@ -42,13 +45,19 @@ class DrawReader {
   };
 
   bool next_rows();
+  void next_log_density(bool more_draws);
   Entry& entry_of_row();
   void check_labels(Entry& entry);
   void append_draw(DrawBatch& batch);
+  void append_extra(const DrawColumn& extra, std::vector<double>& values);
+  void append_extra(const DrawColumn& extra, std::vector<std::uint8_t>& flags);
 
   Table& draws_;
   Table* scores_;
   ColumnPlan plan_;
+  Table* log_densities_ = nullptr;
+  LogDensityPlan log_density_plan_;
+  double log_density_ = 0;  // Of the current row.
   Notes& notes_;
   std::uint64_t rows_ = 0;
   std::vector<Entry> entries_;

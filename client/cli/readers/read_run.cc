@@ -12,27 +12,47 @@
 namespace ksdmon::readers {
 namespace {
 
-void check_arguments(const std::vector<std::string>& files, const ReadOptions& options) {
-  if (files.empty()) {
-    throw ReadError("no files to read");
+// Of the files that go beside those of the draws.
+void check_companions(const std::vector<std::string>& files,
+                      const std::vector<std::string>& companions, std::string_view what,
+                      std::string_view flag) {
+  if (!companions.empty() && companions.size() != files.size()) {
+    throw ReadError(fmt::format("{} of draws but {} of {}: give {} once for each",
+                                counted(files.size(), "file"), counted(companions.size(), "file"),
+                                what, flag));
   }
-  if (!options.score_files.empty() && options.score_files.size() != files.size()) {
-    throw ReadError(fmt::format("{} of draws but {} of scores: give --scores once for each",
-                                counted(files.size(), "file"),
-                                counted(options.score_files.size(), "file")));
-  }
-  if (std::ranges::count(files, "-") + std::ranges::count(options.score_files, "-") > 1) {
-    throw ReadError("standard input (-) can be read only once");
-  }
-  for (std::size_t index = 0; index < options.score_files.size(); ++index) {
-    if (files[index] == options.score_files[index]) {
-      refuse(display_name(files[index]), "given both as the draws and as their --scores");
+  for (std::size_t index = 0; index < companions.size(); ++index) {
+    if (files[index] == companions[index]) {
+      refuse(display_name(files[index]),
+             fmt::format("given both as the draws and as their {}", flag));
     }
   }
 }
 
-std::vector<Chain> read_chains(Table& draws, Table* scores, const ColumnPlan& plan, Notes& notes) {
+void check_arguments(const std::vector<std::string>& files, const ReadOptions& options) {
+  if (files.empty()) {
+    throw ReadError("no files to read");
+  }
+  if (std::ranges::count(files, "-") + std::ranges::count(options.score_files, "-") +
+          std::ranges::count(options.log_density_files, "-") >
+      1) {
+    throw ReadError("standard input (-) can be read only once");
+  }
+  check_companions(files, options.score_files, "scores", "--scores");
+  check_companions(files, options.log_density_files, "log densities", "--log-density");
+}
+
+std::unique_ptr<Table> open_companion(const std::vector<std::string>& companions, std::size_t index,
+                                      Notes& notes) {
+  return companions.empty() ? nullptr : open_table(companions[index], notes);
+}
+
+std::vector<Chain> read_chains(Table& draws, Table* scores, Table* log_densities,
+                               const ColumnPlan& plan, Notes& notes) {
   DrawReader reader(draws, scores, plan, notes);
+  if (log_densities != nullptr) {
+    reader.use_log_densities(*log_densities);
+  }
   while (reader.read_row()) {
   }
   std::vector<Chain> chains = reader.take_chains();
@@ -69,8 +89,8 @@ RunFiles read_run(const std::vector<std::string>& files, const ReadOptions& opti
   ColumnPlan first;
   for (std::size_t index = 0; index < files.size(); ++index) {
     const auto draws = open_table(files[index], run.notes);
-    const auto scores =
-        options.score_files.empty() ? nullptr : open_table(options.score_files[index], run.notes);
+    const auto scores = open_companion(options.score_files, index, run.notes);
+    const auto log_densities = open_companion(options.log_density_files, index, run.notes);
     ColumnPlan plan = scores ? plan_table_pair(draws->head(), scores->head(), options, run.notes)
                              : plan_table(draws->head(), options, run.notes);
     if (index == 0) {
@@ -78,7 +98,7 @@ RunFiles read_run(const std::vector<std::string>& files, const ReadOptions& opti
     } else {
       align_plans(first, display_name(files[0]), plan, draws->head().file, run.notes);
     }
-    for (Chain& chain : read_chains(*draws, scores.get(), plan, run.notes)) {
+    for (Chain& chain : read_chains(*draws, scores.get(), log_densities.get(), plan, run.notes)) {
       run.chains.push_back(std::move(chain.draws));
       run.origins.push_back(std::move(chain.origin));
     }

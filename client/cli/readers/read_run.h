@@ -22,8 +22,9 @@ class ReadError : public std::runtime_error {
 };
 
 struct ReadOptions {
-  std::vector<std::string> score_files;      // --scores: none, or one for each file of draws.
-  std::vector<std::string> ignored_columns;  // --ignore-column: neither parameter nor score.
+  std::vector<std::string> score_files;        // --scores: none, or one for each file of draws.
+  std::vector<std::string> ignored_columns;    // --ignore-column: neither parameter nor score.
+  std::vector<std::string> log_density_files;  // --log-density: as for --scores.
 };
 
 // Where one chain's draws came from.

@@ -81,7 +81,7 @@ void check_targets(const std::vector<Copy>& copies, const fs::path& folder, bool
 // Renaming leaves no half-written copy behind, and never writes through a link.
 template <typename Write>
 void write_whole(const fs::path& path, Write write) {
-  const cli::PartialFile partial(path);
+  cli::PartialFile partial(path);
   std::ofstream out(partial.path(), std::ios::binary);
   write(out);
   out.close();
@@ -89,7 +89,7 @@ void write_whole(const fs::path& path, Write write) {
     readers::refuse(printable(path.string()),
                     "cannot write it: " + std::generic_category().message(errno));
   }
-  fs::rename(partial.path(), path);
+  partial.replace_target();
 }
 
 }  // namespace

@@ -34,7 +34,7 @@ int main(int argc, char** argv) {
     if (std::log(uniform(random)) < log_flow(proposal, x) - log_flow(x, proposal)) {
       x = proposal;
     }
-    chain.push(x, score(x));
+    chain.push(x, score(x), {.log_density = log_density(x)});
     std::this_thread::sleep_for(ksdmon::Seconds(2e-4));  // A real model takes its time.
   }
 

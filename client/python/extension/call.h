@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "client/python/extension/plain_values.h"
@@ -25,13 +26,9 @@ class Call {
     for (const nb::handle chain : call.attr("chains")) {
       DrawsView& view = chains_.emplace_back();
       view.count = nb::len(nb::object(chain["positions"]));
-      borrow(chain, "positions", view.positions);
-      borrow(chain, "scores", view.scores);
-      borrow(chain, "weights", view.weights);
-      borrow(chain, "log_weights", view.log_weights);
-      borrow(chain, "divergent", view.divergent);
-      borrow(chain, "diffusion", view.diffusion);
-      borrow(chain, "diffusion_divergence", view.diffusion_divergence);
+      each_column([&](const DrawColumn& column,
+                      auto& values) { borrow(chain, std::string(column.name).c_str(), values); },
+                  view);
       borrow(chain, "quantities", quantities_.emplace_back());
     }
   }

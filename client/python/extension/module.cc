@@ -10,6 +10,7 @@
 
 #include "client/python/extension/call.h"
 #include "client/python/extension/plain_values.h"
+#include "core/remedies/reweight_time.h"
 
 namespace ksdmon::python {
 namespace {
@@ -63,6 +64,13 @@ nb::object call_thin(nb::handle call, nb::handle first_kept_draw, nb::handle kee
   }));
 }
 
+nb::object call_long_reweighting(nb::handle call, nb::handle first_kept_draw) {
+  const RemedyOptions options = options_of(first_kept_draw);
+  return to_python(Call(call).run([&](const RunSpec& spec, auto chains, const Work& work) {
+    return core::long_reweighting(spec, chains, options, work);
+  }));
+}
+
 nb::object call_reweight(nb::handle call, nb::handle first_kept_draw) {
   const RemedyOptions options = options_of(first_kept_draw);
   const Reweighting found = Call(call).run([&](const RunSpec& spec, auto chains, const Work& work) {
@@ -101,6 +109,7 @@ NB_MODULE(_core, module) {
   const auto burn_in = nanobind::arg("first_kept_draw").none();
   module.def("summary", ksdmon::python::call_summary, call, burn_in, nanobind::arg("names"));
   module.def("thin", ksdmon::python::call_thin, call, burn_in, nanobind::arg("keep").none());
+  module.def("long_reweighting", ksdmon::python::call_long_reweighting, call, burn_in);
   module.def("reweight", ksdmon::python::call_reweight, call, burn_in);
   module.def("compare", ksdmon::python::call_compare, call, burn_in, nanobind::arg("others"));
 }

@@ -3,26 +3,33 @@
 #include <ksdmon/draws.h>
 
 #include <cstddef>
-#include <cstdint>
 #include <span>
 
 namespace ksdmon {
 
+template <typename Number>
+using ViewedArray = std::span<const Number>;
+
 // Consecutive draws of one chain in the caller's memory, laid out as in DrawBatch. It owns nothing.
-struct DrawsView {
-  std::size_t count = 0;
-  std::span<const double> positions;
-  std::span<const double> scores;
-  std::span<const double> weights;
-  std::span<const double> log_weights;
-  std::span<const std::uint8_t> divergent;
-  std::span<const double> diffusion;
-  std::span<const double> diffusion_divergence;
-};
+using DrawsView = DrawArrays<ViewedArray>;
 
 inline DrawsView view_of(const DrawBatch& batch) {
-  return {batch.count,       batch.positions, batch.scores,    batch.weights,
-          batch.log_weights, batch.divergent, batch.diffusion, batch.diffusion_divergence};
+  DrawsView view{.count = batch.count};
+  each_column([](const DrawColumn& /*column*/, auto& to, const auto& from) { to = from; }, view,
+              batch);
+  return view;
+}
+
+// Draws first ... first + count - 1 of `draws`, whose arrays must have the right lengths.
+inline DrawsView rows_of(DrawsView draws, std::size_t first, std::size_t count) {
+  each_column(
+      [&](const DrawColumn& /*column*/, auto& values) {
+        const std::size_t width = values.empty() ? 0 : values.size() / draws.count;
+        values = values.subspan(first * width, count * width);
+      },
+      draws);
+  draws.count = count;
+  return draws;
 }
 
 }  // namespace ksdmon

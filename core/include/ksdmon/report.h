@@ -153,13 +153,6 @@ constexpr void list_fields(Of<Report> /*type*/, auto field) {
   field("target_mixing_ess", &Report::target_mixing_ess);
 }
 
-// Fills in what the reports of release 0.1.0 lack, in its stores and from its servers.
-inline void upgrade(Report& report) {
-  if (report.target_mixing_ess == 0) {
-    report.target_mixing_ess = report.target_ess / 2;
-  }
-}
-
 // A run's history has a point for about every 5% of growth in its draws.
 struct HistoryPoint {
   std::uint64_t draws = 0;  // Over all chains.

@@ -22,8 +22,8 @@ void permute(std::vector<Value>& values, const std::vector<std::size_t>& order) 
 
 // What must be the same in every file of a run, in words.
 std::string optional_columns(const ColumnPlan& plan) {
-  std::string words = plan.weight ? "weights" : "no weights";
-  if (plan.log_weight) {
+  std::string words = plan.extras.contains("weights") ? "weights" : "no weights";
+  if (plan.extras.contains("log_weights")) {
     words = "log-weights";
   }
   if (!plan.diffusion_shape) {
@@ -111,6 +111,36 @@ ColumnPlan plan_table(const TableHead& head, const ReadOptions& options, Notes& 
                        listed(head.names)));
   }
   plan_other_columns(head, claimed, options, plan, notes);
+  return plan;
+}
+
+LogDensityPlan plan_log_density(const TableHead& head, const TableHead& draws_head) {
+  if (head.sample.empty()) {
+    refuse(head.file, "no log densities: the file has no row of numbers");
+  }
+  const std::vector<Role> roles = roles_of(head, {});
+  LogDensityPlan plan;
+  std::optional<std::size_t> named;
+  for (std::size_t column = 0; column < head.width; ++column) {
+    if (roles[column] == Role::extra && !named && extra_of(head, column)->name == "log_density") {
+      named = column;
+    } else if (roles[column] == Role::chain) {
+      plan.chain = column;
+    } else if (head.width == 1 || roles[column] == Role::numbers || roles[column] == Role::remark) {
+      plan.values.push_back(column);
+    }
+  }
+  const bool row_is_chain =
+      head.names.empty() && (head.sample.size() == 1 || head.width == draws_head.rows_per_chain);
+  if (named) {
+    plan.values = {*named};
+  } else if (plan.values.empty() || (plan.values.size() > 1 && !row_is_chain)) {
+    refuse(head.place(),
+           fmt::format("it is unclear which of its {} holds the log densities; give one column, "
+                       "or name one \"log_density\", or give an array (chain, draw) beside draws "
+                       "of shape (chain, draw, parameter)",
+                       counted(head.width, "column")));
+  }
   return plan;
 }
 

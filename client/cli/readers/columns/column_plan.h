@@ -6,8 +6,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "client/cli/readers/read_run.h"
@@ -25,9 +27,9 @@ struct ColumnPlan {
   std::optional<std::size_t> chain;
   std::optional<std::size_t> chain_in_scores;
   std::optional<std::size_t> counter;  // Numbers the draws.
-  std::optional<std::size_t> weight;
-  std::optional<std::size_t> log_weight;
-  std::optional<std::size_t> divergent;
+  // The optional columns of a draw, such as its weight, by DrawColumn::name.
+  std::map<std::string_view, std::size_t> extras;
+  std::map<std::string_view, std::size_t> extras_in_scores;
   std::optional<DiffusionShape> diffusion_shape;
   Columns diffusion;
   Columns diffusion_divergence;
@@ -50,6 +52,13 @@ ColumnPlan plan_table(const TableHead& head, const ReadOptions& options, Notes& 
 // A table of draws and a table of their scores.
 ColumnPlan plan_table_pair(const TableHead& draws_head, const TableHead& scores_head,
                            const ReadOptions& options, Notes& notes);
+
+// Where the table that --log-density names has a value for each row of the draws.
+struct LogDensityPlan {
+  Columns values;  // Several if each of its rows is a whole chain.
+  std::optional<std::size_t> chain;
+};
+LogDensityPlan plan_log_density(const TableHead& head, const TableHead& draws_head);
 
 // Puts `plan`'s parameters in the order of `first`'s. Refuses files of different models.
 void align_plans(const ColumnPlan& first, const std::string& first_file, ColumnPlan& plan,

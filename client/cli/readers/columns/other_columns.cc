@@ -21,15 +21,19 @@ namespace {
 // As canonical_name() spells them.
 constexpr auto known_names = std::to_array<std::pair<Role, std::string_view>>({
     {Role::chain, " chain chains chain_id walker "},
-    {Role::weight, " weight weights "},
-    {Role::log_weight, " log_weight log_weights logweight "},
-    {Role::divergent, " divergent diverging "},
     {Role::counter, " draw iteration iter index row rowname id step sample unnamed:_0 "},
     {Role::remark,
-     " lp logp log_p log_prob log_density logdensity log_posterior log_lik log_likelihood energy "
+     " lp logp log_p log_prob log_posterior log_lik log_likelihood energy "
      "accepted accept_stat acceptance_rate step_size stepsize tree_depth treedepth n_steps "
      "n_leapfrog timestamp is_accept nom_step_size logprior log_prior loglikelihood logjoint "
      "hamiltonian_energy hamiltonian_energy_error max_hamiltonian_energy_error "},
+});
+
+// What other tools call a draw's optional columns, beside DrawColumn's own name and title.
+constexpr auto other_titles = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"log_weights", " logweight "},
+    {"divergent", " diverging "},
+    {"log_density", " logdensity "},
 });
 
 // Old Stan's, Turing's, BlackJAX's and others. They could name a parameter too, so they count only
@@ -83,14 +87,14 @@ Role role_of(const TableHead& head, std::size_t column, bool has_diffusion) {
     const bool row_names = !head.names.empty() && !any_cell(head, column, is_fraction);
     return row_names || (!numeric && column == 0) ? Role::counter : Role::numbers;
   }
+  if (extra_of(head, column)) {
+    return Role::extra;
+  }
   const std::string name = canonical_name(head.names[column]);
   for (const auto& [role, names] : known_names) {
     if (is_among(name, names)) {
       return role == Role::counter && any_cell(head, column, is_fraction) ? Role::numbers : role;
     }
-  }
-  if (is_among(name, other_divergence_names) && !any_cell(head, column, is_no_flag)) {
-    return Role::divergent;
   }
   if (has_diffusion && diffusion_entry(name)) {
     return Role::diffusion;
@@ -168,12 +172,25 @@ void note_unused(const TableHead& head, const Columns& columns, Notes& notes) {
   }
 }
 
-void assign_once(const TableHead& head, std::optional<std::size_t>& slot, std::size_t column) {
-  if (slot) {
-    refuse(head.place(), fmt::format("{} and {} say the same thing; keep one of them",
-                                     head.column_title(*slot), head.column_title(column)));
+[[noreturn]] void refuse_twins(const TableHead& head, std::size_t one, std::size_t other) {
+  refuse(head.place(), fmt::format("{} and {} say the same thing; keep one of them",
+                                   head.column_title(one), head.column_title(other)));
+}
+
+// A column that the draws can do without is no reason to refuse them. Of two such, the one with
+// our own title is read, or else the first.
+void plan_extra(const TableHead& head, std::size_t column, ColumnPlan& plan, Columns& unused) {
+  const DrawColumn extra = extra_of(head, column).value();
+  const auto [entry, is_new] = plan.extras.try_emplace(extra.name, column);
+  if (is_new) {
+    return;
   }
-  slot = column;
+  if (!extra.may_be_unknown()) {
+    refuse_twins(head, entry->second, column);
+  }
+  const bool first_is_ours = canonical_name(head.names[entry->second]) == extra.title;
+  const bool replaces = !first_is_ours && canonical_name(head.names[column]) == extra.title;
+  unused.push_back(replaces ? std::exchange(entry->second, column) : column);
 }
 
 void check_parameter_names(const TableHead& head, const ColumnPlan& plan) {
@@ -185,6 +202,27 @@ void check_parameter_names(const TableHead& head, const ColumnPlan& plan) {
 }
 
 }  // namespace
+
+std::optional<DrawColumn> extra_of(const TableHead& head, std::size_t column) {
+  std::string name = canonical_name(head.names[column]);
+  for (const auto& [ours, others] : other_titles) {
+    name = is_among(name, others) ? ours : name;
+  }
+  if (is_among(name, other_divergence_names) && !any_cell(head, column, is_no_flag)) {
+    name = "divergent";
+  }
+  // Not a plain "lp", which Turing gives without the Jacobian of its transforms.
+  if (lower_case(head.names[column]) == "lp__") {
+    name = "log_density";
+  }
+  std::optional<DrawColumn> found;
+  each_column([&](const DrawColumn& extra) {
+    if (extra.optional() && (name == extra.name || name == extra.title)) {
+      found = extra;
+    }
+  });
+  return found;
+}
 
 bool is_ignored(const TableHead& head, std::size_t column, const ReadOptions& options) {
   return !head.names.empty() && std::ranges::count(options.ignored_columns, head.names[column]) > 0;
@@ -246,16 +284,13 @@ void plan_other_columns(const TableHead& head, const std::vector<bool>& claimed,
   for (std::size_t column = 0; column < head.width; ++column) {
     switch (claimed[column] ? Role::ignored : roles[column]) {
       case Role::chain:
-        assign_once(head, plan.chain, column);
+        if (plan.chain) {
+          refuse_twins(head, *plan.chain, column);
+        }
+        plan.chain = column;
         break;
-      case Role::weight:
-        assign_once(head, plan.weight, column);
-        break;
-      case Role::log_weight:
-        assign_once(head, plan.log_weight, column);
-        break;
-      case Role::divergent:
-        assign_once(head, plan.divergent, column);
+      case Role::extra:
+        plan_extra(head, column, plan, unused);
         break;
       case Role::diffusion:
         diffusion.push_back({*diffusion_entry(canonical_name(head.names[column])), column});
@@ -279,8 +314,8 @@ void plan_other_columns(const TableHead& head, const std::vector<bool>& claimed,
   if (!unpaired.empty()) {
     refuse_unpaired(head, unpaired);
   }
-  if (plan.weight && plan.log_weight) {
-    assign_once(head, plan.weight, *plan.log_weight);
+  if (plan.extras.contains("weights") && plan.extras.contains("log_weights")) {
+    refuse_twins(head, plan.extras["weights"], plan.extras["log_weights"]);
   }
   plan_diffusion(head, diffusion, plan);
   note_unused(head, unused, notes);

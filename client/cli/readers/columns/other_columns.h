@@ -1,7 +1,10 @@
 // The columns that are neither a parameter nor a score. Safe to call from any thread.
 #pragma once
 
+#include <ksdmon/draws.h>
+
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "client/cli/readers/columns/column_plan.h"
@@ -10,9 +13,7 @@ namespace ksdmon::readers {
 
 enum class Role : std::uint8_t {
   chain,
-  weight,
-  log_weight,
-  divergent,
+  extra,  // An optional column of a draw, such as its weight.
   diffusion,
   counter,  // Row names, or the number of the draw.
   remark,   // Text, or a statistic of the sampler.
@@ -23,6 +24,9 @@ enum class Role : std::uint8_t {
 
 // Each column's role, by its name and its first rows.
 std::vector<Role> roles_of(const TableHead& head, const ReadOptions& options);
+
+// Which optional column of a draw this is, if any.
+std::optional<DrawColumn> extra_of(const TableHead& head, std::size_t column);
 
 bool is_ignored(const TableHead& head, std::size_t column, const ReadOptions& options);
 

@@ -212,13 +212,21 @@ Side side_of(const TableHead& head, const TableHead& other, const ReadOptions& o
   return side;
 }
 
-// Refuses what would be lost in the file of scores, and finds its chain column.
+// Refuses what would be lost in the file of scores, and finds its chain and its log density.
 void plan_rest_of_scores(const Side& draws, const Side& scores, ColumnPlan& plan, Notes& notes) {
   for (std::size_t column = 0; column < scores.roles.size(); ++column) {
     const Role role = scores.roles[column];
-    const bool matters = role == Role::chain || role == Role::weight || role == Role::log_weight ||
-                         role == Role::divergent || role == Role::diffusion;
-    if (matters && std::ranges::count(draws.roles, role) == 0) {
+    bool lost = (role == Role::chain || role == Role::diffusion) &&
+                std::ranges::count(draws.roles, role) == 0;
+    if (role == Role::extra) {
+      const DrawColumn extra = extra_of(scores.head, column).value();
+      lost = !plan.extras.contains(extra.name);
+      if (lost && extra.may_be_unknown()) {
+        plan.extras_in_scores.emplace(extra.name, column);
+        continue;
+      }
+    }
+    if (lost) {
       refuse(scores.head.place(), fmt::format("{} belongs in the file of draws, {}",
                                               scores.head.column_title(column), draws.head.file));
     }

@@ -104,6 +104,8 @@ constexpr std::string_view netcdf_advice =
     "use ksdmon.pymc.check(idata, model), ksdmon.numpyro.check, ksdmon.blackjax.check or "
     "ksdmon.stan.check. If the file does hold scores, save it as CSV or .npy";
 
+constexpr std::string_view r_advice = "an R data file; save the table with write.csv()";
+
 constexpr auto foreign_formats = std::to_array<ForeignFormat>({
     {"PK\x03\x04"sv, "a zip archive (.xlsx, .ods, .npz or .zip); save the table as CSV or .npy"},
     {"\xD0\xCF\x11\xE0"sv, "an Excel workbook; save the sheet as CSV"},
@@ -113,8 +115,16 @@ constexpr auto foreign_formats = std::to_array<ForeignFormat>({
     {"CDF\x05"sv, netcdf_advice},
     {"PAR1\x15"sv, "a Parquet file; save the table as CSV"},
     {"ARROW1\0"sv, "an Arrow file; save the table as CSV"},
-    {"X\n\0\0\0"sv, "an R data file; save the table with write.csv()"},
-    {"RDX3\n"sv, "an R data file; save the table with write.csv()"},
+    // saveRDS(), then save() in its formats 2 and 3: as XDR, as text and in the machine's order.
+    {"X\n\0\0\0"sv, r_advice},
+    {"B\n\2\0\0\0"sv, r_advice},
+    {"B\n\3\0\0\0"sv, r_advice},
+    {"RDX2\n"sv, r_advice},
+    {"RDX3\n"sv, r_advice},
+    {"RDA2\nA\n"sv, r_advice},
+    {"RDA3\nA\n"sv, r_advice},
+    {"RDB2\nB\n"sv, r_advice},
+    {"RDB3\nB\n"sv, r_advice},
     {"BZh91AY"sv, "packed with bzip2; pipe it through bzcat and give - as the file"},
     {"\xFD\x37zXZ"sv, "packed with xz; pipe it through xzcat and give - as the file"},
     {"\x28\xB5\x2F\xFD"sv, "packed with zstd; pipe it through zstdcat and give - as the file"},

@@ -1,16 +1,31 @@
 #include "client/cli/readers/input/line_reader.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cstddef>
 #include <utility>
 
 #include "client/cli/readers/input/encoding.h"
+#include "client/cli/readers/input/limits.h"
 #include "client/cli/readers/input/text.h"
 
 namespace ksdmon::readers {
 namespace {
 
-// Room for a full diffusion matrix in 3,000 dimensions.
-constexpr std::size_t longest_line = std::size_t{256} << 20U;
+// By whichever separator gives the most, since the file's own is not known yet.
+bool has_too_many_columns(std::string_view text) {
+  if (text.size() < most_columns) {
+    return false;
+  }
+  std::size_t gaps = 0;
+  for (std::size_t at = 1; at + 1 < text.size(); ++at) {
+    gaps += text[at] == ' ' && text[at - 1] != ' ' ? 1 : 0;
+  }
+  return gaps >= most_columns || std::ranges::any_of(std::string_view(",;\t"), [&](char separator) {
+           return std::cmp_greater_equal(std::ranges::count(text, separator), most_columns);
+         });
+}
 
 }  // namespace
 
@@ -38,8 +53,9 @@ bool LineReader::next(Line& line) {
              "a NUL byte: the file is damaged, is neither text nor .npy, or is UTF-16 without a "
              "byte-order mark");
     }
-    if (partial_.size() + text.size() > longest_line) {
-      refuse(place_in(bytes_->name(), lines_ + 1), "the line is longer than 256 MiB");
+    if (partial_.size() + text.size() > most_row_mebibytes << 20U) {
+      refuse(place_in(bytes_->name(), lines_ + 1),
+             fmt::format("the line is longer than the limit of {} MiB", most_row_mebibytes));
     }
     partial_ += text;
     ended = text.size() < unread_.size();
@@ -48,6 +64,10 @@ bool LineReader::next(Line& line) {
   }
   if (!ended && (partial_.empty() || bytes_->growing())) {
     return false;
+  }
+  if (has_too_many_columns(partial_)) {
+    refuse(place_in(bytes_->name(), lines_ + 1),
+           "the line has more than the limit of " + counted(most_columns, "column"));
   }
   line.text.swap(partial_);
   partial_.clear();

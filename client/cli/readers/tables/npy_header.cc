@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "client/cli/readers/input/encoding.h"
+#include "client/cli/readers/input/limits.h"
 #include "client/cli/readers/input/text.h"
 #include "client/cli/readers/tables/numbers.h"
 #include "client/cli/readers/tables/table.h"
@@ -155,6 +156,10 @@ NpyHeader read_npy_header(ByteSource& bytes) {
   for (const char byte : take_header_bytes(bytes, version == 1 ? 2 : 4)) {
     size |= std::size_t{static_cast<unsigned char>(byte)} << shift;
     shift += 8;
+  }
+  if (size > most_row_mebibytes << 20U) {
+    refuse(bytes.name(),
+           fmt::format("the .npy header is longer than the limit of {} MiB", most_row_mebibytes));
   }
   return NpyHeaderParser(take_header_bytes(bytes, size), bytes.name()).parse();
 }

@@ -7,8 +7,10 @@
 #include <bit>
 #include <cstring>
 
+#include "client/cli/readers/input/limits.h"
 #include "client/cli/readers/tables/npy_header.h"
 #include "client/cli/readers/tables/table.h"
+#include "core/validation.h"
 
 namespace ksdmon::readers {
 namespace {
@@ -116,6 +118,13 @@ class NpyTable final : public Table {
     row_size_ = size / rows_;
     head_.rows_per_chain = axes.size() == 3 ? draws : 0;
     head_.width = header_.structured ? header_.fields.size() : axes.back();
+    if (chains_ > core::most_chains || head_.width > most_columns) {
+      refuse(
+          head_.file,
+          fmt::format("read as (chain, draw, parameter) or (draw, parameter), the shape {} passes "
+                      "the limit of {} or {}; if its axes are in another order, transpose it",
+                      shape, counted(core::most_chains, "chain"), counted(most_columns, "column")));
+    }
     if (header_.structured) {
       for (const NpyField& field : header_.fields) {
         head_.names.push_back(field.name);

@@ -170,6 +170,20 @@ void DecimalMarks::see(Number::Mark mark, std::string_view text, std::uint64_t l
   }
 }
 
+bool DecimalMarks::agrees(Number::Mark mark) const {
+  switch (mark) {
+    case Number::Mark::point:
+      return comma_.line == 0;
+    case Number::Mark::comma:
+      return point_.line == 0;
+    case Number::Mark::comma_or_thousands:
+      return comma_.line != 0;
+    case Number::Mark::none:
+      break;
+  }
+  return true;
+}
+
 void DecimalMarks::check_settled() const {
   if (comma_.line != 0 && !comma_is_decimal_) {
     refuse(place_in(file_, comma_.line),

@@ -38,6 +38,9 @@ class DecimalMarks {
   // Throws ReadError once both marks are seen.
   void see(Number::Mark mark, std::string_view text, std::uint64_t line);
 
+  // Whether a number with this mark is unambiguous beside those seen so far.
+  [[nodiscard]] bool agrees(Number::Mark mark) const;
+
   // Throws ReadError if no number has settled what the commas are.
   void check_settled() const;
 

@@ -55,6 +55,8 @@ class Table {
 
   // Of the current row. The view lasts until the next call.
   virtual double number(std::size_t column) = 0;
+  // NaN, and never a refusal, if the cell is not clearly a number.
+  virtual double number_or_nan(std::size_t column) { return number(column); }
   virtual std::string_view text(std::size_t column) = 0;
   [[nodiscard]] virtual std::uint64_t line() const = 0;
   virtual void numbers(std::span<const std::size_t> columns, double* to) {

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <deque>
+#include <limits>
 #include <set>
 
 #include "client/cli/readers/columns/score_pairs.h"
+#include "client/cli/readers/input/limits.h"
 #include "client/cli/readers/input/line_reader.h"
 #include "client/cli/readers/tables/fields.h"
 #include "client/cli/readers/tables/numbers.h"
@@ -21,6 +23,7 @@ constexpr std::size_t lookahead_bytes = std::size_t{1} << 20U;
 constexpr std::size_t least_lookahead_lines = 8;
 
 constexpr std::size_t most_lines_in_a_cell = 100;
+constexpr std::size_t most_quoted_bytes = most_row_mebibytes << 20U;
 
 class TextTable final : public Table {
  public:
@@ -69,17 +72,35 @@ class TextTable final : public Table {
     return number->value;
   }
 
+  double number_or_nan(std::size_t column) override {
+    const auto number = parse_number(fields_[column]);
+    return number && marks_.agrees(number->mark) ? number->value
+                                                 : std::numeric_limits<double>::quiet_NaN();
+  }
+
  private:
   void look_ahead() {
     std::size_t lines = 0;
     std::size_t bytes = 0;
+    std::size_t other_bytes = 0;
     Line line;
     while (lines < lookahead_lines && (bytes < lookahead_bytes || lines < least_lookahead_lines) &&
            reader_.next(line)) {
-      lines += is_blank(line.text) || is_comment(line.text) ? 0 : 1;
+      const bool is_row = !is_blank(line.text) && !is_comment(line.text);
+      lines += is_row ? 1 : 0;
       bytes += line.text.size();
       if (!is_blank(line.text) || line.text.find('"') != std::string::npos) {
         ahead_.push_back(line);
+        other_bytes += is_row ? 0 : line.text.size();
+      }
+      if (ahead_.size() - lines > most_comment_lines || other_bytes > most_comment_mebibytes
+                                                                          << 20U) {
+        if (lines >= least_lookahead_lines) {
+          return;
+        }
+        refuse(place_in(head_.file, line.number),
+               fmt::format("the comments up to here pass the limit of {} or {} MiB; remove them",
+                           counted(most_comment_lines, "line"), most_comment_mebibytes));
       }
     }
   }
@@ -187,7 +208,8 @@ class TextTable final : public Table {
   void split_record() {
     Line more;
     for (std::size_t lines = 1; !split_fields(row_.text, separator_, fields_); ++lines) {
-      if (lines == most_lines_in_a_cell || !next_line(more)) {
+      if (lines == most_lines_in_a_cell || row_.text.size() > most_quoted_bytes ||
+          !next_line(more)) {
         refuse(place(), "a quote opens here and never closes");
       }
       row_.text.append("\n").append(more.text);

@@ -52,6 +52,8 @@ struct DrawExtras {
   bool divergent = false;
   Values diffusion{};  // These two with Diffusion::supplied only.
   Values diffusion_divergence{};
+  // That of which the score is the gradient, up to one constant for the whole run.
+  std::optional<double> log_density{};
 };
 
 // One chain of a run. Copies refer to the same chain, which one thread at a time may use.

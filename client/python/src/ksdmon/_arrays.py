@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ksdmon._columns import COLUMNS
+from ksdmon._labels import Labelled, labelled, order_of
+from ksdmon._layout import Layout, in_parameter_order, parameter_labels
 from ksdmon._scored import Resampling, ScoredDraws
 from ksdmon._settings import RunSpec, Settings
 
@@ -47,27 +50,33 @@ def read_chains(
         )
     if scores is None or callable(scores):
         raise ValueError("scores must be an array like x: the log density's gradient at each draw")
-    given = {"x": x, "scores": scores} | {k: v for k, v in extras.items() if v is not None}
-    parts = _split(given) if has_chains(x) else [given]
-    if not parts:
+    layout = Layout(x)
+    if not layout.parts:
         raise ValueError("x has no chains")
+    given = {"scores": scores} | {k: v for k, v in extras.items() if v is not None}
+    parts = {"x": layout.parts} | {key: layout.split(key, value) for key, value in given.items()}
+    named = (k for k, part in enumerate(layout.parts) if _has_own_names(part))
+    model = next(named, 0)
+    first = {key: arrays[model] for key, arrays in parts.items()}
+    labels = parameter_labels(first["x"]) if names is None else list(map(str, names))
 
-    columns = _columns(parts[0]["x"])
     chains: list[Chain] = []
-    for index, part in enumerate(parts):
+    for index in range(len(layout.parts)):
+        part = {key: arrays[index] for key, arrays in parts.items()}
         try:
             dimension = chains[0]["positions"].shape[1] if chains else None
-            chains.append(_chain(part, columns, dimension, settings))
+            arrays = _like_first_chain(part, first, labels)
+            chains.append(_chain(arrays, dimension, settings))
         except ValueError as error:
             raise ValueError(f"chain {index}: {error}") from None
+    if layout.cuts:
+        pieces = (np.split(array, layout.cuts) for array in chains[0].values())
+        chains = [dict(zip(chains[0], piece, strict=True)) for piece in zip(*pieces, strict=True)]
 
     dimension = chains[0]["positions"].shape[1]
-    if names is None and columns is not None and columns != list(range(dimension)):
-        names = columns
-    labels = () if names is None else tuple(map(str, names))
-    if names is not None and len(labels) != dimension:
+    if labels is not None and len(labels) != dimension:
         raise ValueError(f"there are {len(labels)} names for {dimension} parameters")
-    return RunSpec(name, dimension, len(chains), labels, settings), chains
+    return RunSpec(name, dimension, len(chains), tuple(labels or ()), settings), chains
 
 
 def _read_scored(
@@ -81,9 +90,9 @@ def _read_scored(
     if scores is not None:
         raise ValueError("a ScoredDraws has its own scores: leave them out")
     given = {key: value for key, value in extras.items() if value is not None}
-    own = ["divergent", "diffusion", "diffusion_divergence"]
-    if not given.keys() & {"weights", "log_weights"}:
-        own += ["weights", "log_weights"]
+    own = {column.name for column in COLUMNS}
+    if given.keys() & {"weights", "log_weights"}:
+        own -= {"weights", "log_weights"}
     if draws.resampling:
         given = {key: _for_distinct(key, value, draws.resampling) for key, value in given.items()}
     if settings and (known := draws.settings):  # These are facts, and not choices.
@@ -115,80 +124,64 @@ def _for_distinct(key: str, value: Any, resampling: Resampling) -> NDArray[Any]:
     return sums[None]
 
 
-def has_chains(x: Any) -> bool:
-    if isinstance(x, list | tuple):
-        return len(x) > 0 and np.ndim(x[0]) == 2
-    return np.ndim(x) == 3
+def _has_own_names(x: Labelled) -> bool:
+    return not all(label.isdigit() for label in parameter_labels(x) or ())
 
 
-def _split(given: Mapping[str, Any]) -> list[dict[str, Any]]:
-    count = len(given["x"])
-    by_chain = {}
-    for key, value in given.items():
-        chains: Any = (
-            value if isinstance(value, list | tuple) else np.atleast_1d(np.asanyarray(value))
-        )
-        if len(chains) != count:
-            raise ValueError(f"x has {count} chains, but the first axis of {key} is {len(chains)}")
-        by_chain[key] = chains
-    return [{key: chains[index] for key, chains in by_chain.items()} for index in range(count)]
+def _like_first_chain(
+    part: Mapping[str, Labelled], first: Mapping[str, Labelled], names: list[str] | None
+) -> dict[str, NDArray[np.float64]]:
+    """A chain's arrays, with the parameters in the run's order: that of `names`, or of `first`."""
+    x = part["x"]
+    own, theirs = x.of_axis(1), first["x"].of_axis(1)
+    named = parameter_labels(x) and parameter_labels(first["x"]) and len(own) == len(theirs)
+    if named and (strange := set(map(str, own)) - set(map(str, theirs))):
+        raise ValueError(f"x has the parameter {min(strange)!r}, which an earlier chain lacks")
+    if theirs is None:
+        columns = part["scores"].of_axis(1), first["scores"].of_axis(1)
+        if own is None and not names and order_of(*columns, "parameters", "scores", "chain 0"):
+            raise ValueError(
+                "the columns of scores are in another order than in chain 0, and x does not name "
+                "its own: pass `names`"
+            )
+        return in_parameter_order(part, x, names)
+    ordered = in_parameter_order(part, x, list(map(str, theirs)))
+    as_first = {
+        key: Labelled(key, values, (None,) * values.ndim) for key, values in ordered.items()
+    }
+    return in_parameter_order(as_first, first["x"], names)
 
 
 def _chain(
-    given: Mapping[str, Any], columns: list[Any] | None, dimension: int | None, settings: Settings
+    given: Mapping[str, NDArray[np.float64]], dimension: int | None, settings: Settings
 ) -> Chain:
-    positions = real_numbers("x", _in_order(given["x"], columns))
-    if positions.ndim not in (1, 2):
-        raise ValueError(f"x has shape {positions.shape}, not (draws, d) or (chains, draws, d)")
-    vectors = positions.shape
+    vectors = given["x"].shape
+    if len(vectors) not in (1, 2):
+        raise ValueError(f"x has shape {vectors}, not (draws, d) or (chains, draws, d)")
     count, width = (*vectors, 1)[:2]
     if dimension not in (None, width):
         raise ValueError(f"x has {width} parameters, where chain 0 has {dimension}")
-    axes = ("scalar", "diagonal", "full").index(settings.diffusion_shape)
-    shapes = {
-        "scores": vectors,
-        "diffusion": (count, *(width,) * axes),
-        "diffusion_divergence": vectors,
+    shapes = {"x": vectors, "scores": vectors} | {
+        column.name: vectors if column.axes == 1 else (count, *column.shape(width, settings))
+        for column in COLUMNS
     }
 
-    chain = {"positions": positions.reshape(count, width)}
-    for key, value in given.items():
-        if key == "x":
-            continue
+    chain: Chain = {}
+    for key, array in given.items():
         if key.startswith("diffusion") and settings.diffusion != "supplied":
             raise ValueError(f'{key} needs Settings(diffusion="supplied")')
-        chain[key] = real_numbers(key, _in_order(value, columns))
-        if chain[key].shape != (shape := shapes.get(key, (count,))):
-            raise ValueError(f"{key} has shape {chain[key].shape}, not {shape}")
-    if (flags := chain.get("divergent")) is not None:
-        if np.isnan(flags).any():
-            raise ValueError(f"divergent is NaN at draw {np.isnan(flags).argmax()}")
-        chain["divergent"] = (flags != 0).view(np.uint8)
+        if array.shape != shapes[key]:
+            raise ValueError(f"{key} has shape {array.shape}, not {shapes[key]}")
+        chain[key] = real_numbers(key, array)
+    chain["positions"] = chain.pop("x").reshape(count, width)
+    for key in (column.name for column in COLUMNS if column.dtype == bool):
+        if (flags := chain.get(key)) is not None:
+            if np.isnan(flags).any():
+                raise ValueError(f"{key} is NaN at draw {np.isnan(flags).argmax()}")
+            chain[key] = (flags != 0).view(np.uint8)
     return chain
-
-
-def _columns(value: Any) -> list[Any] | None:
-    return list(value.columns) if hasattr(value, "columns") else None
-
-
-def _in_order(value: Any, columns: list[Any] | None) -> Any:
-    """A data frame with the columns of x is matched to them by name, and any other by place."""
-    own = _columns(value)
-    if own is None or columns is None or own == columns or set(own) != set(columns):
-        return value
-    return value[columns]
 
 
 def real_numbers(key: str, value: Any) -> NDArray[np.float64]:
     """Missing values become NaN, which the core refuses by its place."""
-    try:
-        array = np.asarray(value)
-        if array.dtype.kind in "cmMSU":
-            raise TypeError(f"its type is {array.dtype}")
-        if isinstance(value, np.ma.MaskedArray):
-            array = np.ma.filled(value.astype(np.float64, copy=False), np.nan)
-        elif array.dtype == object and hasattr(value, "isna"):
-            array = np.where(value.isna(), np.nan, array)
-        return np.require(array, np.float64, ["C_CONTIGUOUS", "ALIGNED"])
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{key} is not an array of real numbers: {error}") from None
+    return np.require(labelled(key, value).values, np.float64, ["C_CONTIGUOUS", "ALIGNED"])

@@ -1,45 +1,38 @@
 """The core's functions on arrays, in this process and without a server."""
 
 import operator
-from collections.abc import Iterable, Sequence
-from typing import Any
-
-from numpy.typing import ArrayLike
+from collections.abc import Iterable
+from typing import Any, TypedDict, Unpack
 
 from ksdmon import _engine, _progress
 from ksdmon._arrays import Call, Chain, read_chains
+from ksdmon._columns import COLUMNS, ColumnArguments, Draws
 from ksdmon._progress import Progress
 from ksdmon._report import ParameterRow, ParameterTable, Report, from_values
 from ksdmon._scored import ScoredDraws
 from ksdmon._settings import RunSpec, Settings, in_python_terms
 
-Draws = ArrayLike | Sequence[ArrayLike]
-
 _MOST_THREADS = 4096
 
 
-def ksd(
-    x: Draws | ScoredDraws,
-    scores: Draws | None = None,
-    *,
-    weights: Draws | None = None,
-    log_weights: Draws | None = None,
-    diffusion: Draws | None = None,
-    diffusion_divergence: Draws | None = None,
-    names: Iterable[str] | None = None,
-    settings: Settings | None = None,
-    threads: int | None = None,
-    progress: bool | Progress = True,
-) -> float:
-    """The kernel Stein discrepancy of all draws: `evaluate(...).ksd`, without a verdict's work."""
-    extras = {
-        "weights": weights,
-        "log_weights": log_weights,
-        "diffusion": diffusion,
-        "diffusion_divergence": diffusion_divergence,
-    }
-    draws = read_chains(x, scores, extras, names, settings)
-    return float(compute("ksd", "KSD", draws, threads, progress))
+class WorkArguments(TypedDict, total=False):
+    threads: int | None
+    progress: bool | Progress
+
+
+class Arguments(ColumnArguments, WorkArguments, total=False):
+    """What the functions of arrays share. `evaluate` describes each."""
+
+    names: Iterable[str] | None
+    settings: Settings | None
+
+
+def ksd(x: Draws | ScoredDraws, scores: Draws | None = None, **given: Unpack[Arguments]) -> float:
+    """The kernel Stein discrepancy of all draws: `evaluate(...).ksd`, without a verdict's work.
+
+    The arguments are those of `evaluate`.
+    """
+    return float(compute("ksd", "KSD", read_arguments("ksd", x, scores, given), given))
 
 
 def evaluate(
@@ -47,42 +40,30 @@ def evaluate(
     scores: Draws | None = None,
     *,
     whole: bool = False,
-    weights: Draws | None = None,
-    log_weights: Draws | None = None,
-    divergent: Draws | None = None,
-    diffusion: Draws | None = None,
-    diffusion_divergence: Draws | None = None,
-    names: Iterable[str] | None = None,
-    settings: Settings | None = None,
     name: str = "",
-    threads: int | None = None,
-    progress: bool | Progress = True,
+    **given: Unpack[Arguments],
 ) -> Report:
     """Judges draws as a server would. Bad input raises ValueError, which names its place.
 
     Args:
         x: Unconstrained draws without warm-up: (draws, d) or (chains, draws, d), or a list of
             (draws, d) arrays for chains of unequal length. (draws,) is one parameter. Or a
-            ScoredDraws, which brings the scores and the rest.
+            ScoredDraws, which brings the scores and the rest. Data frames and xarray's arrays
+            are matched by their labels.
         scores: The gradient of the log density at each draw, in the same shape.
         whole: One verdict on all the draws, instead of the first that a live run would get.
             Draws that are `unordered` are always judged so.
         weights: One for each draw, as are `log_weights` and `divergent`.
+        log_density: One for each draw: that of which the scores are the gradient, up to one
+            constant for all chains. NaN is unknown.
         diffusion: With `diffusion_divergence`, for each draw as in `Run.push`.
         names: Of the parameters. Default: a data frame's columns, or x1, x2, ...
         name: Of the run, for the report.
         threads: Default: one for each core.
         progress: False hides the bar of a long call. A function gets (done, total) instead.
     """
-    extras = {
-        "weights": weights,
-        "log_weights": log_weights,
-        "divergent": divergent,
-        "diffusion": diffusion,
-        "diffusion_divergence": diffusion_divergence,
-    }
-    draws = read_chains(x, scores, extras, names, settings, name)
-    values = compute("evaluate", "Evaluating", draws, threads, progress, bool(whole))
+    draws = read_arguments("evaluate", x, scores, given, name)
+    values = compute("evaluate", "Evaluating", draws, given, bool(whole))
     return from_values(Report, values | {"finished": True})
 
 
@@ -91,39 +72,36 @@ def parameters(
     scores: Draws | None = None,
     *,
     first_kept_draw: int | None = 0,
-    weights: Draws | None = None,
-    log_weights: Draws | None = None,
-    diffusion: Draws | None = None,
-    diffusion_divergence: Draws | None = None,
-    names: Iterable[str] | None = None,
-    settings: Settings | None = None,
-    threads: int | None = None,
-    progress: bool | Progress = True,
+    **given: Unpack[Arguments],
 ) -> ParameterTable:
     """Every check of every parameter, on each chain's draws from `first_kept_draw` on.
 
     The other arguments are those of `evaluate`.
     """
-    extras = {
-        "weights": weights,
-        "log_weights": log_weights,
-        "diffusion": diffusion,
-        "diffusion_divergence": diffusion_divergence,
-    }
-    draws = read_chains(x, scores, extras, names, settings)
-    rows = compute("parameter_table", "Parameters", draws, threads, progress, first_kept_draw or 0)
+    draws = read_arguments("parameters", x, scores, given)
+    rows = compute("parameter_table", "Parameters", draws, given, first_kept_draw or 0)
     return ParameterTable(from_values(ParameterRow, row) for row in rows)
+
+
+def read_arguments(
+    function: str, x: Any, scores: Any, given: Arguments, name: str = ""
+) -> tuple[RunSpec, list[Chain]]:
+    for key in given:
+        if key not in Arguments.__optional_keys__:
+            raise TypeError(f"{function}() got an unexpected keyword argument {key!r}")
+    extras = {column.name: given.get(column.name) for column in COLUMNS}
+    return read_chains(x, scores, extras, given.get("names"), given.get("settings"), name)
 
 
 def compute(
     function: str,
     label: str,
     draws: tuple[RunSpec, list[Chain]],
-    threads: int | None,
-    progress: bool | Progress,
+    work: WorkArguments,
     *arguments: object,
 ) -> Any:
     call = getattr(_engine.require(), function)
+    threads, progress = work.get("threads"), work.get("progress", True)
     if threads is not None and not 1 <= operator.index(threads) <= _MOST_THREADS:
         raise ValueError(f"threads is {threads}: it must be from 1 to {_MOST_THREADS}")
     with _progress.shown(label, progress) as callback:

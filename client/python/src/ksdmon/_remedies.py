@@ -4,14 +4,16 @@ Their arguments are those of `evaluate`, and `x` may be a ScoredDraws. `first_ke
 burn-in of each chain; by default it is the one that `evaluate(whole=True)` advises.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Unpack
 
 import numpy as np
 
-from ksdmon._arrays import Call, Chain, has_chains, read_chains
+from ksdmon._arrays import Call, Chain, read_chains
+from ksdmon._columns import Draws
 from ksdmon._errors import warn
-from ksdmon._in_process import Draws, compute
+from ksdmon._in_process import Arguments, WorkArguments, compute, read_arguments
+from ksdmon._layout import Layout
 from ksdmon._progress import Progress
 from ksdmon._quantities import add_quantities
 from ksdmon._report import from_values
@@ -28,13 +30,7 @@ def summary(
     *,
     quantities: Mapping[str, Any] | None = None,
     first_kept_draw: int | None = None,
-    weights: Draws | None = None,
-    log_weights: Draws | None = None,
-    divergent: Draws | None = None,
-    names: Iterable[str] | None = None,
-    settings: Settings | None = None,
-    threads: int | None = None,
-    progress: bool | Progress = True,
+    **given: Unpack[Arguments],
 ) -> Summary:
     """Means and standard deviations, with the scores as control variates, and quantiles.
 
@@ -42,10 +38,12 @@ def summary(
     of the draws, as arrays (chains, draws, ...) by name. A biased or unmixed run gets no standard
     errors, and a MonitorWarning that says why.
     """
-    extras = {"weights": weights, "log_weights": log_weights, "divergent": divergent}
-    draws = read_chains(x, scores, extras, names, settings)
+    draws = read_arguments("summary", x, scores, given)
+    if quantities is not None and hasattr(quantities, "items"):
+        layout = _layout(x)
+        quantities = {key: layout.quantity(str(key), value) for key, value in quantities.items()}
     rows = add_quantities(x, quantities, *draws)
-    values = compute("summary", "Summarising", draws, threads, progress, first_kept_draw, rows)
+    values = compute("summary", "Summarising", draws, given, first_kept_draw, rows)
     found = from_values(Summary, values)
     if found[0].mean_se is None:
         warn(found.warnings[0].message)
@@ -58,23 +56,15 @@ def thin(
     keep: int | None = None,
     *,
     first_kept_draw: int | None = None,
-    weights: Draws | None = None,
-    log_weights: Draws | None = None,
-    diffusion: Draws | None = None,
-    diffusion_divergence: Draws | None = None,
-    names: Iterable[str] | None = None,
-    settings: Settings | None = None,
-    threads: int | None = None,
-    progress: bool | Progress = True,
+    **given: Unpack[Arguments],
 ) -> Thinning:
     """Picks, `keep` times, the draw that leaves the least KSD. The picks have equal weights."""
     if keep is None and isinstance(x, ScoredDraws) and isinstance(scores, int):
         scores, keep = None, scores
     if keep is None:
         raise TypeError("thin needs `keep`, the number of draws to pick")
-    extras = _extras(weights, log_weights, diffusion, diffusion_divergence)
-    draws = read_chains(x, scores, extras, names, settings)
-    values = compute("thin", "Thinning", draws, threads, progress, first_kept_draw, keep)
+    draws = read_arguments("thin", x, scores, given)
+    values = compute("thin", "Thinning", draws, given, first_kept_draw, keep)
     indices = np.array(values["indices"], dtype=np.intp)
     starts = _starts(draws[1])
     chain = np.searchsorted(starts, indices, side="right") - 1
@@ -89,29 +79,23 @@ def reweight(
     scores: Draws | None = None,
     *,
     first_kept_draw: int | None = None,
-    weights: Draws | None = None,
-    log_weights: Draws | None = None,
-    diffusion: Draws | None = None,
-    diffusion_divergence: Draws | None = None,
-    names: Iterable[str] | None = None,
-    settings: Settings | None = None,
-    threads: int | None = None,
-    progress: bool | Progress = True,
+    **given: Unpack[Arguments],
 ) -> Reweighting:
     """Finds the weights that leave the least KSD, to within 1%.
 
-    A MonitorWarning says if the draws are too narrow for weights to mend.
+    A MonitorWarning says if the draws are too narrow for weights to mend. Another says, before
+    the search starts, if that is likely to take over a minute.
     """
-    extras = _extras(weights, log_weights, diffusion, diffusion_divergence)
-    draws = read_chains(x, scores, extras, names, settings)
-    values = compute("reweight", "Reweighting", draws, threads, progress, first_kept_draw)
+    draws = read_arguments("reweight", x, scores, given)
+    if forecast := compute("long_reweighting", "Reweighting", draws, given, first_kept_draw):
+        warn(forecast)
+    values = compute("reweight", "Reweighting", draws, given, first_kept_draw)
     found: Any = np.frombuffer(values["weights"])
-    given = x.x if isinstance(x, ScoredDraws) else x
     if resampling := _resampling(x):
         found = (found / np.bincount(resampling.distinct))[None, resampling.distinct]
-    elif has_chains(given):
+    elif _layout(x).has_chains:
         found = np.split(found, _starts(draws[1])[1:])
-        found = found if isinstance(given, list | tuple) else np.stack(found)
+        found = found if isinstance(_positions(x), list | tuple) else np.stack(found)
     result = from_values(Reweighting, values | {"weights": found})
     _warn_if_narrow(result)
     return result
@@ -138,7 +122,8 @@ def compare(
         raise ValueError(f"a comparison needs at least 2 runs, not {len(named)}")
     first, *others = (_read_run(name, run, settings) for name, run in named)
     calls = [Call(*draws, 0, lambda done, total: None) for draws in others]
-    values = compute("compare", "Comparing", first, threads, progress, first_kept_draw, calls)
+    work = WorkArguments(threads=threads, progress=progress)
+    values = compute("compare", "Comparing", first, work, first_kept_draw, calls)
     result = from_values(Comparison, values)
     _warn_if_narrow(result)
     return result
@@ -162,9 +147,12 @@ def _read_run(name: str, run: Any, settings: Settings | None) -> tuple[RunSpec, 
         raise ValueError(f"run '{name}': {error}") from None
 
 
-def _extras(*arrays: Draws | None) -> dict[str, Any]:
-    keys = ("weights", "log_weights", "diffusion", "diffusion_divergence")
-    return dict(zip(keys, arrays, strict=True))
+def _positions(x: Any) -> Any:
+    return x.x if isinstance(x, ScoredDraws) else x
+
+
+def _layout(x: Any) -> Layout:
+    return Layout(_positions(x))
 
 
 def _starts(chains: Sequence[Chain]) -> Any:

@@ -100,10 +100,6 @@ class Report(Outcome):
     history: tuple[HistoryPoint, ...] = field(default=(), compare=False)
     finished: bool = field(default=False, compare=False)  # No more draws are on their way.
 
-    def __post_init__(self) -> None:
-        if not self.target_mixing_ess:  # The reports of release 0.1.0 lack it.
-            object.__setattr__(self, "target_mixing_ess", self.target_ess / 2)
-
     def __repr__(self) -> str:
         return _display.as_text(self)
 

@@ -5,15 +5,18 @@ import os
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterable
-from typing import Any, Literal, Self, get_args
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal, Self, Unpack, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ksdmon import _progress
 from ksdmon._client import Client
+from ksdmon._columns import COLUMNS, PushArguments
 from ksdmon._errors import MonitorError
+from ksdmon._labels import labelled, says_more
+from ksdmon._layout import in_parameter_order, parameter_labels
 from ksdmon._messages import Existing, Open, Until
 from ksdmon._report import Outcome, Report
 from ksdmon._serve import keep_alive
@@ -21,7 +24,6 @@ from ksdmon._session import Session
 from ksdmon._settings import RunSpec, Settings
 
 _FLOAT = np.dtype("<f8")
-_FLAG = np.dtype(bool)
 _FINISH_SECONDS_AFTER_ERROR = 2.0
 
 _lock = threading.RLock()  # Guards each run's change of session, and its callbacks.
@@ -85,7 +87,12 @@ class Run:
         self._block_when_full = when_full == "block"
         self._waits, self._shows_progress = wait, bool(progress)
         self._shape = (spec.dimension,)
-        self._diffusion_shape = _diffusion_shape(spec)
+        self._names = list(spec.parameter_names) or None  # Or else the first labels pushed.
+        self._supplies_diffusion = spec.settings.diffusion == "supplied"
+        self._columns = {
+            column.keyword: (column.name, column.shape(spec.dimension, spec.settings), column.dtype)
+            for column in COLUMNS
+        }
         self._callbacks: list[Callable[[Outcome], object]] = []
         self._final_report: Report | None = None
         self._server = keep_alive(self._client.address)
@@ -111,19 +118,25 @@ class Run:
         score: ArrayLike,
         *,
         chain: int = 0,
-        weight: ArrayLike | None = None,
-        log_weight: ArrayLike | None = None,
-        divergent: ArrayLike | None = None,
-        diffusion: ArrayLike | None = None,
-        diffusion_divergence: ArrayLike | None = None,
+        **extras: Unpack[PushArguments],
     ) -> None:
         """Copies one draw, or consecutive draws of one chain, and returns at once.
 
         `position` is unconstrained and `score` is the gradient of the log density there. Each has
         shape (dimension,), or (draws, dimension); the other arrays then gain that first axis too.
-        A supplied `diffusion` is a number, a diagonal or a matrix, as the settings declare.
-        A wrong shape raises ValueError and sends nothing.
+        A wrong shape raises ValueError and sends nothing. Labelled parameters are matched by name.
+
+        Args:
+            weight: Or `log_weight`, for one that would overflow.
+            log_density: That of which `score` is the gradient, up to one constant for the run.
+            divergent: Whether the transition diverged.
+            diffusion: If supplied: a number, a diagonal or a matrix, as the settings declare. It
+                comes with `diffusion_divergence`.
         """
+        given: Mapping[str, Any] = extras
+        if says_more(position) or says_more(score) or any(map(says_more, given.values())):
+            plain = self._without_labels({"position": position, "score": score, **given}, chain)
+            position, score, given = plain.pop("position"), plain.pop("score"), plain
         positions = np.asarray(position, _FLOAT)
         if positions.shape == self._shape:
             leading: tuple[int, ...] = ()
@@ -134,20 +147,11 @@ class Run:
             "positions": positions.tobytes(),
             "scores": self._bytes("score", score, vectors, chain),
         }
-        if weight is not None:
-            arrays["weights"] = self._bytes("weight", weight, leading, chain)
-        if log_weight is not None:
-            if weight is not None:
-                raise self._bad_input(chain, "give weight or log_weight, not both")
-            arrays["log_weights"] = self._bytes("log_weight", log_weight, leading, chain)
         count = leading[0] if leading else 1
-        if divergent is None:
-            # Always sent, or a sampler that flags only some draws would break up the batches.
-            arrays["divergent"] = bytes(count)
-        else:
-            arrays["divergent"] = self._bytes("divergent", divergent, leading, chain, _FLAG)
-        if not (diffusion is diffusion_divergence is self._diffusion_shape is None):
-            arrays |= self._diffusion_arrays(diffusion, diffusion_divergence, leading, chain)
+        # Always sent, or a sampler that flags only some draws would break up the batches.
+        arrays["divergent"] = bytes(count)
+        if given or self._supplies_diffusion:
+            arrays |= self._extra_arrays(given, leading, chain)
         if not 0 <= (chain := operator.index(chain)) < self._request.spec.chains:
             raise self._bad_input(chain, f"its chains are 0 to {self._request.spec.chains - 1}")
 
@@ -275,26 +279,41 @@ class Run:
             raise self._bad_input(chain, f"{argument} has shape {array.shape}, not {shape}")
         return array.tobytes()
 
-    def _diffusion_arrays(
-        self,
-        diffusion: ArrayLike | None,
-        divergence: ArrayLike | None,
-        leading: tuple[int, ...],
-        chain: int,
+    def _extra_arrays(
+        self, given: Mapping[str, Any], leading: tuple[int, ...], chain: int
     ) -> dict[str, bytes]:
-        if self._diffusion_shape is None:
-            raise self._bad_input(chain, "a diffusion needs Settings(diffusion='supplied')")
-        if diffusion is None or divergence is None:
+        arrays = {}
+        for keyword, value in given.items():
+            if keyword not in self._columns:
+                raise TypeError(f"push() got an unexpected keyword argument {keyword!r}")
+            if value is not None:
+                name, shape, dtype = self._columns[keyword]
+                if not self._supplies_diffusion and name.startswith("diffusion"):
+                    raise self._bad_input(chain, "a diffusion needs Settings(diffusion='supplied')")
+                arrays[name] = self._bytes(keyword, value, leading + shape, chain, dtype)
+        if "weights" in arrays and "log_weights" in arrays:
+            raise self._bad_input(chain, "give weight or log_weight, not both")
+        if self._supplies_diffusion and not {"diffusion", "diffusion_divergence"} <= arrays.keys():
             raise self._bad_input(
                 chain, "with a supplied diffusion, push needs diffusion and diffusion_divergence"
             )
-        return {
-            argument: self._bytes(argument, value, leading + shape, chain)
-            for argument, value, shape in (
-                ("diffusion", diffusion, self._diffusion_shape),
-                ("diffusion_divergence", divergence, self._shape),
-            )
-        }
+        return arrays
+
+    def _without_labels(self, given: Mapping[str, Any], chain: int) -> dict[str, Any]:
+        try:
+            arrays = {k: labelled(k, value) for k, value in given.items() if value is not None}
+            x = arrays["position"]
+            axis = 1 if x.values.ndim == 2 else 0
+            if axis:
+                arrays = {k: v.matched(0, x.labels[0], "draws", x.key) for k, v in arrays.items()}
+            if self._names is None and x.values.shape[axis:] == self._shape:
+                self._names = parameter_labels(x, axis)
+            plain = in_parameter_order(arrays, x, self._names, axis)
+            if np.isnan(plain.get("divergent", 0)).any():
+                raise ValueError("divergent has a missing value")
+        except ValueError as error:
+            raise self._bad_input(chain, str(error)) from None
+        return dict.fromkeys(given) | plain
 
     def _bad_input(self, chain: int, cause: str) -> ValueError:
         return ValueError(f"run {self.name!r}, chain {chain}: {cause}")
@@ -320,13 +339,6 @@ def _spec(
     if name is None:
         name = f"run-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
     return RunSpec(name, dimension, operator.index(chains), names, settings)
-
-
-def _diffusion_shape(spec: RunSpec) -> tuple[int, ...] | None:
-    if spec.settings.diffusion != "supplied":
-        return None
-    axes = ("scalar", "diagonal", "full").index(spec.settings.diffusion_shape)
-    return (spec.dimension,) * axes
 
 
 def _after_fork() -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ksdmon._columns import ColumnFields
 from ksdmon._settings import Settings
 
 
@@ -19,7 +20,7 @@ class Resampling:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ScoredDraws:
+class ScoredDraws(ColumnFields):
     """Stands for `x` and `scores` in `evaluate`, `parameters`, `summary` and the other functions.
 
     An adapter's `scored` makes one from a fit and its model. The fields are the arguments of
@@ -29,11 +30,6 @@ class ScoredDraws:
     x: Any
     scores: Any
     _: KW_ONLY
-    weights: Any = None
-    log_weights: Any = None
-    divergent: Any = None
-    diffusion: Any = None
-    diffusion_divergence: Any = None
     names: Sequence[str] | None = None
     settings: Settings | None = None
     name: str = ""

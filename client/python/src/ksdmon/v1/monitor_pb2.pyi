@@ -77,12 +77,13 @@ class DeleteRunResponse(_message.Message):
     def __init__(self) -> None: ...
 
 class DrawBatch(_message.Message):
-    __slots__ = ["count", "diffusion", "diffusion_divergence", "divergent", "first_draw", "log_weights", "positions", "scores", "weights"]
+    __slots__ = ["count", "diffusion", "diffusion_divergence", "divergent", "first_draw", "log_density", "log_weights", "positions", "scores", "weights"]
     COUNT_FIELD_NUMBER: _ClassVar[int]
     DIFFUSION_DIVERGENCE_FIELD_NUMBER: _ClassVar[int]
     DIFFUSION_FIELD_NUMBER: _ClassVar[int]
     DIVERGENT_FIELD_NUMBER: _ClassVar[int]
     FIRST_DRAW_FIELD_NUMBER: _ClassVar[int]
+    LOG_DENSITY_FIELD_NUMBER: _ClassVar[int]
     LOG_WEIGHTS_FIELD_NUMBER: _ClassVar[int]
     POSITIONS_FIELD_NUMBER: _ClassVar[int]
     SCORES_FIELD_NUMBER: _ClassVar[int]
@@ -92,11 +93,12 @@ class DrawBatch(_message.Message):
     diffusion_divergence: bytes
     divergent: bytes
     first_draw: int
+    log_density: bytes
     log_weights: bytes
     positions: bytes
     scores: bytes
     weights: bytes
-    def __init__(self, first_draw: _Optional[int] = ..., count: _Optional[int] = ..., positions: _Optional[bytes] = ..., scores: _Optional[bytes] = ..., weights: _Optional[bytes] = ..., log_weights: _Optional[bytes] = ..., divergent: _Optional[bytes] = ..., diffusion: _Optional[bytes] = ..., diffusion_divergence: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, first_draw: _Optional[int] = ..., count: _Optional[int] = ..., positions: _Optional[bytes] = ..., scores: _Optional[bytes] = ..., weights: _Optional[bytes] = ..., log_weights: _Optional[bytes] = ..., divergent: _Optional[bytes] = ..., diffusion: _Optional[bytes] = ..., diffusion_divergence: _Optional[bytes] = ..., log_density: _Optional[bytes] = ...) -> None: ...
 
 class GetParametersRequest(_message.Message):
     __slots__ = ["name"]

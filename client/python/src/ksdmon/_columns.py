@@ -1,0 +1,66 @@
+"""What a draw may carry beside its position and score: the optional columns of ksdmon/draws.h."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ksdmon._settings import Settings
+
+Draws = ArrayLike | Sequence[ArrayLike]
+
+
+class Column(NamedTuple):
+    name: str  # In the array functions and on the wire.
+    keyword: str  # In `Run.push`.
+    axes: int | None = 0  # Of parameters, in one draw's value. None: as the diffusion's shape says.
+    dtype: np.dtype[Any] = np.dtype("<f8")
+
+    def shape(self, dimension: int, settings: Settings) -> tuple[int, ...]:
+        """Of one draw's value."""
+        if self.axes is None:
+            return (dimension,) * ("scalar", "diagonal", "full").index(settings.diffusion_shape)
+        return (dimension,) * self.axes
+
+
+COLUMNS = (
+    Column("weights", "weight"),
+    Column("log_weights", "log_weight"),
+    Column("divergent", "divergent", dtype=np.dtype(bool)),
+    Column("diffusion", "diffusion", axes=None),
+    Column("diffusion_divergence", "diffusion_divergence", axes=1),
+    Column("log_density", "log_density"),
+)
+
+
+# Type checkers and editors cannot read COLUMNS, so these three spell it out for them.
+
+
+class ColumnArguments(TypedDict, total=False):
+    weights: Draws | None
+    log_weights: Draws | None
+    divergent: Draws | None
+    diffusion: Draws | None
+    diffusion_divergence: Draws | None
+    log_density: Draws | None
+
+
+class PushArguments(TypedDict, total=False):
+    weight: ArrayLike | None
+    log_weight: ArrayLike | None
+    divergent: ArrayLike | None
+    diffusion: ArrayLike | None
+    diffusion_divergence: ArrayLike | None
+    log_density: ArrayLike | None
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ColumnFields:
+    weights: Any = None
+    log_weights: Any = None
+    divergent: Any = None
+    diffusion: Any = None
+    diffusion_divergence: Any = None
+    log_density: Any = None

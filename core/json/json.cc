@@ -73,6 +73,7 @@ void decode(const Json& json, T& value) {
 void to_json(Json& json, const Settings& value) { json = encode(value); }
 void to_json(Json& json, const RunSpec& value) { json = encode(value); }
 void to_json(Json& json, const Notice& value) { json = encode(value); }
+void to_json(Json& json, const Mode& value) { json = encode(value); }
 void to_json(Json& json, const ParameterError& value) { json = encode(value); }
 void to_json(Json& json, const Outcome& value) { json = encode(value); }
 void to_json(Json& json, const ChainReport& value) { json = encode(value); }
@@ -87,6 +88,7 @@ void to_json(Json& json, const Comparison& value) { json = encode(value); }
 void from_json(const Json& json, Settings& value) { decode(json, value); }
 void from_json(const Json& json, RunSpec& value) { decode(json, value); }
 void from_json(const Json& json, Notice& value) { decode(json, value); }
+void from_json(const Json& json, Mode& value) { decode(json, value); }
 void from_json(const Json& json, ParameterError& value) { decode(json, value); }
 void from_json(const Json& json, Outcome& value) { decode(json, value); }
 void from_json(const Json& json, ChainReport& value) { decode(json, value); }

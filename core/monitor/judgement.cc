@@ -12,6 +12,7 @@
 #include "core/wording/blockers.h"
 #include "core/wording/errors.h"
 #include "core/wording/findings.h"
+#include "core/wording/modes.h"
 #include "core/wording/warnings.h"
 
 namespace ksdmon::core {
@@ -92,6 +93,27 @@ std::vector<ParameterError> worst_parameters(Evidence& evidence, Verdict verdict
   return worst;
 }
 
+// Where chains stay in different modes whose masses are known, that is the better thing to say.
+void weigh_stuck_chains(Evidence& evidence, Decision& decision) {
+  for (std::vector<Found>* all : {&decision.reasons, &decision.warnings}) {
+    for (Found& found : *all) {
+      if (std::holds_alternative<Disagreement>(found.finding.what) &&
+          !evidence.modes().all.empty() && evidence.modes().weighing == Modes::Weighing::known) {
+        found.finding.what =
+            found::ModeWeights{evidence.modes(), found::ModeWeights::Are::of_stuck_chains};
+      }
+    }
+  }
+}
+
+std::vector<Mode> shown_modes(Evidence& evidence, const Judgement& judgement) {
+  Modes modes = evidence.modes();
+  if (judgement.outcome.verdict == Verdict::biased && !judgement.cause->is_sure) {
+    modes.forget_masses();
+  }
+  return say::mode_rows(evidence.spec, modes);
+}
+
 Outcome blocked_by(Notice blocker) {
   return {.reason = blocker.message, .blockers = {std::move(blocker)}};
 }
@@ -126,6 +148,9 @@ Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& 
   if (question.is_passing && !judgement.is_brief) {
     decision = decide(evidence, true);
   }
+  if (!judgement.is_brief) {
+    weigh_stuck_chains(evidence, decision);
+  }
   tell_verdict(spec, decision, judgement);
   if (judgement.is_brief) {
     judgement.warnings.clear();
@@ -145,6 +170,9 @@ Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& 
     outcome.resolution = resolution_of(evidence.moments());
   }
   outcome.worst_parameters = worst_parameters(evidence, outcome.verdict);
+  if (question.shows_modes || occasion.seeks_bias || evidence.has_sought_modes()) {
+    outcome.modes = shown_modes(evidence, judgement);
+  }
   return judgement;
 }
 

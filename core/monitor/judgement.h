@@ -20,7 +20,7 @@ struct Judgement {
   std::vector<Notice> warnings;
   std::optional<Finding> cause;
   std::optional<double> typical_diagonal;
-  bool is_brief = false;  // It has no warnings, R-hat, resolution or worst parameters.
+  bool is_brief = false;  // It has no warnings, R-hat, resolution, modes or worst parameters.
 };
 
 struct Question {
@@ -30,6 +30,8 @@ struct Question {
   // Another look follows at once. Unless this one decides, it skips what only a reader needs.
   bool is_passing = false;
   bool is_only_look = false;
+  bool shows_modes =
+      false;  // Even if the rule does not ask for them, as when earlier looks had some.
 };
 
 Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& sums,

@@ -128,6 +128,7 @@ void Monitor::State::judge_at(const EpochSums& sums, const Question& question) {
     judgement.outcome.max_r_hat = report().max_r_hat;
     judgement.outcome.resolution = report().resolution;
     judgement.outcome.worst_parameters = report().worst_parameters;
+    judgement.outcome.modes = report().modes;
   }
   adopt(judgement.outcome);
   progress_.look_warnings = std::move(judgement.warnings);
@@ -149,7 +150,8 @@ void Monitor::State::look(const EpochSums& sums, std::uint64_t shortest) {
                          !progress_.look_warnings.empty() || settings.max_ksd;
     judge_at(sums, {.lengths = Lengths(spec_.chains, n),
                     .seeks_bias = n % (4 * look_spacing(n)) == 0,
-                    .is_passing = next_is_due && !is_full});
+                    .is_passing = next_is_due && !is_full,
+                    .shows_modes = !outcome.modes.empty()});
   }
   if (settings.max_ksd && limits_apply(settings, outcome) && n >= settings.min_draws) {
     if (const std::optional<double> ksd = sums.ksd_of_first(n); ksd && *ksd <= *settings.max_ksd) {

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <utility>
 
 #include "core/kernels/feature_map.h"
 #include "core/kernels/points.h"
+#include "core/remedies/run_modes.h"
 #include "core/wording/remedies.h"
 
 namespace ksdmon::core {
@@ -57,6 +59,28 @@ class SketchedKsd {
   std::vector<std::vector<double>> sums_;
 };
 
+// A mode's membership less its due has mean 0 under the target. It is made to outweigh all else.
+void hold_modes(const RunModes& modes, std::span<const std::uint64_t> kept_places,
+                SteinOperator& matrix) {
+  double largest = 0;
+  std::vector<std::vector<double>> features(modes.memberships.rows);
+  for (std::size_t k = 0; k < features.size(); ++k) {
+    for (const std::uint64_t place : kept_places) {
+      features[k].push_back(modes.memberships[k][place]);
+    }
+    largest =
+        std::max(largest, dot(features[k].data(), matrix.diagonal().data(), matrix.size()) /
+                              std::accumulate(features[k].begin(), features[k].end(), 1e-300));
+  }
+  for (std::size_t k = 0; k < features.size(); ++k) {
+    const double due = dot(modes.weights.data(), modes.memberships[k].data(), modes.weights.size());
+    for (double& value : features[k]) {
+      value = 2 * std::sqrt(largest) * (value - due);
+    }
+    matrix.add_feature(std::move(features[k]));
+  }
+}
+
 }  // namespace
 
 Candidates::Candidates(const KeptRun& run, std::uint64_t affordable_rows, ThreadPool& pool,
@@ -79,6 +103,7 @@ Candidates::Candidates(const KeptRun& run, std::uint64_t affordable_rows, Thread
   const Frame frame = framed ? run.frame() : Frame();
 
   std::vector<double> weights;
+  std::vector<std::uint64_t> kept_places;
   std::uint64_t done = 0;
   run.each_batch([&](std::size_t chain, std::uint64_t first, const DrawBatch& batch) {
     phase.part(0, change.exact ? 0.1 : 1).tell(done, run.size());
@@ -95,6 +120,7 @@ Candidates::Candidates(const KeptRun& run, std::uint64_t affordable_rows, Thread
       }
       append_draws(distinct, batch, i, 1);
       places.push_back(((chain + 1) * run.first_kept_draw) + done + i);
+      kept_places.push_back(done + i);
       repeats.push_back(1);
       weights.push_back(own[i]);
     }
@@ -118,6 +144,11 @@ Candidates::Candidates(const KeptRun& run, std::uint64_t affordable_rows, Thread
     square = dot(weights.data(), product.data(), weights.size());
   }
   change.ksd_before = std::sqrt(std::max(square, 0.0));
+  const RunModes modes(run, OneMode::is_ignored);
+  hold_modes(modes, kept_places, matrix);
+  if (modes.notice) {
+    change.warnings.push_back(*modes.notice);
+  }
 }
 
 }  // namespace ksdmon::core

@@ -19,6 +19,8 @@
 #include "core/remedies/narrowness.h"
 #include "core/remedies/remedies.h"
 #include "core/remedies/reordered_draws.h"
+#include "core/remedies/run_modes.h"
+#include "core/remedies/wrong_shares.h"
 #include "core/validation.h"
 #include "core/wording/remedies.h"
 
@@ -218,6 +220,7 @@ Comparison compare_runs(std::span<const RunToCompare> runs, const Work& work) {
                             turn(Phase(work).part(judged, 1), comparison.runs.size()));
     }));
   }
+  count_wrong_shares(kept, comparison);
   rank_runs(comparison);
   add_doubts(kept, framed ? &frame : nullptr, comparison);
   return comparison;
@@ -234,7 +237,8 @@ std::uint64_t comparison_memory(std::span<const RunToCompare> runs) {
     draws += own;
   }
   // A monitor's bound covers a frame and its window.
-  return memory_bound(first, longest) + (2 * sizeof(double) * draws) +
+  return memory_bound(first, longest) + modes_memory(first, longest) +
+         (2 * sizeof(double) * draws) +
          bias_and_noise_memory(SteinKernel(first), is_sketched(first, longest), longest);
 }
 

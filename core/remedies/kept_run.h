@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "core/draws/draw_source.h"
@@ -54,6 +55,8 @@ class KeptRun final : public DrawSource {
   [[nodiscard]] std::span<const double> weights() const { return weights_; }
   [[nodiscard]] std::span<const double> weights(std::size_t chain, std::uint64_t first,
                                                 std::size_t count) const;
+
+  void set_weights(std::vector<double> shares) { weights_ = std::move(shares); }
 
   // Calls use(chain, first, batch) for all draws in order.
   void each_batch(const auto& use) const {

@@ -1,5 +1,6 @@
 // Black-box importance sampling: Liu and Lee (2017).
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <optional>
 #include <vector>
@@ -25,7 +26,8 @@ Reweighting reweight_draws(const RunSpec& spec, const DrawSource& source,
   const LeastKsd least = least_ksd(candidates.matrix, pool, phase.part(0.04, 1));
 
   Reweighting found{candidates.change};
-  found.ksd_after = least.ksd;
+  found.ksd_after = std::sqrt(
+      std::max((least.ksd * least.ksd) - candidates.matrix.of_features(least.weights), 0.0));
   found.effective_draws = 1 / dot(least.weights.data(), least.weights.data(), least.weights.size());
   found.weights.resize(total_of(source.lengths()));
   for (std::size_t k = 0; k < least.weights.size(); ++k) {

@@ -12,6 +12,8 @@
 #include "core/remedies/corrected_moments.h"
 #include "core/remedies/kept_run.h"
 #include "core/remedies/remedies.h"
+#include "core/remedies/run_modes.h"
+#include "core/wording/modes.h"
 #include "core/wording/remedies.h"
 
 namespace ksdmon::core {
@@ -134,10 +136,11 @@ void allow_for_repeats(const Repeats& repeats, SummaryRow& row) {
   }
 }
 
-void add_caveats(const KeptRun& run, PosteriorSummary& summary) {
+void add_caveats(const KeptRun& run, const std::optional<Notice>& no_errors,
+                 PosteriorSummary& summary) {
   const Report& report = run.report;
-  if (const std::optional<Notice> reason = reason_for_no_errors(run)) {
-    summary.warnings.push_back(*reason);
+  if (no_errors) {
+    summary.warnings.push_back(*no_errors);
     for (SummaryRow& row : summary.parameters) {
       row.mean_se = row.sd_se = row.raw_mean_se = row.raw_sd_se = std::nullopt;
     }
@@ -150,6 +153,46 @@ void add_caveats(const KeptRun& run, PosteriorSummary& summary) {
   if (const Notice* tails = warning_of(report, "not_dissipative")) {
     summary.warnings.push_back({tails->code, say::moments_of_heavy_tails()});
   }
+}
+
+// Wrong shares of modes do the evidence no harm, but any other fault does.
+std::optional<std::string> reason_for_no_evidence(const KeptRun& run,
+                                                  const std::optional<Notice>& no_errors) {
+  const Report& report = run.report;
+  if (run.spec.settings.noisy_scores) {
+    return say::no_evidence_from_noise();
+  }
+  const auto is_blocked_by = [&](const auto& test) {
+    return std::ranges::any_of(report.blockers, test, &Notice::code);
+  };
+  const bool only_shares =
+      !report.modes.empty() && report.modes.front().mass &&
+      (report.verdict == Verdict::biased ||
+       is_blocked_by([](std::string_view code) { return code == "mode_weights"; }));
+  if (!only_shares && (no_errors || is_blocked_by([](std::string_view code) {
+                         return code.ends_with("_error");
+                       }))) {
+    return say::no_evidence_since(report.verdict == Verdict::converged ? no_errors->message
+                                                                       : report.reason);
+  }
+  return std::nullopt;
+}
+
+void add_modes(KeptRun& run, const std::optional<Notice>& no_errors, PosteriorSummary& summary) {
+  const std::optional<std::string> no_evidence = reason_for_no_evidence(run, no_errors);
+  RunModes modes(run, no_evidence ? OneMode::is_ignored : OneMode::is_weighed);
+  summary.modes = say::mode_rows(run.spec, modes.found);
+  if (modes.notice) {
+    summary.warnings.push_back(*modes.notice);
+  }
+  if (modes.found.weighing != Modes::Weighing::no_log_density) {
+    summary.log_evidence_note = no_evidence.value_or(say::log_evidence_note(modes.found));
+  }
+  if (modes.found.log_evidence && !no_evidence) {
+    summary.log_evidence = modes.found.log_evidence->value;
+    summary.log_evidence_se = modes.found.log_evidence->error;
+  }
+  run.set_weights(std::move(modes.weights));
 }
 
 // A summary does not depend on the kernel, and its verdict needs a frame.
@@ -175,18 +218,21 @@ PosteriorSummary summarise(const RunSpec& spec, const DrawSource& source,
     judging.report.reset();
   }
   const double judged = judging.report ? 0 : 0.5;
-  const KeptRun run(with_verdicts(spec), source, judging, pool, Phase(work).part(0, judged));
+  KeptRun run(with_verdicts(spec), source, judging, pool, Phase(work).part(0, judged));
   const Phase phase = Phase(work).part(judged, 1);
-  const ControlVariates controls(run, pool, phase.part(0, 0.3));
-  const std::size_t usable = reason_not_to_correct(run.report) != nullptr ? 0 : controls.usable();
-  const double square_weights = dot(run.weights().data(), run.weights().data(), run.size());
-  const double variance_factor = square_weights < 0.999 ? 1 / (1 - square_weights) : 1;
-
   const std::size_t count = quantities != nullptr ? quantities->names.size() : spec.dimension;
   PosteriorSummary summary{.verdict = run.report.verdict,
                            .first_kept_draw = run.first_kept_draw,
                            .draws = run.size(),
                            .parameters = std::vector<SummaryRow>(count)};
+  const std::optional<Notice> no_errors = reason_for_no_errors(run);
+  add_modes(run, no_errors, summary);
+
+  const ControlVariates controls(run, pool, phase.part(0, 0.3));
+  const std::size_t usable = reason_not_to_correct(run.report) != nullptr ? 0 : controls.usable();
+  const double square_weights = dot(run.weights().data(), run.weights().data(), run.size());
+  const double variance_factor = square_weights < 0.999 ? 1 / (1 - square_weights) : 1;
+
   add_all_quantiles(run, quantities, pool, phase.part(0.3, 0.4), summary.parameters);
   const Repeats repeats = run.repeats();
   const std::size_t at_once = ControlVariates::range_size(spec.dimension);
@@ -205,7 +251,7 @@ PosteriorSummary summarise(const RunSpec& spec, const DrawSource& source,
           quantities != nullptr ? quantities->names[done + k] : parameter_name(spec, done + k);
     });
   }
-  add_caveats(run, summary);
+  add_caveats(run, no_errors, summary);
   return summary;
 }
 
@@ -214,7 +260,7 @@ std::uint64_t summary_memory(const RunSpec& spec, std::uint64_t draws) {
       std::min(2 * draws * spec.dimension, std::max(2 * draws, most_sorted_numbers));
   const std::uint64_t judging =
       spec.settings.scale == Scale::none ? memory_bound(with_verdicts(spec), draws) : 0;
-  return judging + ControlVariates::memory_bound(spec.dimension) +
+  return judging + modes_memory(spec, draws) + ControlVariates::memory_bound(spec.dimension) +
          (sizeof(double) * (sorted + (6 * draws))) + (4 * sizeof(SummaryRow) * spec.dimension);
 }
 

@@ -39,8 +39,10 @@ Thinning thin_draws(const RunSpec& spec, const DrawSource& source, std::uint64_t
   auto pick = static_cast<std::size_t>(std::ranges::min_element(costs) - costs.begin());
   Thinning thinning{candidates.change};
   double sum = 0;
+  std::vector<double> counts(costs.size());
   while (true) {
     sum += 2 * costs[pick];
+    ++counts[pick];
     thinning.indices.push_back(candidates.places[pick]);
     if (thinning.indices.size() == keep) {
       break;
@@ -48,7 +50,8 @@ Thinning thin_draws(const RunSpec& spec, const DrawSource& source, std::uint64_t
     Phase(work).part(prepared, 1).tell(thinning.indices.size(), keep);
     pick = candidates.matrix.add_row(pick, costs, pool);
   }
-  thinning.ksd_after = std::sqrt(std::max(sum, 0.0)) / static_cast<double>(keep);
+  thinning.ksd_after = std::sqrt(std::max(sum - candidates.matrix.of_features(counts), 0.0)) /
+                       static_cast<double>(keep);
   return thinning;
 }
 

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <vector>
 
-#include "core/frame/geometric_mean.h"
 #include "core/kernels/simd/loops.h"
 #include "core/statistics/whitening.h"
 
@@ -16,13 +15,6 @@ Terms mapped(Terms terms, const auto& function) {
     std::ranges::transform(half, half.begin(), function);
   }
   return terms;
-}
-
-std::optional<Matrix> inverse_of(const Matrix& a) {
-  const std::optional<MatrixRoot> root = matrix_root(a.values, a.rows);
-  Matrix inverse = a;
-  inverse.values = root ? root->inverse : a.values;
-  return root ? std::optional(product(transposed(inverse), inverse)) : std::nullopt;
 }
 
 }  // namespace

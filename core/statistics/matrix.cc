@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
+#include "core/frame/geometric_mean.h"
 #include "core/kernels/simd/loops.h"
 #include "core/parallel/vectorised.h"
 #include "core/statistics/lanczos.h"
@@ -70,6 +72,55 @@ double weighted_product(std::span<const double> weights, std::span<const double>
     sum += inner_product(std::span(part).first(count), &b[first]);
   }
   return sum;
+}
+
+Matrix centred(Matrix a, std::span<const double> weights) {
+  for (std::size_t row = 0; row < a.rows; ++row) {
+    const double mean = inner_product(weights, a[row].data());
+    std::ranges::transform(a[row], a[row].begin(), [mean](double x) { return x - mean; });
+  }
+  return a;
+}
+
+Matrix covariance_of(const Matrix& values, std::span<const double> weights) {
+  const Matrix gaps = centred(values, weights);
+  Matrix covariance = row_products(weighted(gaps, weights), gaps);
+  for (std::size_t j = 0; j < covariance.rows; ++j) {
+    covariance[j][j] = (covariance[j][j] * (1 + 1e-10)) + 1e-20;
+  }
+  return covariance;
+}
+
+Matrix square_matrix(std::vector<double> values, std::size_t d) {
+  Matrix matrix(d, d);
+  matrix.values = std::move(values);
+  return matrix;
+}
+
+std::optional<Matrix> inverse_of(const Matrix& a) {
+  const std::optional<MatrixRoot> root = matrix_root(a.values, a.rows);
+  Matrix inverse = a;
+  inverse.values = root ? root->inverse : a.values;
+  return root ? std::optional(product(transposed(inverse), inverse)) : std::nullopt;
+}
+
+std::vector<double> regression(const Matrix& rows, std::span<const double> values,
+                               std::span<const double> weights) {
+  const Matrix by_weight = weighted(centred(rows, weights), weights);
+  Matrix products(1, rows.rows);
+  Matrix covariance = covariance_of(rows, weights);
+  for (std::size_t k = 0; k < rows.rows; ++k) {
+    products[0][k] = inner_product(by_weight[k], values.data());
+    covariance[k][k] = (covariance[k][k] * (1 + 1e-7)) + 1e-6;
+  }
+  std::vector<double> slopes =
+      product(products, inverse_of(covariance).value_or(Matrix(rows.rows, rows.rows))).values;
+  double constant = inner_product(weights, values.data());
+  for (std::size_t k = 0; k < rows.rows; ++k) {
+    constant -= slopes[k] * inner_product(weights, rows[k].data());
+  }
+  slopes.push_back(constant);
+  return slopes;
 }
 
 Matrix orthonormal_rows(const Matrix& a) {

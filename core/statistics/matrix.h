@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -39,6 +40,18 @@ Matrix weighted(Matrix a, std::span<const double> weights);
 
 double weighted_product(std::span<const double> weights, std::span<const double> a,
                         std::span<const double> b);
+
+// These two take each row's mean under weights that add up to 1.
+Matrix centred(Matrix a, std::span<const double> weights);
+Matrix covariance_of(const Matrix& values, std::span<const double> weights);
+
+Matrix square_matrix(std::vector<double> values, std::size_t d);
+// Empty unless the matrix is positive definite.
+std::optional<Matrix> inverse_of(const Matrix& a);
+
+// The slopes of `values` on rows of about unit size, with a constant last.
+std::vector<double> regression(const Matrix& rows, std::span<const double> values,
+                               std::span<const double> weights);
 
 // By Gram and Schmidt. A row that the earlier ones span is left out.
 Matrix orthonormal_rows(const Matrix& a);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <numeric>
 #include <random>
 #include <unordered_map>
 
@@ -54,11 +56,18 @@ void append_row(Matrix& to, const std::vector<double>& rows, std::size_t row) {
   to.append(std::span(rows).subspan(row * to.columns, to.columns));
 }
 
-void finish(SampleHalf& half) {
-  half.positions = transposed(half.positions);
-  half.scores = transposed(half.scores);
-  for (double& weight : half.weights) {
-    weight /= half.share;
+void finish(std::array<SampleHalf, 2>& halves) {
+  const bool are_all_known = std::ranges::all_of(halves, [](const SampleHalf& half) {
+    return std::ranges::all_of(half.log_density,
+                               [](double value) { return std::abs(value) < 1e100; });
+  });
+  for (SampleHalf& half : halves) {
+    half.positions = transposed(half.positions);
+    half.scores = transposed(half.scores);
+    for (double& weight : half.weights) {
+      weight /= half.share;
+    }
+    half.log_density.resize(are_all_known ? half.size() : 0);
   }
 }
 
@@ -92,11 +101,62 @@ SplitSample::SplitSample(const ChainSample& sample, Order order) {
       half.follows.push_back(order != Order::none && k > 0 && !starts_half ? 1 : 0);
       half.is_late.push_back(is_late ? 1 : 0);
       half.cells.push_back(cell);
+      half.chains.push_back(sample[chain].chain);
+      const std::vector<double>& logs = sample[chain].draws.log_density;
+      half.log_density.push_back(logs.empty() ? std::nan("") : logs[distinct[chain][k].row]);
       half.weights.push_back(distinct[chain][k].weight);
       half.share += half.weights.back();
     }
   }
-  std::ranges::for_each(halves, finish);
+  finish(halves);
+}
+
+SampleHalf part_of(const SampleHalf& all, std::span<const std::size_t> places) {
+  const auto picked = [&]<typename Values>(const Values& values) {
+    std::vector<std::ranges::range_value_t<Values>> some(values.empty() ? 0 : places.size());
+    for (std::size_t k = 0; k < some.size(); ++k) {
+      some[k] = values[places[k]];
+    }
+    return some;
+  };
+  SampleHalf part{.weights = picked(all.weights),
+                  .log_density = picked(all.log_density),
+                  .chains = picked(all.chains),
+                  .cells = picked(all.cells)};
+  for (Matrix SampleHalf::* which : {&SampleHalf::positions, &SampleHalf::scores}) {
+    (part.*which).values.reserve(all.positions.rows * places.size());
+    for (std::size_t j = 0; j < all.positions.rows; ++j) {
+      (part.*which).append(picked((all.*which)[j]));
+    }
+  }
+  part.share = std::accumulate(part.weights.begin(), part.weights.end(), 0.0);
+  for (double& weight : part.weights) {
+    weight /= part.share;
+  }
+  return part;
+}
+
+SampleHalf SplitSample::joined() const {
+  SampleHalf all{Matrix(dimension(), size()), Matrix(dimension(), size())};
+  all.share = 1;
+  for (const SampleHalf& half : halves) {
+    for (std::size_t j = 0; j < dimension(); ++j) {
+      std::ranges::copy(half.positions[j], all.positions[j].subspan(all.size()).begin());
+      std::ranges::copy(half.scores[j], all.scores[j].subspan(all.size()).begin());
+    }
+    std::ranges::transform(half.weights, std::back_inserter(all.weights),
+                           [&](double weight) { return half.share * weight; });
+    std::ranges::copy(half.log_density, std::back_inserter(all.log_density));
+    std::ranges::copy(half.chains, std::back_inserter(all.chains));
+    std::ranges::copy(half.cells, std::back_inserter(all.cells));
+  }
+  return all;
+}
+
+double SplitSample::error_of(std::span<const double> terms) const {
+  const auto middle = terms.begin() + std::ssize(halves[0].weights);
+  return batch_mean_of({std::vector(terms.begin(), middle), std::vector(middle, terms.end())})
+      .error;
 }
 
 double SplitSample::effective_draws() const {

@@ -42,6 +42,7 @@ void rescale(View& view, std::size_t row, const CentreAndSize& by) {
   const auto bounded = [](double x) {
     return std::min(std::max(x, -max_magnitude), max_magnitude);
   };
+  view.log_scale += std::log(by.inverse);
   vectorised([&] {
     for (double& u : view.u[row]) {
       u = bounded((u - by.centre) * by.inverse);
@@ -50,14 +51,6 @@ void rescale(View& view, std::size_t row, const CentreAndSize& by) {
       t = bounded(t * by.size);
     }
   });
-}
-
-Matrix centred(Matrix a, std::span<const double> weights) {
-  for (std::size_t row = 0; row < a.rows; ++row) {
-    const double mean = inner_product(weights, a[row].data());
-    std::ranges::transform(a[row], a[row].begin(), [mean](double x) { return x - mean; });
-  }
-  return a;
 }
 
 // Far draws and spiky scores get less weight. That keeps a linear relation between the two exact.
@@ -80,24 +73,15 @@ std::vector<double> tempered_weights(const View& view) {
   return farthest;
 }
 
-Matrix covariance_of(const Matrix& values, std::span<const double> weights) {
-  const Matrix gaps = centred(values, weights);
-  Matrix covariance = row_products(weighted(gaps, weights), gaps);
-  for (std::size_t j = 0; j < covariance.rows; ++j) {
-    covariance[j][j] = (covariance[j][j] * (1 + 1e-10)) + 1e-20;
-  }
-  return covariance;
-}
+struct WhiteMaps {
+  Matrix of_u;
+  Matrix of_t;
+  double log_scale = 0;
+};
 
-Matrix square_matrix(std::vector<double> values, std::size_t d) {
-  Matrix matrix(d, d);
-  matrix.values = std::move(values);
-  return matrix;
-}
-
-// The maps of u and of t, for the geometric mean of Cov(u) and the inverse of Cov(t). On a Gaussian
+// For the geometric mean of Cov(u) and the inverse of Cov(t). On a Gaussian
 // target that is its covariance, whatever the draws.
-std::optional<std::array<Matrix, 2>> white_maps(const View& view) {
+std::optional<WhiteMaps> white_maps(const View& view) {
   const std::size_t d = view.dimension();
   const std::vector<double> weights = tempered_weights(view);
   const std::optional<MatrixRoot> found = geometric_mean_root(
@@ -119,15 +103,20 @@ std::optional<std::array<Matrix, 2>> white_maps(const View& view) {
   }
   const auto map = [&] { return weighted(row_products(weighted(vectors, roots), vectors), sizes); };
   Matrix of_t = map();
+  double log_scale = 0;
   for (std::vector<double>* factors : {&roots, &sizes}) {
-    std::ranges::transform(*factors, factors->begin(), [](double x) { return 1 / x; });
+    for (double& factor : *factors) {
+      factor = 1 / factor;
+      log_scale += std::log(factor);
+    }
   }
-  return std::array{map(), std::move(of_t)};
+  return WhiteMaps{map(), std::move(of_t), log_scale};
 }
 
 }  // namespace
 
-std::array<View, 2> whitened(const SampleHalf& fitted, const SampleHalf& tested) {
+std::array<View, 2> whitened(const SampleHalf& fitted, const SampleHalf& tested,
+                             Whitening whitening) {
   std::array views{View{&fitted, fitted.positions, fitted.scores},
                    View{&tested, tested.positions, tested.scores}};
   const std::size_t d = fitted.positions.rows;
@@ -138,13 +127,16 @@ std::array<View, 2> whitened(const SampleHalf& fitted, const SampleHalf& tested)
     rescale(views[1], j, by);
   }
   const double draws = 1 / inner_product(fitted.weights, fitted.weights.data());
-  const bool may_whiten = d <= max_whitened_dimension && draws >= static_cast<double>((2 * d) + 10);
+  const std::size_t least = (whitening == Whitening::boldly ? d : 2 * d) + 10;
+  const bool may_whiten = whitening != Whitening::never && d <= max_whitened_dimension &&
+                          draws >= static_cast<double>(least);
   const auto maps = may_whiten ? white_maps(views[0]) : std::nullopt;
   if (!maps) {
     return views;
   }
   for (View& view : views) {
-    view = {view.half, product(maps->front(), view.u), product(maps->back(), view.t), true};
+    view = {view.half, product(maps->of_u, view.u), product(maps->of_t, view.t), true,
+            view.log_scale + maps->log_scale};
   }
   for (std::size_t j = 0; j < d; ++j) {
     const CentreAndSize by(views[0].u[j], fitted.weights);

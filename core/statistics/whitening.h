@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <span>
 
 #include "core/statistics/matrix.h"
@@ -22,11 +23,16 @@ struct View {
   Matrix u;
   Matrix t;
   bool is_white = false;
+  double log_scale = 0;  // Of the determinant of du/dx.
 };
+
+// Boldly: from hardly more draws than parameters, which do for a Gaussian target.
+enum class Whitening : std::uint8_t { if_possible, boldly, never };
 
 // Both halves, in coordinates that `fitted` alone decides, each as close to one parameter as can
 // be: ZCA-cor in Kessy, Lewin and Strimmer (2018), "Optimal whitening and decorrelation".
-std::array<View, 2> whitened(const SampleHalf& fitted, const SampleHalf& tested);
+std::array<View, 2> whitened(const SampleHalf& fitted, const SampleHalf& tested,
+                             Whitening whitening = Whitening::if_possible);
 
 // Along unit directions, which are rows.
 View projected(const View& view, const Matrix& directions);

@@ -120,8 +120,11 @@ Trial try_field(Aspect aspect, const Field& field, const Coordinates& in, const 
 // One half's choices, tried on the other half.
 class Fold {
  public:
-  Fold(const SampleHalf& fitted, const SampleHalf& tested) {
-    const Coordinates own{whitened(fitted, tested)};
+  Fold(const SplitSample& sample, std::size_t tested) {
+    const Coordinates own{whitened(sample.halves[1 - tested], sample.halves[tested])};
+    if (sample.has_log_density()) {
+      gaps.emplace(sample).add(own.views);
+    }
     const View& view = own.views[0];
     const Matrix curvature = curvature_of(view);
     const Matrix bent =
@@ -144,6 +147,7 @@ class Fold {
   std::map<TrialKey, Trial> trials;
   Coordinates along;  // The suspects.
   double scatter = 1;
+  std::optional<GapSums> gaps;
 
  private:
   void search(Basis basis, const Coordinates& in, const Matrix& curvature, const Matrix& drivers) {
@@ -249,9 +253,8 @@ Search search_for_witnesses(const SplitSample& sample, ThreadPool& pool) {
     return {};
   }
   std::array<std::optional<Fold>, 2> folds;
-  parallel_if_long(
-      pool, 2, 200 * static_cast<double>(sample.size() * sample.dimension()),
-      [&](std::size_t h) { folds[h].emplace(sample.halves[1 - h], sample.halves[h]); });
+  parallel_if_long(pool, 2, 200 * static_cast<double>(sample.size() * sample.dimension()),
+                   [&](std::size_t h) { folds[h].emplace(sample, h); });
   std::map<TrialKey, std::array<const Trial*, 2>> pairs;
   for (std::size_t h = 0; h < 2; ++h) {
     for (const auto& [key, trial] : folds[h]->trials) {
@@ -263,6 +266,10 @@ Search search_for_witnesses(const SplitSample& sample, ThreadPool& pool) {
   search.scatter = std::sqrt((2 * std::pow(std::min(folds[0]->scatter, folds[1]->scatter), 2)) - 1);
   for (const auto& [key, trials] : pairs) {
     search.witnesses.push_back(joined(sample, trials));
+  }
+  if (sample.has_log_density()) {
+    folds[0]->gaps->add(*folds[1]->gaps);
+    search.gaps = folds[0]->gaps->sure_gaps(rounding_gap);
   }
   return search;
 }

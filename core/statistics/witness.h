@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/parallel/thread_pool.h"
+#include "core/statistics/density_gaps.h"
 #include "core/statistics/field_choice.h"
 #include "core/statistics/split_sample.h"
 #include "core/statistics/subject.h"
@@ -48,6 +49,7 @@ struct Search {
   SlowDirection slowest;  // Of the directions that were found.
   // By what factor all identities scatter more than their errors say, if surely they do.
   double scatter = 1;
+  std::vector<DensityGap> gaps;  // Where log densities contradict the scores.
 };
 
 Search search_for_witnesses(const SplitSample& sample, ThreadPool& pool);

@@ -1,7 +1,9 @@
 #include "core/stein/stein_operator.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <utility>
 
 #include "core/kernels/points.h"
 #include "core/kernels/records.h"
@@ -29,6 +31,11 @@ std::vector<double> point_at(const SteinKernel& kernel, const PointPage& page, s
 
 std::size_t place_of_least(std::span<const double> values) {
   return static_cast<std::size_t>(std::ranges::min_element(values) - values.begin());
+}
+
+void add_multiple_of(std::span<const double> values, double factor, std::span<double> to) {
+  std::ranges::transform(to, values, to.begin(),
+                         [=](double sum, double x) { return sum + (factor * x); });
 }
 
 }  // namespace
@@ -70,6 +77,20 @@ void SteinOperator::append(const DrawBatch& draws) {
   diagonal_.insert(diagonal_.end(), diagonal.begin(), diagonal.end());
 }
 
+void SteinOperator::add_feature(std::vector<double> values) {
+  std::ranges::transform(diagonal_, values, diagonal_.begin(),
+                         [](double sum, double f) { return sum + (f * f); });
+  features_.push_back(std::move(values));
+}
+
+double SteinOperator::of_features(std::span<const double> v) const {
+  double sum = 0;
+  for (const std::vector<double>& feature : features_) {
+    sum += std::pow(dot(feature.data(), v.data(), v.size()), 2);
+  }
+  return sum;
+}
+
 std::size_t SteinOperator::count_in(std::size_t page) const {
   return std::min(page_size_, size() - (page * page_size_));
 }
@@ -86,6 +107,9 @@ std::vector<double> SteinOperator::row(std::size_t draw, ThreadPool& pool) const
 
 std::size_t SteinOperator::add_row(std::size_t draw, std::span<double> sums,
                                    ThreadPool& pool) const {
+  for (const std::vector<double>& feature : features_) {
+    add_multiple_of(feature, feature[draw], sums);
+  }
   if (backend_) {
     const double one = 1;
     std::vector<double> values(size());
@@ -132,6 +156,9 @@ std::vector<double> SteinOperator::apply(std::span<const double> v, ThreadPool& 
     }
   };
   std::vector<double> product(size());
+  for (const std::vector<double>& feature : features_) {
+    add_multiple_of(feature, dot(feature.data(), v.data(), v.size()), product);
+  }
   if (backend_) {
     constexpr std::size_t columns = 256;
     std::vector<double> part(size());

@@ -26,6 +26,12 @@ class SteinOperator {
   // The draws are in their frame already.
   void append(const DrawBatch& draws);
 
+  // Adds f f' to K, once all draws are in. With a mean of 0 under the target, K stays a Stein
+  // kernel.
+  void add_feature(std::vector<double> values);
+  // What those add to v'Kv.
+  [[nodiscard]] double of_features(std::span<const double> v) const;
+
   [[nodiscard]] std::size_t size() const { return diagonal_.size(); }
   [[nodiscard]] std::span<const double> diagonal() const { return diagonal_; }
   [[nodiscard]] std::vector<double> row(std::size_t draw, ThreadPool& pool) const;
@@ -47,6 +53,7 @@ class SteinOperator {
   std::vector<PointPage> pages_;
   std::unique_ptr<Backend> backend_;  // Instead of the pages, for a diffusion that is a matrix.
   std::vector<double> diagonal_;
+  std::vector<std::vector<double>> features_;
 };
 
 }  // namespace ksdmon::core

@@ -8,6 +8,7 @@
 #include "core/statistics/bounds.h"
 #include "core/statistics/clumps.h"
 #include "core/statistics/score_signs.h"
+#include "core/verdict/mode_weights.h"
 #include "core/verdict/precision.h"
 
 namespace ksdmon::core {
@@ -130,6 +131,28 @@ Result weights_settled(Evidence& evidence) {
   return is_short ? r_hat_above(found::HighRHat::Of::drift,
                                 {drift_r_hat(evidence.inspection().sample)}, threshold::gross_r_hat)
                   : Result();
+}
+
+// Wrong shares of modes that touch break the identities too, and are their cause.
+Result shares_surely_wrong(Evidence& evidence) {
+  if (!evidence.occasion.seeks_bias || !evidence.sample().has_log_density()) {
+    return std::nullopt;
+  }
+  Result found = unshown_weights(evidence);
+  const bool is_cause =
+      found && found->is_sure && !single_chains_mixed(evidence) &&
+      (evidence.modes().touch ||
+       std::ranges::count(evidence.misfits(), Misfit::Standing::sure, &Misfit::standing) == 0);
+  return is_cause ? found : Result();
+}
+
+// Without a search for bias there is no accusation.
+Result shares_shown(Evidence& evidence) {
+  Result found = unshown_weights(evidence);
+  if (found && found->is_sure) {
+    return Finding{found::ModeWeights{evidence.modes(), found::ModeWeights::Are::suspected}, 1.1};
+  }
+  return found;
 }
 
 Result combinations_mixed(Evidence& evidence, double share) {
@@ -303,7 +326,11 @@ constexpr auto all_checks = std::to_array<Check>({
    withholds_any, all_later, roughly_mixed},
   {Stage::rough_mixing, "chains_not_mixed", "R-hat of single chains, unless they are short", threshold::rough_r_hat,
    withholds_any, all_later, chains_cover},
+  {Stage::rough_mixing, "mode_weights", "A mode's share of the draws is surely not its mass", threshold::per_root_ess::mean * usual_unit / 2,
+   accuses, all_later, shares_surely_wrong},
 
+  {Stage::bias, "wrong_scores", "The draws fit the log densities, and the scores are not their gradient", {},
+   withholds_any, all_later, scores_at_fault},
   {Stage::bias, "heavy_weights", "The weights' tail index", threshold::heavy_weights,
    withholds_any, all_later, +[](Evidence& all) { return weights_above(all, threshold::heavy_weights); }},
   {Stage::bias, "chains_not_mixed", "R-hat of single chains, short ones too", threshold::rough_r_hat,
@@ -329,6 +356,8 @@ constexpr auto all_checks = std::to_array<Check>({
    withholds_converged, all_later, +[](Evidence& all) { return ess_below(all.mixing_ess(), all.target_ess()); }},
   {Stage::mixing, "r_hat", "R-hat", threshold::r_hat,
    withholds_converged, all_later, fully_mixed},
+  {Stage::mixing, "mode_weights", "The share of the draws that may lie in a wrong mode", threshold::per_root_ess::resolved_shares * usual_unit,
+   withholds_converged, all_later, shares_shown},
   {Stage::mixing, "chains_not_mixed", "An identity fails, and `unordered` draws come sorted", threshold::rough_r_hat,
    withholds_converged, all_later, sorted_behind_misfit},
   {Stage::mixing, "bounded_support", "An identity fails, and the draws end abruptly", {},
@@ -338,6 +367,10 @@ constexpr auto all_checks = std::to_array<Check>({
   {Stage::mixing, "combination_not_mixed", "ESS along the directions that the search found", threshold::direction_ess_share * usual_target,
    withholds_converged, all_later, +[](Evidence& all) { return combinations_mixed(all, threshold::direction_ess_share); }},
 
+  {Stage::fit, "wrong_scores", "The same as in stage 4, while no identity surely fails", {},
+   withholds_any, all_later, scores_at_fault},
+  {Stage::fit, "other_density", "The draws fit the scores, which are not the gradient of the log densities", {},
+   warns, nothing, other_density, warning},
   {Stage::fit, "moment_error", "The identity of a parameter's mean or variance", threshold::per_root_ess::mean * usual_unit,
    accuses, all_later, cause_among<Aspect::mean, Aspect::variance>},
   {Stage::fit, "shape_error", "A witness of skew, peak or tails", witness_tolerance,

@@ -189,6 +189,12 @@ const std::optional<Edge>& Evidence::edge() {
   return once(edge_, [&] { return find_edge(sample()); });
 }
 
+const Modes& Evidence::modes() {
+  return once(modes_, [&] {
+    return modes_of(sample(), OneMode::is_ignored, [&] { return inflation(false); });
+  });
+}
+
 const std::vector<Misfit>& Evidence::moment_misfits() {
   return once(moment_misfits_, [&] { return misfits_of_moments(*this); });
 }

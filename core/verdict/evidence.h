@@ -67,6 +67,8 @@ class Evidence {
   const FramedSample& framed();
   const Search& search();
   const std::optional<Edge>& edge();
+  const Modes& modes();
+  [[nodiscard]] bool has_sought_modes() const { return modes_.has_value(); }
 
   // Every mean and variance, and their average.
   const std::vector<Misfit>& moment_misfits();
@@ -101,6 +103,7 @@ class Evidence {
   std::optional<FramedSample> framed_;
   std::optional<Search> search_;
   std::optional<std::optional<Edge>> edge_;
+  std::optional<Modes> modes_;
   std::optional<std::vector<Misfit>> moment_misfits_;
   std::optional<std::vector<Misfit>> misfits_;
 };

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/modes/modes.h"
 #include "core/statistics/agreement.h"
 #include "core/statistics/broken_chains.h"
 #include "core/statistics/edges.h"
@@ -111,6 +112,17 @@ struct TooDivergent {
   double share = 0;
 };
 struct TooEarly {};
+struct ModeWeights {
+  enum class Are : std::uint8_t { unchecked, suspected, wrong, of_stuck_chains };
+
+  Modes modes;
+  Are are = Are::unchecked;
+};
+// The scores are not the gradient of the log densities.
+struct OtherGradient {
+  std::optional<std::size_t> parameter;
+  bool are_scores_wrong = false;
+};
 
 }  // namespace found
 
@@ -119,10 +131,12 @@ struct Finding {
                found::ConstantParameters, found::RoundedParameters, found::UnscoredParameters,
                found::BoundedParameters, found::UnrelatedScores, found::HeavyWeights, found::LowEss,
                found::HighRHat, found::Excused, found::Imprecise, found::TooDivergent,
-               found::TooEarly, Disagreement, OddChain, Funnel, Edge, Misfit>
+               found::TooEarly, found::ModeWeights, found::OtherGradient, Disagreement, OddChain,
+               Funnel, Edge, Misfit>
       what;
   // By what factor the run must grow to settle it. Empty if more draws may never.
   std::optional<double> growth;
+  bool is_sure = false;  // It is a bias, even if no identity fails.
 };
 
 }  // namespace ksdmon::core

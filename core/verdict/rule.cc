@@ -91,7 +91,7 @@ Decision decide(Evidence& evidence, bool inspects_draws) {
   if (found.empty()) {
     decision.verdict = Verdict::converged;
   } else if (has_effect(found, Effect::accuses) && !has_effect(found, Effect::withholds_any) &&
-             surely_fails(evidence)) {
+             (found.front().finding.is_sure || surely_fails(evidence))) {
     decision.verdict = Verdict::biased;
   }
   decision.reasons = std::move(found);

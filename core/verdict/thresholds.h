@@ -49,8 +49,13 @@ inline constexpr double resolved_variance = 10;
 inline constexpr double resolved_average_variance = 2;
 // The standard error of a mean square, which shows the outliers that heavy tails' scores do not.
 inline constexpr double square_error = 5;
+// The share of the draws that lie in a wrong mode.
+inline constexpr double resolved_shares = 2.2;
 
 }  // namespace per_root_ess
+
+// A mode's share is a mean of zeros and ones, whose variance counts as at least this.
+inline constexpr double least_share_variance = 0.03;
 
 // In standard errors.
 

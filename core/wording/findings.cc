@@ -10,6 +10,7 @@
 
 #include "core/epoch/block_layout.h"
 #include "core/wording/errors.h"
+#include "core/wording/modes.h"
 #include "core/wording/names.h"
 
 namespace ksdmon::core::say {
@@ -66,7 +67,7 @@ std::string modes(const RunSpec& spec, const Disagreement& found) {
   return fmt::format(
       "the chains are in {} different modes ({}), furthest apart in {}; if the model has "
       "interchangeable components, as a mixture does, this is label switching: order them; "
-      "otherwise these draws cannot tell the modes' weights",
+      "otherwise only log densities can tell the modes' weights",
       groups.size(), fmt::join(groups, "; "), parameter_name(spec, found.parameter));
 }
 
@@ -205,6 +206,36 @@ std::string words(const RunSpec& spec, const found::TooEarly& /*found*/) {
   const std::uint64_t least = spec.settings.min_draws;
   return fmt::format("`min_draws` is {}, and the first look from there on is at {} draws per chain",
                      least, look_after(least - 1));
+}
+
+std::string words(const RunSpec& spec, const found::ModeWeights& weights) {
+  using Are = found::ModeWeights::Are;
+  switch (weights.are) {
+    case Are::unchecked:
+      return unchecked_weights(spec, weights.modes);
+    case Are::suspected:
+      return wrong_shares(spec, weights.modes) + "; that may still be chance";
+    case Are::of_stuck_chains:
+      return modes_that_matter(spec, weights.modes);
+    case Are::wrong:
+      break;
+  }
+  return wrong_shares(spec, weights.modes);
+}
+
+std::string words(const RunSpec& spec, const found::OtherGradient& other) {
+  const std::string name =
+      other.parameter ? parameter_name(spec, *other.parameter) : "the parameters";
+  return other.are_scores_wrong
+             ? fmt::format(
+                   "the scores of {} are at fault: the draws fit the log densities, and the scores "
+                   "are not their gradient; check the gradient, and that the density has no jump",
+                   name)
+             : fmt::format(
+                   "the log densities are not those that the scores describe, most of all in {}, "
+                   "and are not used. Either they lack a term such as the Jacobian, or the "
+                   "gradient is wrong and the draws follow it",
+                   name);
 }
 
 std::string words(const RunSpec& spec, const Misfit& found) { return misfit(spec, found); }

@@ -44,6 +44,22 @@ inline std::string moments_of_heavy_tails() {
          "may not exist: go by the quantiles";
 }
 
+inline std::string no_evidence_since(const std::string& reason) {
+  return "not given, since the draws may not be the target's: " + reason;
+}
+
+inline std::string no_evidence_from_noise() {
+  return "not given, since with `noisy_scores` the log densities may be those of a minibatch, or "
+         "depend on other variables";
+}
+
+inline std::string misplaced_draws(const std::string& run, double share, const std::string& mode) {
+  return fmt::format(
+      "{} has {:.0f}% of its draws in the wrong mode, and that counts in its KSD and its bias; it "
+      "has too few with {}",
+      run, 100 * share, mode);
+}
+
 inline std::string too_narrow(const std::string& what, double share) {
   return fmt::format(
       "the draws are too narrow for weights to mend: for {}, the weighted variance is still about "

@@ -62,6 +62,13 @@ struct PosteriorSummary {
   std::uint64_t draws = 0;       // Kept, over all chains.
   std::vector<Notice> warnings;  // They say why, if the rows have no standard errors.
   std::vector<SummaryRow> parameters;
+  std::vector<Mode> modes;
+  // The log of the integral of exp(log density): the marginal likelihood, if no constant is
+  // dropped.
+  std::optional<double> log_evidence;
+  std::optional<double> log_evidence_se;
+  std::string
+      log_evidence_note;  // What it rests on, or why it is unset. Empty without log densities.
 };
 
 constexpr void list_fields(Of<PosteriorSummary> /*type*/, auto field) {
@@ -70,6 +77,10 @@ constexpr void list_fields(Of<PosteriorSummary> /*type*/, auto field) {
   field("draws", &PosteriorSummary::draws);
   field("warnings", &PosteriorSummary::warnings);
   field("parameters", &PosteriorSummary::parameters);
+  field("modes", &PosteriorSummary::modes);
+  field("log_evidence", &PosteriorSummary::log_evidence);
+  field("log_evidence_se", &PosteriorSummary::log_evidence_se);
+  field("log_evidence_note", &PosteriorSummary::log_evidence_note);
 }
 
 // Means and standard deviations, with the scores as control variates.

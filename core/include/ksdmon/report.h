@@ -68,6 +68,24 @@ inline bool out_of_tolerance(const ParameterError& entry) {
                                   : entry.error > entry.tolerance || -entry.error > entry.tolerance;
 }
 
+// One of the target's modes that the draws have visited.
+struct Mode {
+  std::string description;  // By the parameters that set it apart.
+  double share = 0;         // Of the draws' weight.
+  // Its true share among these modes. Unset without log densities, or if it is too uncertain.
+  std::optional<double> mass;
+  std::optional<double> mass_se;
+
+  bool operator==(const Mode&) const = default;
+};
+
+constexpr void list_fields(Of<Mode> /*type*/, auto field) {
+  field("description", &Mode::description);
+  field("share", &Mode::share);
+  field("mass", &Mode::mass);
+  field("mass_se", &Mode::mass_se);
+}
+
 // The stopping rule's view at its latest look. A verdict other than `running` is final and freezes
 // everything here but the stop, which may come later. Counts of draws are per chain.
 struct Outcome {
@@ -88,6 +106,7 @@ struct Outcome {
   // The largest error of a mean, in standard deviations, that could have passed. Unset until the
   // chains have roughly mixed, and for `biased`.
   std::optional<double> resolution;
+  std::vector<Mode> modes;  // The largest share first. Empty if only one is seen.
 
   bool operator==(const Outcome&) const = default;
 };
@@ -108,6 +127,7 @@ constexpr void list_fields(Of<Outcome> /*type*/, auto field) {
   field("max_r_hat", &Outcome::max_r_hat);
   field("effective_draws", &Outcome::effective_draws);
   field("resolution", &Outcome::resolution);
+  field("modes", &Outcome::modes);
 }
 
 struct ChainReport {

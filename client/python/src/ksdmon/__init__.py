@@ -13,6 +13,7 @@ from ksdmon._remedies import compare, reweight, summary, thin
 from ksdmon._report import (
     ChainReport,
     HistoryPoint,
+    Mode,
     Notice,
     Outcome,
     ParameterError,
@@ -42,6 +43,7 @@ __all__ = [
     "Comparison",
     "CurvePoint",
     "HistoryPoint",
+    "Mode",
     "MonitorError",
     "MonitorWarning",
     "Notice",

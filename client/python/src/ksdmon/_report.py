@@ -44,6 +44,17 @@ class ParameterError:
         return abs(self.error) > self.tolerance
 
 
+@dataclass(frozen=True)
+class Mode:
+    """One of the target's modes that the draws have visited."""
+
+    description: str  # By the parameters that set it apart.
+    share: float  # Of the draws' weight.
+    # Its true share among these modes. None without log densities, or if it is too uncertain.
+    mass: float | None = None
+    mass_se: float | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
     """The stopping rule's view at its latest look. Counts of draws are per chain."""
@@ -63,6 +74,7 @@ class Outcome:
     max_r_hat: float | None = None  # Nested, for ensembles and short chains.
     effective_draws: float | None = None  # The independent draws that "converged" claims.
     resolution: float | None = None  # The largest error of a mean, in sd, that could have passed.
+    modes: tuple[Mode, ...] = ()  # The largest share first. Empty if only one is seen.
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ksdmon import _results_display
-from ksdmon._report import Notice
+from ksdmon._report import Mode, Notice
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,11 @@ class Summary:
     draws: int  # Kept, over all chains.
     warnings: tuple[Notice, ...]  # They say why, if the rows have no standard errors.
     parameters: tuple[SummaryRow, ...]
+    modes: tuple[Mode, ...] = ()
+    # The log of the integral of exp(log density): the marginal likelihood, if no constant is dropped.
+    log_evidence: float | None = None
+    log_evidence_se: float | None = None
+    log_evidence_note: str = ""  # What it rests on, or why it is None.
 
     def __getitem__(self, key: str | int) -> SummaryRow:
         if isinstance(key, str):

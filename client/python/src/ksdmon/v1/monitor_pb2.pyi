@@ -179,6 +179,18 @@ class ListRunsResponse(_message.Message):
     runs: _containers.RepeatedCompositeFieldContainer[Run]
     def __init__(self, runs: _Optional[_Iterable[_Union[Run, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
+class Mode(_message.Message):
+    __slots__ = ["description", "mass", "mass_se", "share"]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    MASS_FIELD_NUMBER: _ClassVar[int]
+    MASS_SE_FIELD_NUMBER: _ClassVar[int]
+    SHARE_FIELD_NUMBER: _ClassVar[int]
+    description: str
+    mass: float
+    mass_se: float
+    share: float
+    def __init__(self, description: _Optional[str] = ..., share: _Optional[float] = ..., mass: _Optional[float] = ..., mass_se: _Optional[float] = ...) -> None: ...
+
 class Notice(_message.Message):
     __slots__ = ["code", "message"]
     CODE_FIELD_NUMBER: _ClassVar[int]
@@ -188,7 +200,7 @@ class Notice(_message.Message):
     def __init__(self, code: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
 class Outcome(_message.Message):
-    __slots__ = ["blockers", "decided_at", "draws_needed", "effective_draws", "first_kept_draw", "last_look", "max_r_hat", "mixing_ess", "reason", "resolution", "stein_ess", "stop_cause", "stop_message", "verdict", "worst_parameters"]
+    __slots__ = ["blockers", "decided_at", "draws_needed", "effective_draws", "first_kept_draw", "last_look", "max_r_hat", "mixing_ess", "modes", "reason", "resolution", "stein_ess", "stop_cause", "stop_message", "verdict", "worst_parameters"]
     BLOCKERS_FIELD_NUMBER: _ClassVar[int]
     DECIDED_AT_FIELD_NUMBER: _ClassVar[int]
     DRAWS_NEEDED_FIELD_NUMBER: _ClassVar[int]
@@ -197,6 +209,7 @@ class Outcome(_message.Message):
     LAST_LOOK_FIELD_NUMBER: _ClassVar[int]
     MAX_R_HAT_FIELD_NUMBER: _ClassVar[int]
     MIXING_ESS_FIELD_NUMBER: _ClassVar[int]
+    MODES_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     RESOLUTION_FIELD_NUMBER: _ClassVar[int]
     STEIN_ESS_FIELD_NUMBER: _ClassVar[int]
@@ -212,6 +225,7 @@ class Outcome(_message.Message):
     last_look: int
     max_r_hat: float
     mixing_ess: float
+    modes: _containers.RepeatedCompositeFieldContainer[Mode]
     reason: str
     resolution: float
     stein_ess: float
@@ -219,7 +233,7 @@ class Outcome(_message.Message):
     stop_message: str
     verdict: Verdict
     worst_parameters: _containers.RepeatedCompositeFieldContainer[ParameterError]
-    def __init__(self, verdict: _Optional[_Union[Verdict, str]] = ..., reason: _Optional[str] = ..., stop_cause: _Optional[_Union[StopCause, str]] = ..., stop_message: _Optional[str] = ..., decided_at: _Optional[int] = ..., last_look: _Optional[int] = ..., first_kept_draw: _Optional[int] = ..., stein_ess: _Optional[float] = ..., mixing_ess: _Optional[float] = ..., blockers: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., draws_needed: _Optional[int] = ..., worst_parameters: _Optional[_Iterable[_Union[ParameterError, _Mapping]]] = ..., max_r_hat: _Optional[float] = ..., effective_draws: _Optional[float] = ..., resolution: _Optional[float] = ...) -> None: ...
+    def __init__(self, verdict: _Optional[_Union[Verdict, str]] = ..., reason: _Optional[str] = ..., stop_cause: _Optional[_Union[StopCause, str]] = ..., stop_message: _Optional[str] = ..., decided_at: _Optional[int] = ..., last_look: _Optional[int] = ..., first_kept_draw: _Optional[int] = ..., stein_ess: _Optional[float] = ..., mixing_ess: _Optional[float] = ..., blockers: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., draws_needed: _Optional[int] = ..., worst_parameters: _Optional[_Iterable[_Union[ParameterError, _Mapping]]] = ..., max_r_hat: _Optional[float] = ..., effective_draws: _Optional[float] = ..., resolution: _Optional[float] = ..., modes: _Optional[_Iterable[_Union[Mode, _Mapping]]] = ...) -> None: ...
 
 class ParameterError(_message.Message):
     __slots__ = ["error", "moment", "parameter", "standard_error", "tolerance"]

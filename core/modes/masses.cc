@@ -1,0 +1,223 @@
+#include "core/modes/masses.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "core/draws/window.h"
+#include "core/kernels/simd/loops.h"
+#include "core/modes/envelope.h"
+#include "core/modes/mode_map.h"
+#include "core/statistics/quantile.h"
+#include "core/statistics/tail_index.h"
+
+namespace ksdmon::core {
+namespace {
+
+constexpr std::size_t least_fitted_draws = 12;
+constexpr std::size_t least_checked_draws = 100;
+constexpr double heavy_terms = 0.55;  // As a tail index.
+constexpr double error_of_heavy_terms = 0.3;
+constexpr double quadrature_error = 2e-4;
+
+// A mode's own draws are cut in two, since it may have been visited early or late only.
+std::vector<std::uint8_t> folds_of(const std::vector<std::size_t>& labels, std::size_t modes) {
+  std::vector<std::size_t> totals(modes);
+  for (const std::size_t label : labels) {
+    ++totals[label];
+  }
+  std::vector<std::size_t> seen(modes);
+  std::vector<std::uint8_t> folds(labels.size());
+  std::ranges::transform(labels, folds.begin(), [&](std::size_t label) {
+    return 2 * seen[label]++ < totals[label] ? 0 : 1;
+  });
+  return folds;
+}
+
+// The envelope over the density at each draw, as a share of its mean.
+struct Ratios {
+  std::vector<double> values;
+  double log_mean = 0;
+  double unseen = 0;  // A standard error for the large values that have not come.
+  bool is_heavy = false;
+};
+
+std::optional<Ratios> ratios_from(const std::vector<double>& logs,
+                                  std::span<const double> weights) {
+  std::vector<double> inside;
+  std::ranges::copy_if(logs, std::back_inserter(inside), [](double x) { return std::isfinite(x); });
+  if (inside.size() < least_fitted_draws) {
+    return std::nullopt;
+  }
+  const double highest = std::ranges::max(inside);
+  Ratios ratios{std::vector<double>(logs.size())};
+  std::ranges::transform(logs, ratios.values.begin(),
+                         [=](double x) { return std::exp(x - highest); });
+  const double mean = inner_product(weights, ratios.values.data());
+  ratios.log_mean = highest + std::log(mean);
+  std::ranges::transform(ratios.values, ratios.values.begin(), [=](double x) { return x / mean; });
+
+  // Log-normal values that spread as far upward would have this error.
+  const double spread = std::pow((quantile_of(inside, 0.95) - quantile_of(inside, 0.5)) / 1.645, 2);
+  const auto count = static_cast<double>(inside.size());
+  const double as_log_normal =
+      std::min(std::sqrt(std::max(std::expm1(spread) - 3, 0.0) / count), spread / 2);
+  std::ranges::transform(inside, inside.begin(),
+                         [=](double x) { return std::exp(std::max(x - highest, -600.0)); });
+  const double total = std::accumulate(inside.begin(), inside.end(), 0.0);
+  const double index = tail_index(std::move(inside), 1);
+  const double bounded = std::min(index, 0.8);
+  ratios.unseen = std::hypot(as_log_normal, 2 * bounded / (1 - bounded) / total);
+  ratios.is_heavy = index > heavy_terms;
+  ratios.unseen = std::max(ratios.unseen, ratios.is_heavy ? error_of_heavy_terms : 0);
+  return ratios;
+}
+
+std::optional<Ratios> ratios_of(std::size_t mode, const SplitSample& sample, const SampleHalf& all,
+                                const Matrix& memberships, std::vector<DensityGap>& gaps) {
+  const std::vector<std::size_t> labels = labels_of(memberships);
+  const std::vector<std::uint8_t> folds = folds_of(labels, memberships.rows);
+  std::array<std::vector<std::size_t>, 2> own;
+  std::array<std::vector<std::size_t>, 2> near;
+  std::array<std::vector<std::uint8_t>, 2> is_own;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (labels[i] == mode) {
+      own[folds[i]].push_back(i);
+    }
+    if (memberships[mode][i] > 0) {
+      near[folds[i]].push_back(i);
+      is_own[folds[i]].push_back(labels[i] == mode ? 1 : 0);
+    }
+  }
+  if (own[1].size() < least_fitted_draws) {
+    return std::nullopt;
+  }
+  const std::array parts{part_of(all, own[0]), part_of(all, own[1])};
+  std::vector<double> logs(all.size(), -std::numeric_limits<double>::infinity());
+  GapSums sums(sample);
+  for (std::size_t h = 0; h < 2; ++h) {
+    sums.add(whitened(parts[1 - h], parts[h]));
+    const std::vector<double> found =
+        log_envelope_ratios(parts[1 - h], part_of(all, near[h]), is_own[h]);
+    for (std::size_t k = 0; k < found.size(); ++k) {
+      logs[near[h][k]] = found[k];
+    }
+  }
+  if (2 * own[1].size() >= least_checked_draws) {
+    // The cut between modes that touch is an edge, at which the identities do not hold.
+    const double allowed =
+        rounding_gap + (3 * std::sqrt(overlap_of(memberships[mode], all.weights)));
+    std::ranges::copy(sums.sure_gaps(allowed), std::back_inserter(gaps));
+  }
+  return ratios_from(logs, all.weights);
+}
+
+// Each mode's draws are too many or too few by some factor. An envelope's mean gives a blend of the
+// factors of the modes that it covers, and this undoes the blend. It returns the logs of what each
+// mode's own factor adds, and leaves in `ratios` each draw's part in the error of that mode's.
+std::vector<double> unblend(std::vector<Ratios>& ratios, const Matrix& memberships,
+                            std::span<const double> weights) {
+  const std::size_t count = ratios.size();
+  Matrix values(0, weights.size());
+  for (const Ratios& own : ratios) {
+    values.append(own.values);
+  }
+  const Matrix covered = row_products(weighted(values, weights), memberships);
+  std::vector<double> logs(count);
+  Matrix factors(count, count);
+  for (int step = 0; step < 12; ++step) {
+    for (std::size_t k = 0; k < count; ++k) {
+      for (std::size_t l = 0; l < count; ++l) {
+        factors[k][l] = std::exp(logs[l] + std::min(ratios[k].log_mean - ratios[l].log_mean, 3.0));
+      }
+      const double blend = inner_product(covered[k], factors[k].data());
+      logs[k] = std::clamp(logs[k] - std::log(blend), -1.5, 1.5);
+    }
+  }
+  const Matrix mended = product(factors, memberships);
+  std::ranges::transform(values.values, mended.values, values.values.begin(), std::multiplies<>());
+  // The inverse of the blend, to first order.
+  Matrix inverse(count, count);
+  for (std::size_t k = 0; k < count; ++k) {
+    for (std::size_t l = 0; l < count; ++l) {
+      inverse[k][l] = (k == l ? 2 : 0) - (covered[k][l] * factors[k][l]);
+    }
+  }
+  values = product(inverse, values);
+  for (std::size_t k = 0; k < count; ++k) {
+    std::ranges::copy(values[k], ratios[k].values.begin());
+  }
+  return logs;
+}
+
+// How far each mass moves when the logs move, one at a time, by two of their errors; halved.
+std::vector<double> errors_of_shares(const std::vector<double>& logs,
+                                     const std::vector<double>& errors) {
+  const std::vector<double> shares = shares_of(logs);
+  std::vector<double> found(logs.size());
+  for (std::size_t moved = 0; moved < logs.size(); ++moved) {
+    std::array<std::vector<double>, 2> ends{logs, logs};
+    ends[0][moved] -= 2 * errors[moved];
+    ends[1][moved] += 2 * errors[moved];
+    ends = {shares_of(ends[0]), shares_of(ends[1])};
+    for (std::size_t k = 0; k < logs.size(); ++k) {
+      found[k] = std::hypot(
+          found[k],
+          std::max(std::abs(ends[0][k] - shares[k]), std::abs(ends[1][k] - shares[k])) / 2);
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+double overlap_of(std::span<const double> memberships, std::span<const double> weights) {
+  const double share = inner_product(weights, memberships.data());
+  return std::max(1 - (weighted_product(weights, memberships, memberships) / share), 0.0);
+}
+
+Masses masses_of(const SplitSample& sample, const SampleHalf& all, const Matrix& memberships) {
+  const std::size_t count = memberships.rows;
+  Masses found;
+  std::vector<Ratios> ratios;
+  for (std::size_t k = 0; k < count; ++k) {
+    std::optional<Ratios> own = ratios_of(k, sample, all, memberships, found.gaps);
+    if (!own) {
+      return found;
+    }
+    found.has_heavy_terms = found.has_heavy_terms || own->is_heavy;
+    ratios.push_back(std::move(*own));
+  }
+  std::vector<double> logs = unblend(ratios, memberships, all.weights);
+  std::vector<double> unseen(count);
+  Matrix terms(count, all.size());  // Of the logs of the masses.
+  for (std::size_t k = 0; k < count; ++k) {
+    const double share = inner_product(all.weights, memberships[k].data());
+    unseen[k] = std::hypot(ratios[k].unseen, logs[k] / 3, quadrature_error);
+    logs[k] += std::log(share) - ratios[k].log_mean;
+    std::ranges::transform(memberships[k], ratios[k].values, terms[k].begin(),
+                           [=](double member, double ratio) { return (member / share) - ratio; });
+  }
+  Matrix masses(0, count);
+  masses.append(shares_of(logs));
+  const Matrix of_total = product(masses, terms);
+  const auto largest = static_cast<std::size_t>(std::ranges::max_element(logs) - logs.begin());
+  found.log_total = {logs[largest] - std::log(masses[0][largest]), sample.error_of(of_total[0])};
+  const std::vector<double> further = errors_of_shares(logs, unseen);
+  for (std::size_t k = 0; k < count; ++k) {
+    const double mass = masses[0][k];
+    found.log_total.error = std::hypot(found.log_total.error, mass * unseen[k]);
+    std::ranges::transform(terms[k], of_total[0], terms[k].begin(),
+                           [=](double own, double total) { return mass * (own - total); });
+    const double error = std::hypot(sample.error_of(terms[k]), further[k]);
+    std::ranges::transform(memberships[k], terms[k], terms[k].begin(), std::minus<>());
+    found.modes.push_back({{mass, error}, std::hypot(sample.error_of(terms[k]), further[k])});
+  }
+  return found;
+}
+
+}  // namespace ksdmon::core

@@ -1,0 +1,31 @@
+// The integral of the density over each mode, from the draws and their log densities alone.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/statistics/density_gaps.h"
+#include "core/statistics/matrix.h"
+#include "core/statistics/split_sample.h"
+
+namespace ksdmon::core {
+
+struct Mass {
+  Estimate mass;
+  double excess_error = 0;  // Of the mode's share of the draws less its mass.
+};
+
+struct Masses {
+  std::vector<Mass> modes;  // Empty if some mode has too few draws.
+  Estimate log_total;
+  bool has_heavy_terms = false;  // An envelope reaches beyond its mode, so errors may be too small.
+  std::vector<DensityGap> gaps;  // Where the log densities contradict the scores, within a mode.
+};
+
+// `all` is sample.joined(), and has log densities. The memberships are as ModeMap gives them.
+Masses masses_of(const SplitSample& sample, const SampleHalf& all, const Matrix& memberships);
+
+// The share of a mode's draws that might as well be another's.
+double overlap_of(std::span<const double> memberships, std::span<const double> weights);
+
+}  // namespace ksdmon::core

@@ -1,0 +1,74 @@
+#include "core/remedies/wrong_shares.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "core/kernels/simd/loops.h"
+#include "core/remedies/run_modes.h"
+#include "core/verdict/thresholds.h"
+#include "core/wording/modes.h"
+#include "core/wording/remedies.h"
+
+namespace ksdmon::core {
+namespace {
+
+void add_share_error(const KeptRun& run, const RunModes& modes, double unit, RankedRun& ranked,
+                     std::vector<Notice>& warnings) {
+  const Matrix memberships = modes.memberships_of(run);
+  const double draws = std::max(run.report.mixing_ess.value_or(0), threshold::least_accusing_ess);
+  double squares = 0;
+  double by_chance = 0;
+  double misplaced = 0;
+  std::pair<double, std::size_t> scarcest;
+  for (std::size_t k = 0; k < memberships.rows; ++k) {
+    const Estimate mass = *modes.found.all[k].mass;
+    const double lack = mass.value - inner_product(run.weights(), memberships[k].data());
+    squares += 2 * lack * lack;
+    by_chance += 2 * ((mass.value * (1 - mass.value) / draws) + (mass.error * mass.error));
+    misplaced += std::abs(lack) / 2;
+    scarcest = std::max(scarcest, {lack, k});
+  }
+  const double of_bias = std::max(squares - by_chance, 0.0);
+  ranked.ksd = std::sqrt((ranked.ksd * ranked.ksd) + (unit * squares));
+  ranked.bias = std::sqrt((ranked.bias * ranked.bias) + (unit * of_bias));
+  ranked.noise = std::sqrt((ranked.noise * ranked.noise) + (unit * (squares - of_bias)));
+  ranked.ksd_se = std::hypot(ranked.ksd_se, std::sqrt(unit * by_chance));
+  ranked.bias_se = std::hypot(ranked.bias_se, std::sqrt(unit * by_chance));
+  if (squares > 9 * by_chance) {
+    const std::string place = say::mode_rows(run.spec, modes.found)[scarcest.second].description;
+    warnings.push_back({"mode_weights", say::misplaced_draws(ranked.name, misplaced, place)});
+  }
+}
+
+}  // namespace
+
+void count_wrong_shares(const std::vector<KeptRun>& runs, Comparison& comparison) {
+  std::optional<RunModes> best;
+  double unit = 0;
+  const auto merit = [](const Modes& modes) {
+    return std::pair(modes.all.size(), -modes.all.front().mass->error);
+  };
+  std::optional<Notice> unchecked;
+  for (const KeptRun& run : runs) {
+    RunModes own(run, OneMode::is_ignored);
+    if (own.found.map && own.found.weighing != Modes::Weighing::known) {
+      unchecked = {"mode_weights",
+                   run.spec.name + ": " + say::unchecked_weights(run.spec, own.found)};
+    } else if (own.found.map && (!best || merit(own.found) > merit(best->found))) {
+      best = std::move(own);
+      unit = std::pow(run.report.independent_ksd.value_or(0), 2) *
+             static_cast<double>(run.report.draws);
+    }
+  }
+  if (!best && unchecked) {
+    comparison.warnings.push_back(*unchecked);
+  }
+  for (std::size_t r = 0; r < runs.size() && best; ++r) {
+    add_share_error(runs[r], *best, unit, comparison.runs[r], comparison.warnings);
+  }
+}
+
+}  // namespace ksdmon::core

@@ -1,0 +1,99 @@
+#include "core/statistics/density_gaps.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "core/kernels/simd/loops.h"
+
+namespace ksdmon::core {
+namespace {
+
+// Of each parameter, and last of their average.
+struct GapSum {
+  enum Index : std::uint8_t { mean_gap, mean, variance_gap, variance, count };
+};
+
+}  // namespace
+
+GapSums::GapSums(const SplitSample& layout)
+    : d_(layout.dimension()),
+      groups_(layout.groups),
+      weights_(layout.cells),
+      sums_(layout.cells, GapSum::count * (d_ + 1)) {}
+
+void GapSums::add(const std::array<View, 2>& views) {
+  const auto& [fitted, tested] = views;
+  const SampleHalf& draws = *tested.half;
+  std::vector<double> left = draws.log_density;
+  std::vector<std::array<double, 2>> lines(d_);
+  for (std::size_t j = 0; j < d_; ++j) {
+    const double level = inner_product(fitted.weights(), fitted.t[j].data());
+    const double slope = weighted_product(fitted.weights(), fitted.u[j], fitted.t[j]) /
+                         (weighted_product(fitted.weights(), fitted.u[j], fitted.u[j]) + 1e-300);
+    lines[j] = {level, slope};
+    std::ranges::transform(left, tested.u[j], left.begin(), [=](double sum, double u) {
+      return sum + (u * (level + (slope * u / 2)));
+    });
+  }
+  const double mean = inner_product(draws.weights, left.data());
+  for (std::size_t i = 0; i < draws.size(); ++i) {
+    weights_[draws.cells[i]] += draws.share * draws.weights[i];
+  }
+  Matrix own(sums_.rows, GapSum::count);
+  for (std::size_t j = 0; j < d_; ++j) {
+    std::ranges::fill(own.values, 0);
+    for (std::size_t i = 0; i < draws.size(); ++i) {
+      const double w = draws.share * draws.weights[i];
+      const double u = tested.u[j][i];
+      const double t = tested.t[j][i];
+      const double curved = t - lines[j][0] - (lines[j][1] * u);
+      const std::span<double> sums = own[draws.cells[i]];
+      sums[GapSum::mean_gap] += w * (((left[i] - mean) * t) + curved);
+      sums[GapSum::mean] += w * t;
+      sums[GapSum::variance_gap] += w * (((left[i] - mean) * ((u * t) - 1)) + (u * curved));
+      sums[GapSum::variance] += w * ((u * t) - 1);
+    }
+    for (std::size_t at = 0; at < own.values.size(); ++at) {
+      const std::span<double> cell = sums_[at / GapSum::count].subspan(at % GapSum::count);
+      cell[GapSum::count * j] += own.values[at];
+      cell[GapSum::count * d_] += own.values[at] / static_cast<double>(d_);
+    }
+  }
+}
+
+void GapSums::add(const GapSums& other) {
+  std::ranges::transform(weights_, other.weights_, weights_.begin(), std::plus<>());
+  std::ranges::transform(sums_.values, other.sums_.values, sums_.values.begin(), std::plus<>());
+}
+
+std::vector<DensityGap> GapSums::sure_gaps(double allowed) const {
+  constexpr double margin = 2;  // Products have heavier tails than chance_limit() knows.
+  Cells cells{.groups = groups_, .width = sums_.columns, .weights = weights_};
+  for (std::size_t cell = 0; cell < sums_.rows; ++cell) {
+    cells.sums.push_back(sums_[cell].data());
+  }
+  const std::vector<BatchMean> means = batch_means(cells);
+  const double limit = chance_limit(2 * static_cast<double>(d_)) + margin;
+  const auto sureness = [&](const DensityGap& found) {
+    return (std::abs(found.gap.value) - allowed) / (found.gap.error + (allowed / limit));
+  };
+  std::vector<DensityGap> gaps;
+  for (std::size_t at = 0; at < means.size(); at += 2) {
+    const std::size_t j = at / GapSum::count;
+    // The gap comes times the slope of the scores, which is 1 where they are right.
+    const double slope = std::max(1 + means[(j * GapSum::count) + GapSum::variance].value, 0.1);
+    DensityGap found{j < d_ ? std::optional(j) : std::nullopt, means[at], means[at + 1]};
+    const bool is_tested = j < d_ || (d_ > 1 && at % GapSum::count == GapSum::variance_gap);
+    if (is_tested && sureness(found) > limit) {
+      found.gap = {found.gap.value / slope, found.gap.error / slope};
+      gaps.push_back(found);
+    }
+  }
+  std::ranges::sort(gaps, std::greater<>(), [](const DensityGap& found) {
+    return std::abs(found.gap.value) - (2 * found.gap.error);
+  });
+  return gaps;
+}
+
+}  // namespace ksdmon::core

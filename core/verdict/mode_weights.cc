@@ -1,0 +1,81 @@
+#include "core/verdict/mode_weights.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace ksdmon::core {
+namespace {
+
+// Between modes the log densities are far from a quadratic, so each mode is checked by itself.
+const std::vector<DensityGap>& gaps_of(Evidence& evidence) {
+  return evidence.modes().all.empty() ? evidence.search().gaps : evidence.modes().gaps;
+}
+
+}  // namespace
+
+std::optional<Finding> unshown_weights(Evidence& evidence) {
+  using Are = found::ModeWeights::Are;
+  namespace tolerance = threshold::per_root_ess;
+  const Modes& modes = evidence.modes();
+  if (modes.all.empty()) {
+    return std::nullopt;
+  }
+  if (modes.weighing != Modes::Weighing::known) {
+    return Finding{found::ModeWeights{modes, Are::unchecked}};
+  }
+  // Particles have their shares from their ancestors, which may be few.
+  const bool may_hide_noise = evidence.may_be_shuffled() || evidence.repeats().are_resampled;
+  double surest = -1;
+  double misplaced = 0;
+  double doubt = 0;
+  for (const FoundMode& mode : modes.all) {
+    const double unit = std::sqrt(std::max(mode.mass->value * (1 - mode.mass->value),
+                                           threshold::least_share_variance)) *
+                        evidence.unit();
+    const double excess = std::abs(mode.share.value - mode.mass->value);
+    const double error = std::max(mode.excess_error, may_hide_noise ? unit : 1e-9);
+    surest = std::max(surest, (excess - (tolerance::mean * unit)) / error);
+    misplaced += excess / 2;
+    doubt += mode.mass->error * mode.mass->error / 2;
+  }
+  doubt = std::sqrt(doubt);
+  const double allowed = tolerance::resolved_shares * evidence.unit();
+  const double reach = threshold::ruled_out * doubt;
+  if (surest <= 0 && misplaced + reach <= allowed) {
+    return std::nullopt;
+  }
+  const bool is_wrong = surest > 0 || misplaced > 2 * reach;
+  const Are unless_sure = is_wrong ? Are::suspected : Are::unchecked;
+  return Finding{found::ModeWeights{modes, surest > threshold::sure ? Are::wrong : unless_sure},
+                 surest > threshold::ruled_out
+                     ? std::pow(threshold::sure / surest, 2)
+                     : std::pow(std::max((misplaced + reach) / allowed, 1.2), 2),
+                 surest > threshold::sure};
+}
+
+std::optional<Finding> scores_at_fault(Evidence& evidence) {
+  if (evidence.misfits().empty() || !evidence.sample().has_log_density()) {
+    return std::nullopt;
+  }
+  for (const DensityGap& found : gaps_of(evidence)) {
+    const Estimate& identity = found.identity;
+    const double size = std::abs(identity.value);
+    if (size > threshold::sure * identity.error &&
+        std::abs(identity.value - found.gap.value) <
+            (size / 4) + (threshold::ruled_out * identity.error)) {
+      return Finding{found::OtherGradient{found.parameter, true}};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Finding> other_density(Evidence& evidence) {
+  if (!evidence.sample().has_log_density() || !evidence.misfits().empty() ||
+      gaps_of(evidence).empty()) {
+    return std::nullopt;
+  }
+  return Finding{found::OtherGradient{gaps_of(evidence).front().parameter, false}};
+}
+
+}  // namespace ksdmon::core

@@ -73,8 +73,8 @@ def main(wheel: Path, prefix: Path, build_dir: Path, output: Path) -> None:
         programs, modules = list(tree.glob("ksdmon/bin/*")), list(tree.glob("ksdmon/*.so"))
         packages = bundle(programs, tree / "ksdmon.programs", GLIBC, owners)
         packages |= bundle(modules, tree / "ksdmon.libs", GLIBC + SHARED_WITH_PYTHON, owners)
-        (metadata,) = tree.glob("*.dist-info")
-        write_notices(metadata / "licenses", packages | included(build_dir, prefix, owners))
+        (dist_info,) = tree.glob("*.dist-info")
+        write_notices(dist_info, packages | included(build_dir, prefix, owners))
 
         run("wheel", "pack", tree, "--dest-dir", scratch)
         (packed,) = Path(scratch).glob("*.whl")

@@ -1,5 +1,6 @@
 """Checks a wheel's size, notices and tag: contents.py WHEEL"""
 
+import email
 import importlib.resources
 import io
 import json
@@ -21,6 +22,32 @@ def check_notices():
     for work in ("libgrpc", "gnutls", "libstdcxx", "eigen", "rapidjson", "nanobind", "dygraphs"):
         assert re.search(rf"(?m)^{work}\b", notices), work
         assert [name for name in names if re.search(f"/licenses/(.*/)?{work}/", name)], work
+
+    dual = "GPL-2.0-or-later OR LGPL-3.0-or-later"
+    for work, licence in {"libidn2": dual, "libunistring": dual, "p11-kit": "BSD-3-Clause"}.items():
+        assert re.search(rf"(?m)^{work} .*: {licence},", notices), work
+    texts = {
+        name.partition(".dist-info/licenses/")[2]: " ".join(archive.read(name).decode().split())
+        for name in names
+        if ".dist-info/licenses/" in name and not name.endswith("/")
+    }
+    gpl = "GNU GENERAL PUBLIC LICENSE Version"
+    lgpl = "GNU LESSER GENERAL PUBLIC LICENSE Version"
+    for works, headings in {
+        ("gmp", "libidn2", "libunistring", "nettle"): (f"{gpl} 2,", f"{gpl} 3,", f"{lgpl} 3,"),
+        ("gnutls", "libmicrohttpd", "libtasn1"): (f"{lgpl} 2.1,",),
+        ("libgcc", "libstdcxx"): (f"{gpl} 3,", "GCC RUNTIME LIBRARY EXCEPTION"),
+        ("utf8_range",): ("Yibo Cai", "Permission is hereby granted"),
+    }.items():
+        for work in works:
+            own = "".join(text for name, text in texts.items() if name.startswith(f"{work}/"))
+            assert all(heading in own for heading in headings), work
+
+    (metadata,) = (name for name in names if name.endswith(".dist-info/METADATA"))
+    fields = email.message_from_bytes(archive.read(metadata))
+    assert sorted(fields.get_all("License-File")) == sorted(texts)
+    assert fields["License"] is fields["License-Expression"] is None
+    assert fields["Requires-Dist"] and fields.get_payload().startswith("# ksdmon")
 
 
 def check_needs(name, elf):

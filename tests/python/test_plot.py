@@ -3,6 +3,7 @@
 import base64
 import dataclasses
 import io
+import itertools
 import re
 import sys
 
@@ -51,6 +52,19 @@ def test_it_draws_an_empty_report_and_any_moment(report):
     )
     figure = ksdmon.plot(dataclasses.replace(report, worst_parameters=entries))
     assert [text.get_text() for text in figure.axes[1].texts] == ["ESS 12 of 200", "+1e+30"]
+
+
+@pytest.mark.parametrize("growth", [1e3, 1e12, 1e40])
+def test_it_draws_a_comparison_with_a_run_that_has_diverged(growth):
+    x = np.random.default_rng(0).normal(0, 1.3, size=(200, 8))
+    away = x * np.geomspace(1, growth, 200)[:, None]
+    comparison = ksdmon.compare({"sound": (x, -x), "diverged": (away, -away)})
+    figure = ksdmon.plot(comparison)
+    figure.savefig(io.BytesIO())
+    parts = figure.axes[1]
+    assert parts.get_xlim()[1] > comparison["diverged"].ksd > growth
+    labels = [label.get_window_extent() for label in parts.get_xticklabels()]
+    assert all(left.x1 < right.x0 for left, right in itertools.pairwise(labels))
 
 
 def test_a_notebook_shows_it_with_the_report_if_it_can(report, monkeypatch):

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 # Those of the live page. None is green, which is the colour of a verdict.
 _COLOURS = ("#2f7ed8", "#e8861a", "#9a5fd0", "#7c8694", "#e062a8", "#56c1e9", "#9c6644", "#d4b500")
 _DASHES = ("-", "--", ":", "-.")
+_MOST_TICKS = 6
 
 
 def draw_comparison(
@@ -62,11 +63,14 @@ def draw_comparison(
     # Linear near 0, where a bias may lie, and logarithmic for the runs that are far off.
     reach = max(run.ksd + 2 * max(run.ksd_se, run.bias_se, run.noise_se) for run in comparison.runs)
     if reach > 12 * comparison.best.ksd > 0:
-        linear = 10 ** math.floor(math.log10(2 * comparison.best.ksd))
-        parts.set_xscale("symlog", linthresh=linear)
-        decades = math.ceil(math.log10(reach / linear))
+        first = math.floor(math.log10(2 * comparison.best.ksd))
+        decades = math.ceil(math.log10(reach)) - first
+        # A run that has diverged may be a hundred decades off.
+        stride = math.ceil(decades / _MOST_TICKS)
+        parts.set_xscale("symlog", linthresh=10.0**first, linscale=stride)
         steps = (1, 3) if decades < 4 else (1,)
-        ticks = [0, *(step * linear * 10**k for k in range(decades + 1) for step in steps)]
+        powers = range(first, first + decades + 1, stride)
+        ticks = [0, *(step * 10.0**power for power in powers for step in steps)]
         parts.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     parts.set(xlim=(0, 1.05 * reach or 1), ylim=(len(labels) - 0.5, -0.5))
     parts.set_title("● KSD    □ bias    △ noise", loc="left", fontsize="medium")

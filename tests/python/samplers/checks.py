@@ -1,9 +1,12 @@
 """What the tests of the adapters share."""
 
+import uuid
+
 import arviz
 import ksdmon
 import numpy as np
 import pytest
+from scipy.special import expit
 
 
 def fail(*arguments, **options):
@@ -34,6 +37,35 @@ def assert_states_the_error(report, parameter, moment, true_error):
     ]
     assert abs(true_error) > stated.tolerance
     assert stated.error == pytest.approx(true_error, rel=0.25, abs=3 * stated.standard_error)
+
+
+def assert_is_of_another_density(report):
+    assert (report.verdict, report.stop_cause, report.finished) == ("running", "none", True)
+    assert [blocker.code for blocker in report.blockers] == ["another_density"]
+    assert not report.worst_parameters and "is not this model's" in str(report)
+
+
+def assert_replaces(sample):
+    """As when a notebook's cell runs again. `sample(draws, **options)` makes one chain or more."""
+    name = uuid.uuid4().hex
+    sample(20, name=name)
+    with pytest.raises(ksdmon.MonitorError, match=f"{name}.*pass existing='replace' to delete"):
+        sample(10, name=name)
+    report = ksdmon.report_of(sample(10, name=name, existing="replace"))
+    assert report.run == name and {chain.draws for chain in report.chains} == {10}
+    with pytest.raises(ValueError, match="'join', not 'refuse' or 'replace'"):
+        sample(10, name=name, existing="join")
+
+
+def assert_is_a_stretched_angle(positions, scores, angles):
+    """One chain of a VonMises(3, 1), whose first coordinate is the logit of a share of the turn."""
+    count = min(len(positions), len(angles))
+    share, angles = expit(positions[:count, 0]), np.asarray(angles)[:count]
+    cuts = np.exp(1j * (angles - 2 * np.pi * share))
+    np.testing.assert_allclose(cuts, cuts[0], atol=1e-4)
+    slope = 2 * np.pi * share * (1 - share)
+    expected = 1 - 2 * share - slope * np.sin(angles - 3)
+    np.testing.assert_allclose(scores[:count, 0], expected, atol=1e-3)
 
 
 def mean_error(draws, mean, variance):

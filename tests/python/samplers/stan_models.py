@@ -12,9 +12,11 @@ PREFIX = os.environ.get("KSDMON_CMDSTAN_PREFIX")
 REGRESSION = (ROOT / "client" / "python" / "examples" / "regression.stan").read_text()
 
 # The example's regression. Without observations, K = 1 adds constrained types, and K = 2 a sphere.
-PROGRAM = REGRESSION.replace(
-    "parameters {",
-    """parameters {
+# K = 3 adds a variable with a large offset, and K = 4 gives that a small multiplier.
+PROGRAM = (
+    REGRESSION.replace(
+        "parameters {",
+        """parameters {
   array[N == 0 && K == 1] simplex[4] w;
   array[N == 0 && K == 1] cholesky_factor_corr[3] L;
   array[N == 0 && K == 1] corr_matrix[3] Omega;
@@ -22,15 +24,23 @@ PROGRAM = REGRESSION.replace(
   array[N == 0 && K == 1] ordered[2] cut;
   array[2 * (N == 0 && K == 1)] vector<lower=0>[2] rate;
   array[N == 0 && K == 2] unit_vector[2] direction;""",
-).replace(
-    "model {",
-    """model {
+    )
+    .replace(
+        "real<lower=0> sigma;",
+        """real<lower=0> sigma;
+  array[N == 0 && K > 2] real<offset=1000 * beta[1], multiplier=(K == 3 ? 1 : 0.01)> groups;""",
+    )
+    .replace(
+        "model {",
+        """model {
+  groups ~ normal(1000 * beta[1], K == 3 ? 1 : 0.01);
   for (i in 1 : size(w)) {
     target += 4 * sum(log(w[i])) + 8 * log(L[i, 2, 2] * L[i, 3, 3]);
     target += -5 * (square(Omega[i, 1, 2]) + square(Omega[i, 1, 3]) + square(Omega[i, 2, 3]));
     target += -dot_self(effect[i]) - square(cut[i, 1] + 2) - square(cut[i, 2] - 2);
     target += 9 * sum(log(rate[1])) - sum(rate[1]) + 9 * sum(log(rate[2])) - 5 * sum(rate[2]);
   }""",
+    )
 )
 
 # One object file of the model goes into both CmdStan's program and the library for nutpie.

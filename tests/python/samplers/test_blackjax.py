@@ -11,7 +11,8 @@ from python.helpers import (
     assert_stopped_early,
     stored,
 )
-from python.samplers.checks import assert_saves_and_loads, assert_warned_once, fail
+from python.samplers.checks import assert_replaces, assert_saves_and_loads, assert_warned_once, fail
+from scipy.stats import multivariate_normal
 
 KEY = jax.random.key(1)
 
@@ -65,6 +66,40 @@ def test_divergences_are_sent(default_server, monitor_warnings):
     draws = stored(default_server, ksdmon.report_of(idata).run)
     assert_sent_what_it_returned(draws, idata.posterior.x, idata.sample_stats.diverging)
     assert idata.sample_stats.diverging.any()
+
+
+@pytest.mark.parametrize("mean", [None, np.array([1.0, -2.0])])
+def test_mgrad_gaussian_gets_its_prior(default_server, mean):
+    covariance = np.array([[1.0, 0.6], [0.6, 0.8]])
+    algorithm = blackjax.mgrad_gaussian(standard_normal, covariance, mean, step_size=2.0)
+    idata = ksdmon.blackjax.sample(KEY, algorithm, np.zeros((4, 2)), draws=200_000, warmup=50)
+    draws = stored(default_server, assert_stopped_early(idata, 4, 200_000).run)
+
+    def posterior(x):
+        return multivariate_normal(mean, covariance).logpdf(x) - np.sum(x**2, axis=-1) / 2
+
+    assert_scores_are_gradients(draws, posterior, tolerance=1e-4)
+    np.testing.assert_allclose(
+        idata.sample_stats.lp, posterior(idata.posterior.x.values), atol=1e-4
+    )
+
+
+def test_an_mgrad_gaussian_without_a_known_prior_is_refused(absent_address):
+    algorithm = blackjax.mgrad_gaussian(standard_normal, np.eye(2))
+    wrapped = algorithm._replace(step=lambda key, state: algorithm.step(key, state))
+    singular = blackjax.mgrad_gaussian(standard_normal, np.ones((2, 2)))
+    for each, cause in ((wrapped, "covariance cannot be found"), (singular, "singular")):
+        with pytest.raises(ValueError, match=f"mgrad_gaussian.*{cause}"):
+            ksdmon.blackjax.sample(KEY, each, np.eye(2), server=absent_address)
+
+
+def test_a_named_run_can_be_replaced(default_server, monitor_warnings):
+    mala = blackjax.mala(standard_normal, 0.5)
+    assert_replaces(
+        lambda draws, **options: ksdmon.blackjax.sample(
+            KEY, mala, np.eye(2), draws=draws, warmup=0, **options
+        )
+    )
 
 
 def test_without_a_server_it_finishes_with_one_warning(absent_address, monitor_warnings):

@@ -4,6 +4,7 @@ import time
 import emcee
 import emcee_line as example
 import ksdmon
+import ksdmon.blackjax
 import ksdmon.emcee
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from python.helpers import (
     normal_draws,
     stored,
 )
-from python.samplers.checks import assert_saves_and_loads, assert_warned_once, fail
+from python.samplers.checks import assert_replaces, assert_saves_and_loads, assert_warned_once, fail
 
 
 def log_prob(x):
@@ -57,6 +58,22 @@ def test_named_parameters(default_server, monitor_warnings):
     sampler = emcee.EnsembleSampler(8, 3, lambda p: log_prob(vector(p)), parameter_names=names)
     draws = short_run(default_server, sampler, score=lambda p: -vector(p))
     assert draws.names == ["b[0]", "a", "b[1]"]
+
+
+def test_a_named_run_can_be_replaced(default_server, monitor_warnings):
+    def sample(draws, **options):
+        sampler, start = emcee.EnsembleSampler(6, 2, log_prob), normal_draws(6, 2)
+        return ksdmon.emcee.sample(sampler, start, draws, score=np.negative, warmup=0, **options)
+
+    assert_replaces(sample)
+
+
+def test_its_draws_are_checked_as_an_ensemble(absent_address, monitor_warnings):
+    sampler, start = emcee.EnsembleSampler(6, 2, log_prob), normal_draws(6, 2)
+    idata = ksdmon.emcee.sample(
+        sampler, start, 20, score=np.negative, warmup=0, server=absent_address
+    )
+    assert ksdmon.blackjax.scored(idata, lambda x: -x @ x / 2).settings.ensemble
 
 
 def test_1024_vectorized_walkers(default_server, monitor_warnings):

@@ -1,3 +1,5 @@
+import collections
+
 import blackjax.smc.base
 import blackjax_pathfinder
 import jax
@@ -9,9 +11,11 @@ import numpyro.distributions as dist
 import numpyro_laplace
 import pytest
 from ksdmon._inference_data import from_arrays
-from numpyro.infer import HMC, MCMC
+from numpyro.infer import AIES, ESS, HMC, MCMC, SVI, Trace_ELBO, autoguide
+from numpyro.infer.reparam import LocScaleReparam
 from python.helpers import normal_draws
 from python.samplers.checks import assert_states_the_error, mean_error
+from scipy.signal import lfilter
 from scipy.special import digamma, polygamma
 
 
@@ -104,6 +108,55 @@ def test_an_mcmc_brings_its_model_and_arguments(judged):
     np.testing.assert_allclose(judged.scores, 3 - judged.positions, atol=1e-5)
 
 
+@pytest.mark.parametrize("kernel", [AIES, ESS])
+def test_numpyros_ensembles_are_judged_as_such(kernel, judged):
+    def model():
+        numpyro.sample("x", dist.Normal().expand([2]))
+
+    options = {"num_chains": 8, "chain_method": "vectorized", "progress_bar": False}
+    mcmc = MCMC(kernel(model), num_warmup=100, num_samples=300, **options)
+    mcmc.run(jax.random.key(1))
+    assert ksdmon.numpyro.check(mcmc).verdict != "biased" and judged.settings.ensemble
+
+
+def test_a_guide_is_judged_with_the_params_that_svi_has_fitted():
+    @numpyro.handlers.reparam(config={"x": LocScaleReparam()})
+    def model():
+        numpyro.sample("x", dist.Normal(numpyro.param("centre", 0.0), 3))
+        numpyro.factor("pull", -((numpyro.param("centre", 0.0) - 4) ** 2))
+
+    guide = autoguide.AutoNormal(model)
+    svi = SVI(model, guide, numpyro.optim.Adam(lambda step: 0.2 * 0.99**step), Trace_ELBO(50))
+    params = svi.run(jax.random.key(1), 600, progress_bar=False).params
+    draws = guide.sample_posterior(jax.random.key(2), params, sample_shape=(2000,))
+    assert ksdmon.numpyro.check(draws, model, svi_params=params).verdict == "converged"
+    with pytest.raises(ValueError, match=r"param sites.*: centre, x_centered\. Pass svi_params"):
+        ksdmon.numpyro.check(draws, model)
+    with pytest.raises(ValueError, match="guide: x_centered"):
+        ksdmon.numpyro.check(draws, model, svi_params={"centre": 4.0})
+    # MCMC leaves them at their initial values.
+    sampled = {"x_decentered": 3**0.5 * normal_draws(2000, 1).T}
+    idata = from_arrays(sampled, {"diverging": np.zeros((1, 2000), bool)})
+    assert ksdmon.numpyro.check(idata, model).verdict == "converged"
+
+
+def test_digits_that_single_precision_has_lost_are_refused_by_name():
+    def model():
+        shifted = dist.transforms.AffineTransform(1e4, 1, domain=dist.constraints.positive)
+        numpyro.sample("x", dist.TransformedDistribution(dist.Gamma(30, 1e4), shifted))
+
+    x = 1e4 + np.random.default_rng(1).gamma(30, 1e-4, 200)
+    with pytest.raises(ValueError, match=r"check unconstrained x: .* too few digits.*enable_x64"):
+        ksdmon.numpyro.check({"x": x}, model)
+
+
+@pytest.mark.filterwarnings("ignore:Continuous inference poorly")
+def test_an_angle_without_a_reparam_is_bounded_as_in_numpyro():
+    draws = {"x": np.random.default_rng(1).vonmises(0.5, 4, 2000)}
+    report = ksdmon.numpyro.check(draws, lambda: numpyro.sample("x", dist.VonMises(0.5, 4)))
+    assert report.verdict == "converged"
+
+
 def subsampled():
     x = numpyro.sample("x", dist.Normal())
     with numpyro.plate("rows", 10, subsample_size=5):
@@ -115,7 +168,6 @@ def subsampled():
     [
         (subsampled, "plate rows subsamples"),
         (lambda: numpyro.sample("x", dist.Poisson(1)), "discrete.*: x"),
-        (lambda: numpyro.sample("x", dist.VonMises(0, 1)), "x: it is an angle"),
         (lambda: numpyro.sample("z", dist.Normal()), "lack z"),
         (lambda: numpyro.sample("x", dist.Normal(np.zeros(2))), "x has shape"),
     ],
@@ -147,6 +199,36 @@ def test_the_forms_of_blackjax_draws(judged, draws, position, chains, names):
     report = ksdmon.blackjax.check(draws, normal, position=position)
     assert (len(report.chains), report.draws, judged.names) == (chains, 1200, names)
     np.testing.assert_allclose(judged.scores.reshape(-1, 2), -DRAWS, atol=1e-6)
+
+
+def test_a_variable_may_have_any_name():
+    draws = collections.namedtuple("Position", "groups children")(*DRAWS.T)
+    assert ksdmon.blackjax.scored(draws, normal).names == ["groups", "children"]
+
+
+def six_digits(x):
+    return np.array([float(f"{each:.6g}") for each in x])
+
+
+@pytest.mark.parametrize(
+    ("mean", "store"),
+    [(100, six_digits), (10, six_digits), (10, lambda x: x.round(3)), (3e3, np.float32)],
+)
+def test_a_rounded_chain_is_told_from_resampled_draws(mean, store):
+    def log_density(x):
+        return -50 * (x - mean) ** 2
+
+    noise = normal_draws(4000, 1)[:, 0]
+    chain = store(mean + 0.1 * lfilter([(1 - 0.97**2) ** 0.5], [1, -0.97], noise))
+    assert len(np.unique(chain)) < 0.9 * len(chain)
+    draws = ksdmon.blackjax.scored(chain, log_density)
+    np.testing.assert_array_equal(draws.x[0, :, 0], chain)
+    assert draws.weights is None and not draws.settings
+    report = ksdmon.evaluate(draws, whole=True)
+    assert report.verdict == "running" and report.mixing_ess < 2 * 4000 * 0.03 / 1.97
+
+    resampled = np.random.default_rng(1).choice(store(mean + 0.1 * noise[:20]), 4000)
+    assert ksdmon.blackjax.scored(resampled, log_density).weights.sum() == 4000
 
 
 def test_resampled_draws_count_once(judged):

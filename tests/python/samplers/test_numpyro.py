@@ -7,6 +7,7 @@ import numpyro.distributions as dist
 import numpyro_schools as example
 import pytest
 from numpyro.infer import HMC, MCMC, NUTS, SA, DiscreteHMCGibbs
+from numpyro.infer.reparam import CircularReparam
 from python.helpers import (
     NEVER_STOPS,
     assert_scores_are_gradients,
@@ -17,16 +18,23 @@ from python.helpers import (
     stored,
     write_script,
 )
-from python.samplers.checks import assert_saves_and_loads, assert_warned_once, fail
+from python.samplers.checks import (
+    assert_is_a_stretched_angle,
+    assert_replaces,
+    assert_saves_and_loads,
+    assert_warned_once,
+    fail,
+)
+from scipy.stats import norm
 
 
 def normal():
     numpyro.sample("x", dist.Normal().expand([2]))
 
 
-def short_hmc(**options):
+def short_hmc(model=normal, **options):
     """It compiles much faster than NUTS."""
-    kernel = HMC(normal, num_steps=3, trajectory_length=None, step_size=0.5, adapt_step_size=False)
+    kernel = HMC(model, num_steps=3, trajectory_length=None, step_size=0.5, adapt_step_size=False)
     return MCMC(kernel, num_warmup=20, progress_bar=False, **options)
 
 
@@ -61,6 +69,53 @@ def test_without_a_server_it_gives_the_draws_of_plain_numpyro(absent_address, mo
     assert len(monitor_warnings()) == 1
     mcmc.run(jax.random.key(1))
     np.testing.assert_allclose(idata.posterior.x[0], mcmc.get_samples()["x"], atol=1e-4)
+
+
+def test_an_angle_that_runs_over_whole_turns(default_server):
+    @numpyro.handlers.reparam(config={"turn": CircularReparam()})
+    def model():
+        numpyro.sample("turn", dist.VonMises(3.0, 1.0))
+
+    mcmc = short_hmc(model, num_samples=200_000, num_chains=2, chain_method="vectorized")
+    idata = ksdmon.numpyro.sample(mcmc, jax.random.key(1))
+    assert np.ptp(idata.posterior.turn_unwrapped.values) > 4 * np.pi
+    draws = stored(default_server, assert_stopped_early(idata, 2, 200_000).run)
+    assert draws.names == ["unconstrained turn"]
+    assert_is_a_stretched_angle(draws.positions[1], draws.scores[1], idata.posterior.turn[1])
+    scored = ksdmon.numpyro.scored(mcmc)
+    assert_is_a_stretched_angle(scored.x[1], scored.scores[1], idata.posterior.turn[1])
+
+
+def test_enumerated_sites_are_summed_out(default_server):
+    y = np.array([-1.5, 0.3, 2.0])
+
+    def mixture():
+        mu = numpyro.sample("mu", dist.Normal())
+        with numpyro.plate("rows", len(y)):
+            z = numpyro.sample("z", dist.Bernoulli(0.3), infer={"enumerate": "parallel"})
+            numpyro.sample("y", dist.Normal(mu + 2 * z), obs=y)
+
+    def marginal(x):
+        return norm.logpdf(x[0]) + np.log(0.7 * norm.pdf(y - x) + 0.3 * norm.pdf(y - x - 2)).sum()
+
+    mcmc = short_hmc(mixture, num_samples=40)
+    with pytest.warns(ksdmon.MonitorWarning, match="before it converged"):
+        idata = ksdmon.numpyro.sample(mcmc, jax.random.key(1), extra_fields=["potential_energy"])
+    live = stored(default_server, ksdmon.report_of(idata).run)
+    assert_scores_are_gradients(live, marginal, tolerance=1e-4)
+    scored = ksdmon.numpyro.scored(mcmc)
+    assert scored.names == live.names == ["mu"]
+    np.testing.assert_allclose(scored.scores, live.scores, atol=1e-4)
+    with pytest.raises(ValueError, match=r"discrete variables.*: z"):
+        ksdmon.numpyro.check(mcmc.get_samples() | {"z": np.zeros((40, 3), int)}, mixture)
+
+
+def test_a_named_run_can_be_replaced(default_server, monitor_warnings):
+    assert_replaces(
+        lambda draws, **options: ksdmon.numpyro.sample(
+            short_hmc(num_samples=draws), jax.random.key(1), **options
+        )
+    )
 
 
 def test_parallel_chains_of_a_potential_function(shared_server, tmp_path):

@@ -3,7 +3,9 @@ import time
 import ksdmon
 import ksdmon.nutpie
 import numpy as np
+import nutpie
 import nutpie_regression as example
+import pymc as pm
 import pytest
 from nutpie.compiled_pyfunc import from_pyfunc
 from python.helpers import (
@@ -13,7 +15,13 @@ from python.helpers import (
     assert_stopped_early,
     stored,
 )
-from python.samplers.checks import assert_saves_and_loads, assert_warned_once, fail
+from python.samplers.checks import (
+    assert_is_a_stretched_angle,
+    assert_replaces,
+    assert_saves_and_loads,
+    assert_warned_once,
+    fail,
+)
 
 QUIET = {"seed": 1, "progress_bar": False}
 
@@ -76,6 +84,24 @@ def test_divergences_are_sent(default_server, compiled, monitor_warnings, tmp_pa
     idata = ksdmon.nutpie.sample(compiled, draws=60, chains=2, max_energy_error=0.5, **QUIET)
     assert sum(flags.sum() for flags in check_draws(default_server, idata).divergent) > 0
     assert_saves_and_loads(idata, tmp_path)
+
+
+def test_an_angle_in_a_run_too_short_to_choose_its_cut(default_server, monitor_warnings):
+    with pm.Model() as model:
+        pm.VonMises("turn", 3, 1)
+        pm.Normal("x")
+    compiled = nutpie.compile_pymc_model(model)
+    idata = ksdmon.nutpie.sample(compiled, draws=40, tune=50, chains=2, **QUIET)
+    draws = stored(default_server, ksdmon.report_of(idata).run)
+    assert draws.names == ["unconstrained turn", "x"]
+    assert_is_a_stretched_angle(draws.positions[1], draws.scores[1], idata.posterior.turn[1])
+    np.testing.assert_array_equal(np.array(draws.positions)[..., 1], idata.posterior.x)
+
+
+def test_a_named_run_can_be_replaced(default_server, compiled, monitor_warnings):
+    assert_replaces(
+        lambda draws, **options: ksdmon.nutpie.sample(compiled, draws=draws, **QUIET, **options)
+    )
 
 
 def test_without_a_server_it_finishes_with_one_warning(absent_address, compiled, monitor_warnings):

@@ -16,7 +16,13 @@ from python.helpers import (
     schools_log_density,
     stored,
 )
-from python.samplers.checks import assert_saves_and_loads, assert_warned_once, fail
+from python.samplers.checks import (
+    assert_is_a_stretched_angle,
+    assert_replaces,
+    assert_saves_and_loads,
+    assert_warned_once,
+    fail,
+)
 
 QUICK = {
     "tune": 100,
@@ -92,6 +98,48 @@ def test_a_step_method_without_gradients(default_server, model, monitor_warnings
     draws = stored(default_server, ksdmon.report_of(idata).run)
     assert_scores_are_gradients(draws, lambda x: -x @ x / 2)
     assert_sent_what_it_returned(draws, idata.posterior.x)
+
+
+def test_compound_steps(default_server, monitor_warnings):
+    with pm.Model() as model:
+        a = pm.Normal("a")
+        b = pm.Normal("b", a)
+        step = [pm.NUTS([a], step_scale=2.2, Emax=3, adapt_step_size=False), pm.NUTS([b])]
+        idata = ksdmon.pymc.sample(60, step=step, chains=1, **QUICK)
+    draws = stored(default_server, ksdmon.report_of(idata).run)
+    assert_scores_are_gradients(draws, lambda x: -(x[0] ** 2 + (x[1] - x[0]) ** 2) / 2)
+    divergent = idata.sample_stats.diverging.values.any(axis=2)
+    assert divergent.any()
+    assert_sent_what_it_returned(
+        draws, np.dstack([idata.posterior.a, idata.posterior.b]), divergent
+    )
+    np.testing.assert_array_equal(ksdmon.pymc.scored(idata, model).divergent, divergent)
+
+
+def test_an_angle_that_runs_over_whole_turns(default_server):
+    turns = []
+    with pm.Model():
+        pm.VonMises("turn", 3, 1)
+        idata = ksdmon.pymc.sample(
+            50_000,
+            chains=2,
+            cores=1,
+            callback=lambda trace, draw: turns.append(draw.point["turn_circular__"] / (2 * np.pi)),
+            **QUICK,
+        )
+    assert np.ptp(turns) > 2
+    draws = stored(default_server, assert_stopped_early(idata, 2, 50_000).run)
+    assert draws.names == ["unconstrained turn"]
+    assert_is_a_stretched_angle(draws.positions[1], draws.scores[1], idata.posterior.turn[1])
+
+
+def test_a_named_run_can_be_replaced(default_server, model, monitor_warnings):
+    step = pm.NUTS(model=model)
+    assert_replaces(
+        lambda draws, **options: ksdmon.pymc.sample(
+            draws, model=model, step=step, chains=1, **QUICK, **options
+        )
+    )
 
 
 def test_without_a_server_it_finishes_with_one_warning(absent_address, model, monitor_warnings):

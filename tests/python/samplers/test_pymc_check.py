@@ -6,7 +6,12 @@ import pytensor
 import pytest
 from ksdmon._inference_data import from_arrays
 from pymc.distributions.shape_utils import change_dist_size
-from python.samplers.checks import assert_saves_and_loads, assert_states_the_error
+from python.samplers.checks import (
+    assert_is_a_stretched_angle,
+    assert_is_of_another_density,
+    assert_saves_and_loads,
+    assert_states_the_error,
+)
 from scipy.stats import truncnorm
 
 COMPILED = {"mode": pytensor.config.mode, "cxx": pytensor.config.cxx}
@@ -96,9 +101,57 @@ def test_draws_of_another_model_are_refused(constrained):
         ksdmon.pymc.check(from_arrays(draws | {"width": draws["w"]}, {}), model)
     with pytest.raises(TypeError, match="not a dict"):
         ksdmon.pymc.check(draws, model)
-    with pm.Model(), pytest.raises(ValueError, match="check turn: it is an angle"):
-        pm.VonMises("turn", 0, 1)
-        ksdmon.pymc.check(from_arrays({"turn": draws["within"]}, {}))
+    with pytest.raises(TypeError, match="model is a str"):
+        ksdmon.pymc.check(from_arrays(draws, {}), "model")
+
+
+def test_an_angle_whose_draws_lie_on_both_sides_of_pi(judged):
+    rng = np.random.default_rng(1)
+    with pm.Model():
+        pm.VonMises("turn", 3, 1)
+        narrow = from_arrays({"turn": rng.vonmises(3, 2, (4, 400))}, {})
+        assert ksdmon.pymc.check(narrow).verdict == "biased"
+        exact = rng.vonmises(3, 1, (4, 400))
+        assert ksdmon.pymc.check(from_arrays({"turn": exact}, {})).verdict == "converged"
+    assert_is_a_stretched_angle(judged.positions[0], judged.scores[0], exact[0])
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        lambda a, b: [pm.NUTS([a]), pm.NUTS([b])],
+        lambda a, b: [pm.NUTS([a]), pm.Metropolis([b])],
+        lambda a, b: [pm.Slice([a]), pm.NUTS([b])],
+        lambda a, b: pm.HamiltonianMC(step_scale=1.1, adapt_step_size=False),
+    ],
+)
+def test_what_step_methods_record_raises_no_false_alarm(steps, monitor_warnings):
+    with pm.Model():
+        a = pm.Normal("a")
+        step = steps(a, pm.Normal("b", a))
+        idata = pm.sample(60, tune=20, step=step, chains=1, random_seed=1, quiet=True)
+        report = ksdmon.pymc.check(idata)
+    assert report.ksd > 0 and not monitor_warnings()
+
+
+def test_a_change_to_one_of_many_parameters_gets_no_verdict(monitor_warnings):
+    x = np.random.default_rng(1).normal(size=(2, 300, 100))
+    recorded = (7 - (x**2).sum(axis=2) / 2).astype(np.float32)
+    idata = from_arrays({"x": x}, {"lp": recorded})
+    with pm.Model():
+        pm.Normal("x", pm.Data("centre", np.zeros(100)))
+        assert ksdmon.pymc.scored(idata).x.shape == x.shape
+        pm.set_data({"centre": 0.5 * np.eye(100)[3]})
+        assert_is_of_another_density(ksdmon.pymc.check(idata))
+
+
+def test_digits_that_a_bound_has_lost_are_refused_by_name():
+    x = 1e4 + np.random.default_rng(1).gamma(30, 1e-4, (1, 200))
+    with pm.Model():
+        pm.Truncated("x", pm.Normal.dist(1e4, 3e-3), lower=1e4)
+        assert ksdmon.pymc.scored(from_arrays({"x": x}, {})).x.shape == (1, 200, 1)
+        with pytest.raises(ValueError, match=r"check unconstrained x: .* too few digits"):
+            ksdmon.pymc.check(from_arrays({"x": x.astype(np.float32)}, {}))
 
 
 def test_an_external_sampler_and_data_that_change_afterwards(monitor_warnings):
@@ -109,7 +162,11 @@ def test_an_external_sampler_and_data_that_change_afterwards(monitor_warnings):
         assert ksdmon.pymc.check(idata).verdict == "converged"
         assert not monitor_warnings()
         pm.set_data({"centre": 1.0})
-        assert_states_the_error(ksdmon.pymc.check(idata), "x", "mean", -1)
+        assert_is_of_another_density(ksdmon.pymc.check(idata))
+        with pytest.raises(ValueError, match="is not this model's"):
+            ksdmon.pymc.scored(idata)
+        bare = from_arrays({"x": idata.posterior.x.values}, {})
+        assert_states_the_error(ksdmon.pymc.check(bare), "x", "mean", -1)
     (warning,) = monitor_warnings()
     assert "log density" in warning
 

@@ -21,7 +21,14 @@ from python.helpers import (
     write_script,
 )
 from python.samplers import stan_models
-from python.samplers.checks import assert_states_the_error, assert_warned_once, fail, mean_error
+from python.samplers.checks import (
+    assert_is_of_another_density,
+    assert_replaces,
+    assert_states_the_error,
+    assert_warned_once,
+    fail,
+    mean_error,
+)
 
 pytestmark = pytest.mark.skipif(
     not stan_models.PREFIX,
@@ -216,6 +223,39 @@ def test_a_sum_that_is_only_nearly_zero_is_left_alone(model, judged):
         from_arrays({"beta": beta, "sigma": np.ones((1, 2))}, {}), model, example.DATA
     )
     np.testing.assert_array_equal(judged.positions[..., :2], beta)
+
+
+def test_a_variable_may_have_any_name(model):
+    data = {"N": 0, "K": 3, "X": [], "y": []}
+    fit = model.sample(data, chains=1, iter_sampling=100, sig_figs=6, **QUICK)
+    assert fit.groups.shape == (100, 1)
+    report = ksdmon.stan.check(fit, model, data)
+    assert report.draws == 100 and report.ksd > 0
+
+
+def test_digits_that_a_multiplier_has_lost_are_refused_by_name(model, judged):
+    data = {"N": 0, "K": 4, "X": [], "y": []}
+    options = {"chains": 1, "iter_sampling": 100, "save_diagnostics": True, **QUICK}
+    with pytest.raises(ValueError, match=r"check .*groups.*too few digits.*sig_figs=17"):
+        ksdmon.stan.check(model.sample(data, sig_figs=6, **options), model, data)
+    fit = model.sample(data, sig_figs=9, **options)
+    ksdmon.stan.check(fit, model, data)
+    table = np.loadtxt(fit.diagnostic_files[0], delimiter=",", comments=["#", "lp__"])
+    np.testing.assert_allclose(judged.positions[0], table[:, 7:13], atol=0.02)
+
+
+def test_other_data_get_no_verdict(model, monitor_warnings):
+    fit = model.sample(example.DATA, chains=1, iter_sampling=100, **QUICK)
+    other = example.DATA | {"y": example.DATA["y"] + 1}
+    assert_is_of_another_density(ksdmon.stan.check(fit, model, other))
+
+
+def test_a_named_run_can_be_replaced(default_server, model, monitor_warnings):
+    assert_replaces(
+        lambda draws, **options: ksdmon.stan.sample(
+            model, example.DATA, chains=1, iter_sampling=draws, **QUICK, **options
+        )
+    )
 
 
 def true_log_sigma():

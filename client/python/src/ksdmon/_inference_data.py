@@ -46,8 +46,12 @@ def select_draws(groups: Mapping[str, Any], draws: slice) -> dict[str, Any]:
     }
 
 
+def _is_stan_fit(result: Any) -> bool:
+    return any(kind.__module__.startswith("cmdstanpy.") for kind in type(result).__mro__)
+
+
 def _attributes(result: Any) -> Any:
-    if hasattr(result, "csv_files"):
+    if _is_stan_fit(result):
         return vars(result).setdefault("_ksdmon", {})
     return result.posterior.attrs
 
@@ -71,7 +75,7 @@ def report_of(idata: Any) -> Report | None:
 def without_burn_in(idata: InferenceData) -> InferenceData:
     """An adapter's draws from `first_kept_draw` on: those that the verdict is about."""
     first = int(_attributes(idata).get("ksdmon_first_kept_draw", 0))
-    if hasattr(idata, "csv_files"):
+    if _is_stan_fit(idata):
         raise TypeError(f"a cmdstanpy fit cannot be cut: use fit.draws()[{first}:]")
     kept: InferenceData = with_groups(idata, select_draws(groups_of(idata), slice(first, None)))
     return kept

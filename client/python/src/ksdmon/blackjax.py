@@ -2,7 +2,7 @@
 
 Each sampler takes `initial_positions`, a pytree whose leaves have one row for each chain, runs
 the chains side by side, and returns ArviZ data without the `warmup` steps. `draws` is the most
-that a chain makes. `name`, `settings` and `server` are as for `ksdmon.Run`.
+that a chain makes. `name`, `settings`, `server` and `existing` are as for `ksdmon.Run`.
 """
 
 import dataclasses
@@ -15,6 +15,7 @@ import jax
 import jax.numpy as jnp
 
 from ksdmon._adapters.blackjax_check import check, scored
+from ksdmon._adapters.blackjax_gaussian import with_prior
 from ksdmon._adapters.jax_chunks import (
     CHUNK_DRAWS,
     Chunk,
@@ -25,7 +26,7 @@ from ksdmon._adapters.jax_chunks import (
 )
 from ksdmon._adapters.names import coordinate_names
 from ksdmon._adapters.refusals import require_hooks
-from ksdmon._adapters.watch import Watch
+from ksdmon._adapters.watch import Existing, Watch
 from ksdmon._client import Client
 from ksdmon._inference_data import from_arrays
 from ksdmon._settings import Settings
@@ -55,6 +56,7 @@ def nuts(
     name: str | None = None,
     settings: Settings | None = None,
     server: str | Client | None = None,
+    existing: Existing = "refuse",
     **adaptation_options: Any,
 ) -> Any:
     """NUTS, tuned for each chain by `blackjax.window_adaptation(..., **adaptation_options)`."""
@@ -76,7 +78,7 @@ def nuts(
         state, info = blackjax.nuts(logdensity_fn, **tuned, **fixed).step(key, state)
         return (state, tuned), _gradient_draw(state, info)
 
-    with _watch(initial_positions, name, settings, server) as watch:
+    with _watch(initial_positions, name, settings, server, existing) as watch:
         return _sample(watch, rng_key, initial_positions, start, step, draws, progress_bar)
 
 
@@ -91,8 +93,10 @@ def sample(
     name: str | None = None,
     settings: Settings | None = None,
     server: str | Client | None = None,
+    existing: Existing = "refuse",
 ) -> Any:
     """Any tuned algorithm whose state has `logdensity_grad`, such as `blackjax.mala(...)`."""
+    require_hooks("blackjax.mcmc.marginal_latent_gaussian", "MarginalState.U_x")
     _shapes(initial_positions)
     position = jax.tree.map(lambda leaf: jnp.asarray(leaf)[0], initial_positions)
     state = jax.eval_shape(algorithm.init, position, rng_key)
@@ -101,17 +105,19 @@ def sample(
             "ksdmon needs scores, and this algorithm's state has no logdensity_grad; "
             "for SGLD use ksdmon.blackjax.sgld"
         )
+    lacks_prior = isinstance(state, blackjax.mcmc.marginal_latent_gaussian.MarginalState)
+    complete = with_prior(algorithm) if lacks_prior else lambda state: state
 
     def step(key: Any, state: Any) -> tuple[Any, Chunk]:
         state, info = algorithm.step(key, state)
-        return state, _gradient_draw(state, info)
+        return state, _gradient_draw(complete(state), info)
 
     def start(key: Any, position: Any) -> Any:
         init_key, warmup_key = jax.random.split(key)
         state = algorithm.init(position, init_key)
         return _repeat(lambda key, state: step(key, state)[0], warmup_key, state, warmup)
 
-    with _watch(initial_positions, name, settings, server) as watch:
+    with _watch(initial_positions, name, settings, server, existing) as watch:
         return _sample(watch, rng_key, initial_positions, start, step, draws, progress_bar)
 
 
@@ -130,6 +136,7 @@ def sgld(
     name: str | None = None,
     settings: Settings | None = None,
     server: str | Client | None = None,
+    existing: Existing = "refuse",
 ) -> Any:
     """SGLD with `grad_estimator(position, minibatch)`, on random rows of the pytree `data`.
 
@@ -160,10 +167,10 @@ def sgld(
         position, _ = state = _repeat(move, move_key, state, thinning)
         # A minibatch of its own: the noise of the one that moves the chain is in the later draws.
         score = grad_estimator(position, minibatch(score_key))
-        return state, Chunk(position, score, None, (position, {}))
+        return state, Chunk(position, score, None, None, (position, {}))
 
     settings = dataclasses.replace(settings or Settings(), noisy_scores=True)
-    with _watch(initial_positions, name, settings, server) as watch:
+    with _watch(initial_positions, name, settings, server, existing) as watch:
         return _sample(watch, rng_key, initial_positions, start, step, draws, progress_bar)
 
 
@@ -171,7 +178,9 @@ def _gradient_draw(state: Any, info: Any) -> Chunk:
     stats = {stat: getattr(info, key) for key, stat in _ARVIZ_STATS.items() if hasattr(info, key)}
     stats["lp"] = state.logdensity
     kept = state.position, stats
-    return Chunk(state.position, state.logdensity_grad, stats.get("diverging"), kept)
+    return Chunk(
+        state.position, state.logdensity_grad, state.logdensity, stats.get("diverging"), kept
+    )
 
 
 def _repeat(move: Callable[[Any, Any], Any], key: Any, state: Any, times: int) -> Any:
@@ -193,11 +202,15 @@ def _shapes(initial_positions: Any) -> tuple[int, dict[str, tuple[int, ...]]]:
 
 
 def _watch(
-    initial_positions: Any, name: str | None, settings: Settings | None, server: str | Client | None
+    initial_positions: Any,
+    name: str | None,
+    settings: Settings | None,
+    server: str | Client | None,
+    existing: Existing,
 ) -> Watch:
     chains, shapes = _shapes(initial_positions)
     names = [name for each in shapes.items() for name in coordinate_names(*each)]
-    return Watch(name, settings, server, names=names, chains=chains)
+    return Watch(name, settings, server, existing, names=names, chains=chains)
 
 
 def _sample(

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ksdmon._adapters.refusals import missing_hook, refuse_options
-from ksdmon._adapters.watch import GATHER_SECONDS, Watch
+from ksdmon._adapters.watch import GATHER_SECONDS, Existing, Watch
 from ksdmon._client import Client
 from ksdmon._inference_data import from_arrays
 from ksdmon._settings import Settings
@@ -34,6 +34,7 @@ def sample(
     name: str | None = None,
     settings: Settings | None = None,
     server: str | Client | None = None,
+    existing: Existing = "refuse",
     **options: Any,
 ) -> Any:
     """Runs an EnsembleSampler until the verdict, and returns ArviZ data with walkers as chains.
@@ -43,7 +44,7 @@ def sample(
     log-probability must return the gradient as its only blob. The parameters must be unbounded.
 
     `warmup` steps are made first, and not stored. `draws` is the most that a walker makes, and
-    `options` go to `sampler.sample`. `name`, `settings` and `server` are as for `ksdmon.Run`.
+    `options` go to `sampler.sample`. The rest is as for `ksdmon.Run`.
     """
     refuse_options(options, {"store": True}, "it returns the stored draws")
     refuse_options(options, {"thin": None}, "use thin_by")
@@ -58,7 +59,7 @@ def sample(
     scores.at(state)  # What cannot work fails now.
     settings = dataclasses.replace(settings or Settings(), ensemble=True)
     names = _scalar_names(variables, sampler.ndim)
-    with Watch(name, settings, server, names=names, chains=sampler.nwalkers) as watch:
+    with Watch(name, settings, server, existing, names=names, chains=sampler.nwalkers) as watch:
         warmup_options = options | {"store": False, "thin_by": 1}
         if warmup:
             state = sampler.run_mcmc(state, warmup, **warmup_options)
@@ -75,7 +76,9 @@ def sample(
             sampler._previous_state = sampler.get_last_sample()  # For run_mcmc(None, ...).
             chains = sampler.get_chain(discard=earlier).swapaxes(0, 1)
             posterior = {variable: chains[..., index] for variable, index in variables.items()}
-            return from_arrays(posterior, {"lp": sampler.get_log_prob(discard=earlier).T})
+            idata = from_arrays(posterior, {"lp": sampler.get_log_prob(discard=earlier).T})
+            idata.posterior.attrs["inference_library"] = "emcee"
+            return idata
 
         return watch.conclude(sampler, convert)
 
@@ -134,20 +137,20 @@ def _call(
 
 
 def _follow(watch: Watch, steps: Any, scores: _Scores) -> None:
-    gathered: list[tuple[Array, Array]] = []
+    gathered: list[tuple[Array, Array, Array]] = []
 
     def push() -> None:
         if gathered:
-            by_walker = np.moveaxis(np.array(gathered), (2, 1), (0, 1))
+            by_walker = [np.stack(column, axis=1) for column in zip(*gathered, strict=True)]
             gathered.clear()
-            for walker, (positions, walker_scores) in enumerate(by_walker):
-                watch.push(walker, positions, walker_scores)
+            for walker, (positions, slopes, log_density) in enumerate(zip(*by_walker, strict=True)):
+                watch.push(walker, positions, slopes, log_density)
 
     pushed_at, done = time.monotonic(), 0
     for done, state in enumerate(steps, start=1):
         if not watch.failed:
             with watch.guard():
-                gathered.append((state.coords.copy(), scores.at(state)))
+                gathered.append((state.coords.copy(), scores.at(state), state.log_prob.copy()))
         if watch.may_stop(done):
             break
         if time.monotonic() - pushed_at > GATHER_SECONDS:

@@ -19,10 +19,16 @@ from ksdmon._adapters.jax_chunks import (
     sample_chunks,
     strongly_typed,
 )
-from ksdmon._adapters.names import coordinate_names
-from ksdmon._adapters.numpyro_model import check, scored, site_names, sites_of
+from ksdmon._adapters.numpyro_model import (
+    Site,
+    angle_columns,
+    check,
+    outline_of,
+    scored,
+    site_names,
+)
 from ksdmon._adapters.refusals import require_hooks
-from ksdmon._adapters.watch import Watch
+from ksdmon._adapters.watch import Existing, Watch
 from ksdmon._client import Client
 from ksdmon._link import start_early
 from ksdmon._settings import Settings
@@ -43,19 +49,20 @@ def sample(
     name: str | None = None,
     settings: Settings | None = None,
     server: str | Client | None = None,
+    existing: Existing = "refuse",
     **kwargs: Any,
 ) -> Any:
     """Does what `mcmc.run(rng_key, *args, **kwargs)` does until the verdict; returns ArviZ data.
 
     `mcmc.num_samples` is the most that a chain makes. Afterwards `mcmc.get_samples()` and
     `mcmc.print_summary()` work as usual. `idata_kwargs` go to `arviz.from_numpyro`, and their
-    `coords` and `dims` name the parameters. `name`, `settings` and `server` are as for
+    `coords` and `dims` name the parameters. `name`, `settings`, `server` and `existing` are as for
     `ksdmon.Run`. Raises ValueError, before sampling, unless the kernel is NUTS, HMC or BarkerMH.
     """
     if not isinstance(mcmc.sampler, HMC | BarkerMH):
         raise ValueError(
             f"ksdmon cannot monitor {type(mcmc.sampler).__name__}: it needs the score of every "
-            "variable, so none may be discrete, and the kernel must be NUTS, HMC or BarkerMH"
+            "variable that is sampled, so the kernel must be NUTS, HMC or BarkerMH"
         )
     require_hooks("numpyro.infer", "MCMC.run(_args, _kwargs, _last_state, _states, _states_flat)")
     require_hooks("numpyro.infer.hmc", "HMCState.z_grad")
@@ -63,8 +70,15 @@ def sample(
     start_early()
     idata_kwargs = idata_kwargs or {}
     state = _first_state(mcmc, rng_key, init_params, args, kwargs)
-    names = _names(mcmc, state.z, idata_kwargs, args, kwargs)
-    with Watch(name, settings, server, names=names, chains=mcmc.num_chains) as watch:
+    model = mcmc.sampler.model
+    sites = {} if model is None else outline_of(model, args, kwargs).sites
+    if any(site.transform is None for site in sites.values()):
+        # ArviZ would need the values of the discrete sites, which are summed out.
+        idata_kwargs = {"log_likelihood": False, **idata_kwargs}
+    names, angles = _coordinates(mcmc, state.z, sites, idata_kwargs)
+    with Watch(
+        name, settings, server, existing, names=names, chains=mcmc.num_chains, angles=angles
+    ) as watch:
         if mcmc.progress_bar:
             watch.progress.show_bar()
         advance = _chunk_function(mcmc, extra_fields, args, kwargs)
@@ -120,24 +134,18 @@ def _first_state(
     return strongly_typed(fresh if state is None else state._replace(rng_key=rng_key))
 
 
-def _names(
-    mcmc: Any,
-    position: Any,
-    idata_kwargs: Mapping[str, Any],
-    args: tuple[Any, ...],
-    kwargs: dict[str, Any],
-) -> list[str]:
+def _coordinates(
+    mcmc: Any, position: Any, sites: Mapping[str, Site], idata_kwargs: Mapping[str, Any]
+) -> tuple[list[str], list[int]]:
+    """Their names, and which of them are angles."""
     first_axis = int(mcmc.num_chains > 1)
     shapes = {name: leaf.shape[first_axis:] for name, leaf in named_leaves(position).items()}
-    if mcmc.sampler.model is None:
-        return [name for each in shapes.items() for name in coordinate_names(*each)]
-    sites = sites_of(mcmc.sampler.model, args, kwargs)
     coords, dims = idata_kwargs.get("coords") or {}, idata_kwargs.get("dims") or {}
     labels = {
         name: [coords.get(axis) for axis in dims.get(name, site.axes)]
         for name, site in sites.items()
     }
-    return site_names(sites, shapes, labels)
+    return site_names(sites, shapes, labels), angle_columns(sites, shapes)
 
 
 def _chunk_function(
@@ -160,7 +168,8 @@ def _chunk_function(
         if left_out:
             kept["z"] = {site: value for site, value in kept["z"].items() if site not in left_out}
         score = jax.tree.map(lambda leaf: -leaf, state.z_grad)  # Of the potential energy.
-        return state, Chunk(state.z, score, getattr(state, "diverging", None), kept)
+        divergent = getattr(state, "diverging", None)
+        return state, Chunk(state.z, score, -state.potential_energy, divergent, kept)
 
     def chunk(state: Any, steps: Any) -> Any:
         state, draws = jax.lax.scan(draw, state, steps)

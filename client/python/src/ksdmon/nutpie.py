@@ -11,9 +11,9 @@ import nutpie
 import pyarrow
 from numpy.typing import NDArray
 
-from ksdmon._adapters.nutpie_names import names_of
+from ksdmon._adapters.nutpie_names import angles_of, names_of
 from ksdmon._adapters.refusals import refuse_options, require_hooks
-from ksdmon._adapters.watch import Watch, many_chains_allowed
+from ksdmon._adapters.watch import Existing, Watch, many_chains_allowed
 from ksdmon._client import Client
 from ksdmon._inference_data import groups_of, select_draws, with_groups
 from ksdmon._link import start_early
@@ -26,6 +26,7 @@ _USUAL_TUNE = 400
 # Each look at the trace copies all of it, so looks get rarer as it grows.
 _PAUSE_PER_LOOK_SECOND = 20
 _STORED_FOR_US = {"store_unconstrained": "unconstrained_draw", "store_gradient": "gradient"}
+_SENT = ("unconstrained_draw", "gradient", "logp", "diverging")  # As `Watch.push` takes them.
 
 
 def sample(
@@ -37,6 +38,7 @@ def sample(
     name: str | None = None,
     settings: Settings | None = None,
     server: str | Client | None = None,
+    existing: Existing = "refuse",
     **options: Any,
 ) -> Any:
     """Runs `nutpie.sample(compiled_model, ...)` until the verdict, and returns its ArviZ data.
@@ -59,7 +61,14 @@ def sample(
     options |= {"blocking": False, "cores": options.get("cores") or chains}
     names = names_of(compiled_model) if parameter_names is None else parameter_names
     with Watch(
-        name, settings, server, names=names, chains=chains, dimension=compiled_model.n_dim
+        name,
+        settings,
+        server,
+        existing,
+        names=names,
+        chains=chains,
+        dimension=compiled_model.n_dim,
+        angles=angles_of(compiled_model),
     ) as watch:
         if "progress_bar" not in options:  # Two displays would write over each other.
             options["progress_bar"] = False
@@ -95,8 +104,7 @@ class _Feeder:
             start = int(_column(stats, "tuning").sum()) + self.lengths[chain]
             if start < stats.num_rows:
                 fresh = stats.slice(start)
-                positions, scores = (_column(fresh, stat) for stat in _STORED_FOR_US.values())
-                self._push(chain, positions, scores, _column(fresh, "diverging"))
+                self._push(chain, *(_column(fresh, stat) for stat in _SENT))
         if any(self.lengths):
             self.watch.progress.sampling(min(filter(None, self.lengths)))
         elif chains:
@@ -104,16 +112,13 @@ class _Feeder:
             self.watch.progress.warming_up(min(1, steps / self._tune))
 
     def push_result(self, stats: Any) -> None:
-        positions, scores = stats["unconstrained_draw"].values, stats["gradient"].values
         for chain, length in enumerate(_lengths(stats)):
             fresh = chain, slice(self.lengths[chain], length)
-            self._push(chain, positions[fresh], scores[fresh], stats["diverging"].values[fresh])
+            self._push(chain, *(stats[stat].values[fresh] for stat in _SENT))
         self.watch.progress.sampling(min(filter(None, self.lengths)))
 
-    def _push(
-        self, chain: int, positions: NDArray[Any], scores: NDArray[Any], divergent: NDArray[Any]
-    ) -> None:
-        self.watch.push(chain, positions, scores, divergent)
+    def _push(self, chain: int, positions: NDArray[Any], *others: NDArray[Any]) -> None:
+        self.watch.push(chain, positions, *others)
         self.lengths[chain] += len(positions)
 
 

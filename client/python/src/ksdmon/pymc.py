@@ -12,10 +12,11 @@ import pymc as pm
 from numpy.typing import NDArray
 from pymc.blocking import DictToArrayBijection, RaveledVars
 
+from ksdmon._adapters.bambi_model import is_bambi
 from ksdmon._adapters.finished import refuse_discrete
-from ksdmon._adapters.pymc_model import check, scored, value_names
+from ksdmon._adapters.pymc_model import angle_columns, check, pymc_model_of, scored, value_names
 from ksdmon._adapters.refusals import missing_hook, refuse_options, require_hooks
-from ksdmon._adapters.watch import GATHER_SECONDS, Watch
+from ksdmon._adapters.watch import GATHER_SECONDS, Existing, Watch
 from ksdmon._client import Client
 from ksdmon._link import start_early
 from ksdmon._settings import Settings
@@ -23,7 +24,9 @@ from ksdmon._settings import Settings
 __all__ = ["check", "sample", "scored"]
 
 Point = Mapping[str, NDArray[Any]]
-Score = Callable[[NDArray[Any]], Any]
+Shapes = Mapping[str, tuple[int, ...]]
+# From a position to its log density and its score.
+Density = Callable[[NDArray[Any]], Sequence[Any]]
 
 
 def sample(
@@ -32,14 +35,17 @@ def sample(
     name: str | None = None,
     settings: Settings | None = None,
     server: str | Client | None = None,
+    existing: Existing = "refuse",
     **options: Any,
 ) -> Any:
     """Runs `pymc.sample(draws, **options)` until the verdict, and returns its ArviZ data.
 
-    `draws` is the most that a chain makes. `name`, `settings` and `server` are as for `ksdmon.Run`.
-    Raises ValueError, before sampling, for what cannot be monitored.
+    With a bambi model as `model`, it runs `model.fit(draws, **options)`. `draws` is the most that a
+    chain makes. `name`, `settings`, `server` and `existing` are as for `ksdmon.Run`. Raises
+    ValueError, before sampling, for what cannot be monitored.
     """
-    model = pm.modelcontext(options.get("model"))
+    users_model = options.pop("model", None)
+    model = pymc_model_of(users_model)
     _require_hooks()
     _refuse(model, options)
     from ksdmon._adapters import pymc_turns  # Only now that PyMC has what it builds on.
@@ -48,13 +54,21 @@ def sample(
     start_early()
     with contextlib.ExitStack() as stack:
 
-        def open_watch(names: list[str], chains: int) -> Watch:
-            return stack.enter_context(Watch(name, settings, server, names=names, chains=chains))
+        def open_watch(shapes: Shapes, chains: int) -> Watch:
+            names, angles = value_names(users_model, shapes), angle_columns(shapes)
+            return stack.enter_context(
+                Watch(name, settings, server, existing, names=names, chains=chains, angles=angles)
+            )
 
+        options.pop("nuts_sampler", None)
+        if is_bambi(users_model):
+            run = functools.partial(users_model.fit, inference_method="pymc")
+        else:
+            run = functools.partial(pm.sample, model=model, nuts_sampler="pymc")
         feeder = _Feeder(model, open_watch, options.pop("callback", None))
         token = pymc_turns.listener.set(feeder)
         try:
-            idata = pm.sample(draws, callback=feeder, **options | {"nuts_sampler": "pymc"})
+            idata = run(draws, callback=feeder, **options)
         except (Exception, KeyboardInterrupt) as error:
             if feeder.watch is None or not feeder.has_result:
                 raise
@@ -96,8 +110,8 @@ def _require_hooks() -> None:
 def _refuse(model: Any, options: Mapping[str, Any]) -> None:
     refuse_discrete([variable.name for variable in model.discrete_value_vars])
     refuse_options(
-        {"nuts_sampler": options.get("nuts_sampler") or "pymc"},
-        {"nuts_sampler": "pymc"},
+        {option: options.get(option) or "pymc" for option in ("nuts_sampler", "inference_method")},
+        {"nuts_sampler": "pymc", "inference_method": "pymc"},
         "it never calls back. Use ksdmon.nutpie, ksdmon.numpyro or ksdmon.blackjax, or "
         "ksdmon.pymc.check afterwards",
     )
@@ -121,7 +135,7 @@ class _Feeder:
     def __init__(
         self,
         model: Any,
-        open_watch: Callable[[list[str], int], Watch],
+        open_watch: Callable[[Shapes, int], Watch],
         users_callback: Callable[..., object] | None,
     ) -> None:
         self.watch: Watch | None = None
@@ -130,7 +144,7 @@ class _Feeder:
         self._open_watch = open_watch
         self._users_callback = users_callback
         self._variables: Sequence[str] = ()
-        self._score: Score
+        self._density: Density
         self._traces: dict[int, Any] = {}
         self._lengths: list[int] = []
         self._gathered: dict[int, list[tuple[NDArray[Any], bool]]] = {}
@@ -138,10 +152,10 @@ class _Feeder:
 
     def start(self, step: Any, points: Sequence[Point]) -> None:
         if self.watch is None:  # PyMC starts again if it cannot pickle the model.
-            self._variables, self._score = _score_function(self._model, step, points[0])
+            self._variables, self._density = _density_function(self._model, step, points[0])
             shapes = {variable: np.shape(points[0][variable]) for variable in self._variables}
             self._lengths = [0] * len(points)
-            self.watch = self._open_watch(value_names(self._model, shapes), len(points))
+            self.watch = self._open_watch(shapes, len(points))
 
     def __call__(self, trace: Any, draw: Any) -> None:
         if (watch := self.watch) is None:
@@ -188,23 +202,26 @@ class _Feeder:
             with watch.guard():
                 for chain, draws in gathered.items():
                     positions, divergent = zip(*draws, strict=True)
-                    watch.push(chain, positions, list(map(self._score, positions)), divergent)
+                    log_density, scores = zip(*map(self._density, positions), strict=True)
+                    watch.push(chain, positions, scores, log_density, divergent)
         self._push_at = time.monotonic() + GATHER_SECONDS
 
 
-def _score_function(model: Any, step: Any, point: Point) -> tuple[Sequence[str], Score]:
-    """The names of the unconstrained variables, and the gradient at their joined values."""
+def _density_function(model: Any, step: Any, point: Point) -> tuple[Sequence[str], Density]:
+    """The names of the unconstrained variables, and the density at their joined values."""
     # NUTS has compiled it already, which takes as long as many a run.
     compiled = getattr(step, "_logp_dlogp_func", None)
     log_density_and_gradient: Any = getattr(compiled, "_pytensor_function", None)
     if log_density_and_gradient is not None and not step.shared:
-        return step.var_names, lambda position: log_density_and_gradient(position)[1]
+        return step.var_names, log_density_and_gradient
     try:
-        gradient = model.compile_dlogp()
+        at_point = model.compile_fn(
+            [model.logp(), model.dlogp()], inputs=model.value_vars, on_unused_input="ignore"
+        )
     except Exception as error:
         raise ValueError(f"ksdmon needs the model's gradient, which fails: {error}") from error
     variables = [variable.name for variable in model.value_vars]
     layout = DictToArrayBijection.map({name: point[name] for name in variables}).point_map_info
-    return variables, lambda joined: gradient(
+    return variables, lambda joined: at_point(
         DictToArrayBijection.rmap(RaveledVars(joined, layout))
     )

@@ -12,7 +12,7 @@ from ksdmon._adapters.refusals import refuse_options, require_hooks
 from ksdmon._adapters.stan_chains import Chains
 from ksdmon._adapters.stan_check import Data, check, scored
 from ksdmon._adapters.stan_model import points_near_start
-from ksdmon._adapters.watch import Watch
+from ksdmon._adapters.watch import Existing, Watch
 from ksdmon._client import Client
 from ksdmon._link import start_early
 from ksdmon._settings import Settings
@@ -31,13 +31,15 @@ def sample(
     name: str | None = None,
     settings: Settings | None = None,
     server: str | Client | None = None,
+    existing: Existing = "refuse",
     **options: Any,
 ) -> Any:
     """Runs a CmdStanModel's `sample(data, **options)` until the verdict, and returns its fit.
 
     `iter_sampling` is the most that a chain makes. All chains run at once, or `parallel_chains` at
-    a time, in turns. After `timeout` seconds the draws so far come back. `name`, `settings` and
-    `server` are as for `ksdmon.Run`. What cannot be monitored raises ValueError before sampling.
+    a time, in turns. After `timeout` seconds the draws so far come back. `name`, `settings`,
+    `server` and `existing` are as for `ksdmon.Run`. What cannot be monitored raises ValueError
+    before sampling.
     """
     require_hooks("cmdstanpy", "CmdStanModel.sample(_run_cmdstan, save_diagnostics)")
     hooks = (
@@ -60,7 +62,7 @@ def sample(
     with _prepared(model, data, options) as (runset, load):
         command = runset.cmd(0)
         names = points_near_start(command[: command.index("output")]).names()
-        with Watch(name, settings, server, names=names, chains=runset.chains) as watch:
+        with Watch(name, settings, server, existing, names=names, chains=runset.chains) as watch:
             if show_progress:
                 watch.progress.show_bar()
             with Chains(runset, parallel_chains or runset.chains) as chains:

@@ -6,7 +6,6 @@ from typing import Any
 import jax
 import numpy as np
 
-from ksdmon import _engine
 from ksdmon._adapters import finished
 from ksdmon._adapters.jax_chunks import for_each_draw, named_leaves
 from ksdmon._adapters.names import coordinate_names
@@ -32,9 +31,8 @@ def check(
     `position` is one argument of `logdensity_fn`, which settles the structure and the axes. Without
     it, ArviZ data are a dict or one array, and a first axis of at most 32 is the chains.
     """
-    _engine.require()
     return finished.judge(
-        scored(draws, logdensity_fn, position=position, settings=settings, name=name)
+        lambda: scored(draws, logdensity_fn, position=position, settings=settings, name=name)
     )
 
 
@@ -75,6 +73,7 @@ def scored(
         finished.as_vectors(leaves.values()),
         finished.as_vectors(jax.tree.leaves(scores)),
         log_density,
+        stored=leaves.values(),
         names=names,
         settings=settings,
         name=name,

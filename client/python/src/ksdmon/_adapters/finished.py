@@ -1,7 +1,7 @@
 """What the `scored` and `check` functions share: finished draws in, their scores out."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,6 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import ksdmon
+from ksdmon import _engine
+from ksdmon._adapters import recorded_density, rounding
+from ksdmon._adapters.angles import CutCircles
 from ksdmon._adapters.names import Labels
 from ksdmon._errors import warn
 from ksdmon._inference_data import groups_of
@@ -20,9 +23,7 @@ Array = NDArray[Any]
 
 # Of a draw's largest element. Single precision and six printed digits pass.
 _ROUND_TRIP_TOLERANCE = 1e-4
-# Of the spread of the recorded log density.
-_DENSITY_TOLERANCE = 0.25
-# Of a chain's moves. Rounding alone makes a few of them return to an earlier point.
+# Of a chain's moves, those that return to an earlier point. So few are not worth weights.
 _MOST_RETURNS = 0.02
 
 
@@ -36,6 +37,7 @@ class Draws:
     log_density: Array | None = None  # As the sampler recorded it, up to a constant and a sign.
     weights: Array | None = None
     unordered: bool = False  # They are particles, or an approximation's.
+    ensemble: bool = False
 
     def require(self, variables: Iterable[str]) -> None:
         if missing := [variable for variable in variables if variable not in self.values]:
@@ -45,10 +47,12 @@ class Draws:
 
 
 def is_arviz(result: Any) -> bool:
-    return hasattr(result, "groups")
+    """By its type: a fit or a pytree has an attribute for each variable, of any name."""
+    return any(kind.__name__ in ("InferenceData", "DataTree") for kind in type(result).__mro__)
 
 
-def from_arviz(idata: Any) -> Draws:
+def from_arviz(idata: Any, dims: Mapping[str, Sequence[str | None]] | None = None) -> Draws:
+    """`dims` are the model's axes of each variable, which the draws may have in another order."""
     if not is_arviz(idata):
         raise TypeError(
             f"ksdmon needs draws as ArviZ data, not a {type(idata).__name__}; of an approximation, "
@@ -58,30 +62,48 @@ def from_arviz(idata: Any) -> Draws:
     if not {"chain", "draw"} <= set(getattr(groups.get("posterior"), "dims", ())):
         raise ValueError("the draws need a posterior group with the dimensions chain and draw")
 
-    def in_order(group: str) -> dict[str, Any]:
+    def in_order(name: str, array: Any) -> Any:
+        axes = (dims or {}).get(name, ())
+        known = len(axes) + 2 == array.ndim and {"chain", "draw", *axes} == set(array.dims)
+        return (
+            array.transpose("chain", "draw", *axes)
+            if known
+            else array.transpose("chain", "draw", ...)
+        )
+
+    def by_draw(group: str) -> dict[str, Any]:
         return {
-            name: array.transpose("chain", "draw", ...)
+            name: in_order(name, array)
             for name, array in groups.get(group, {}).items()
             if {"chain", "draw"} <= set(array.dims)
         }
 
-    posterior = in_order("posterior")
+    posterior, stats = by_draw("posterior"), by_draw("sample_stats")
     # The user may have cut or thinned the posterior alone.
     rows = {axis: groups["posterior"][axis] for axis in ("chain", "draw")}
-    stats = {
-        name: array.reindex(rows, fill_value=False if name == "diverging" else np.nan).values
-        for name, array in in_order("sample_stats").items()
-        if name in ("diverging", "lp", "logp")
-    }
+
+    def by_step(name: str, missing: float) -> Array:
+        """(chain, draw, step method): PyMC's compound steps record one value for each."""
+        values = stats[name].reindex(rows, fill_value=missing).values
+        return np.reshape(values, (*values.shape[:2], math.prod(values.shape[2:])))
+
+    log_density = None
+    if recorded := [name for name in ("lp", "logp") if name in stats]:
+        # PyMC leaves it 0 for every step method but the one that ends a sweep.
+        log_density = by_step(recorded[0], np.nan)[..., -1].astype(float)
+        log_density[log_density == 0] = np.nan
+        if stats.keys() >= {"path_length", "accepted"}:  # Its HamiltonianMC records the proposal's.
+            log_density[by_step("accepted", False)[..., -1] == 0] = np.nan
     return Draws(
         {name: array.values for name, array in posterior.items()},
         {
             name: [array[axis].values for axis in array.dims[2:]]
             for name, array in posterior.items()
         },
-        stats["diverging"].astype(bool) if "diverging" in stats else None,
-        stats.get("lp", stats.get("logp")),
+        np.asarray(by_step("diverging", False).any(axis=2)) if "diverging" in stats else None,
+        log_density,
         unordered="log_marginal_likelihood" in groups.get("sample_stats", {}),  # PyMC's SMC.
+        ensemble=groups["posterior"].attrs.get("inference_library") == "emcee",
     )
 
 
@@ -91,13 +113,6 @@ def refuse_discrete(variables: Sequence[str]) -> None:
             f"ksdmon cannot judge discrete variables, which have no score: {', '.join(variables)}."
             " Marginalise them out of the model."
         )
-
-
-def not_one_to_one(variable: str, kind: str) -> ValueError:
-    return ValueError(
-        f"ksdmon cannot check {variable}: it is {kind}, so its draws do not tell its unconstrained "
-        "values. Monitor the sampler while it runs instead"
-    )
 
 
 def no_round_trip(variable: str, chain: int, draw: int, cause: str) -> ValueError:
@@ -143,18 +158,28 @@ def with_scores(
     scores: Array,
     log_density: Array,
     *,
+    stored: Iterable[Array],
+    angles: Sequence[int] = (),
     names: Sequence[str],
     settings: Settings | None,
     name: str,
 ) -> ScoredDraws:
+    """`stored` are the parameters as the fit has them. `angles` are columns of the positions."""
     if len(outside := np.argwhere(~np.isfinite(log_density))):
         chain, draw = outside[0]
         raise ValueError(
             f"the model's log density is {log_density[chain, draw]} at draw {draw} of chain "
             f"{chain}, so it has no score there"
         )
-    if draws.log_density is not None and not (settings and settings.noisy_scores):
-        _warn_of_another_density(draws.log_density, log_density)
+    is_exact = not (settings and settings.noisy_scores)
+    is_another = (
+        is_exact
+        and draws.log_density is not None
+        and recorded_density.differs(draws.log_density, log_density, positions)
+    )
+    if angles:
+        circles = CutCircles(angles, positions)
+        positions, scores, log_density = circles.stretch(positions, scores, log_density)
     options: dict[str, Any] = {"divergent": draws.divergent, "weights": draws.weights}
     unordered = draws.unordered
     if len(positions) == 1 and draws.weights is None:
@@ -162,31 +187,35 @@ def with_scores(
             positions[0], axis=0, return_index=True, return_inverse=True, return_counts=True
         )
         moves = int(np.count_nonzero(np.diff(positions[0], axis=0).any(axis=1)))
-        # A Markov chain never returns to a point, but importance resampling does. Its repeats are
-        # weights.
-        unordered = unordered or (1 - _MOST_RETURNS) * (moves + 1) > len(first)
+        # A Markov chain returns to a point only by rounding. Importance resampling does so by
+        # design, and its repeats are weights.
+        if not unordered and (1 - _MOST_RETURNS) * (moves + 1) > len(first):
+            unordered = not rounding.explains_returns(stored)
         if unordered and counts.max() > 1:
             order = np.argsort(first)
-            positions, scores = positions[:, first[order]], scores[:, first[order]]
+            positions, scores, log_density = (
+                each[:, first[order]] for each in (positions, scores, log_density)
+            )
             options = {
                 "weights": counts[None, order].astype(float),
                 "resampling": Resampling(first[order], np.argsort(order)[distinct.ravel()]),
             }
     if unordered:
         settings = replace(settings or Settings(), unordered=True)
+    elif draws.ensemble and len(positions) > 1:
+        settings = replace(settings or Settings(), ensemble=True)
     options |= {"variables": draws.values, "labels": draws.labels}
-    return ScoredDraws(positions, scores, names=names, settings=settings, name=name, **options)
+    scored = ScoredDraws(positions, scores, names=names, settings=settings, name=name, **options)
+    if is_another:
+        raise recorded_density.AnotherDensityError(scored)
+    return scored
 
 
-def judge(draws: ScoredDraws) -> Report:
+def judge(score: Callable[[], ScoredDraws]) -> Report:
+    _engine.require()
+    try:
+        draws = score()
+    except recorded_density.AnotherDensityError as error:
+        warn(str(error))
+        return recorded_density.without_verdict(ksdmon.evaluate(error.draws, whole=True))
     return ksdmon.evaluate(draws, whole=True)
-
-
-def _warn_of_another_density(recorded: Array, computed: Array) -> None:
-    mismatch = min(np.std(recorded - computed), np.std(recorded + computed))
-    rounding = 1e-5 * np.abs(recorded).max()
-    if mismatch > _DENSITY_TOLERANCE * np.std(recorded) + rounding:
-        warn(
-            "the log density that the sampler recorded is not this model's. If the model or its "
-            "data have changed since the fit, the report is about that change"
-        )

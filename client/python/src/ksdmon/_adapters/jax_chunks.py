@@ -20,6 +20,7 @@ class Chunk(NamedTuple):
 
     positions: Any
     scores: Any
+    log_density: Any  # None if the sampler has only estimates of the scores.
     divergent: Any  # None if the sampler has no such thing.
     kept: Any  # What the user gets.
 
@@ -61,8 +62,11 @@ def sample_chunks(
             with watch.guard():
                 positions, scores = (as_vectors(jax.tree.leaves(tree)) for tree in chunk[:2])
                 for chain in range(len(positions)):
-                    divergent = None if chunk.divergent is None else chunk.divergent[chain]
-                    watch.push(chain, positions[chain], scores[chain], divergent)
+                    log_density, divergent = (
+                        None if column is None else column[chain]
+                        for column in (chunk.log_density, chunk.divergent)
+                    )
+                    watch.push(chain, positions[chain], scores[chain], log_density, divergent)
                 watch.progress.sampling(done)
     if not kept:
         raise KeyboardInterrupt

@@ -69,3 +69,7 @@ def _axis_labels(length: int, values: Iterable[Any] | None, first: int) -> list[
 def pymc_transform(variable: str, value_variable: str) -> Transform:
     """PyMC calls the unconstrained value of `sigma` `sigma_log__`."""
     return _PYMC_TRANSFORMS.get(value_variable.removeprefix(variable).strip("_"), "joint")
+
+
+def is_pymc_angle(value_variable: str) -> bool:
+    return value_variable.endswith("_circular__")

@@ -1,5 +1,6 @@
 """A NumPyro model's unconstrained space: its names, and finished draws in it."""
 
+import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,8 +11,8 @@ from numpyro import handlers
 from numpyro.distributions import biject_to, constraints, transforms
 from numpyro.infer import MCMC, init_to_uniform, util
 
-from ksdmon import _engine
-from ksdmon._adapters import finished
+from ksdmon._adapters import finished, rounding
+from ksdmon._adapters.angles import columns_of
 from ksdmon._adapters.jax_chunks import for_each_draw
 from ksdmon._adapters.names import Labels, Transform, coordinate_names
 from ksdmon._adapters.refusals import require_hooks
@@ -19,6 +20,7 @@ from ksdmon._report import Report
 from ksdmon._scored import ScoredDraws
 from ksdmon._settings import Settings
 
+_UNWRAPPED = "_unwrapped"  # CircularReparam samples `x_unwrapped`, and adds `x_factor`.
 _TRANSFORMS: dict[type, Transform] = {
     transforms.IdentityTransform: "none",
     transforms.ExpTransform: "log",
@@ -31,31 +33,48 @@ class Site:
     shape: tuple[int, ...]
     axes: list[str | None]  # The names of its plates.
     transform: Transform | None  # None if it is discrete.
-    circular: bool
+    is_angle: bool  # One that runs on over whole turns.
+    can_be_summed: bool
 
 
-def sites_of(
-    model: Callable[..., Any],
-    args: tuple[Any, ...],
-    kwargs: Mapping[str, Any],
-    on_subsample: Callable[[str], None] = lambda plate: None,
-) -> dict[str, Site]:
-    """The latent sample sites. Nothing is computed."""
-    sites = {}
+@dataclass(frozen=True)
+class Outline:
+    """What one trace of a model shows."""
+
+    sites: dict[str, Site]  # The latent sample sites.
+    subsampled_plates: list[str]
+    free_params: list[str]  # The param sites that have their initial values.
+    plate_depth: int
+
+
+def outline_of(
+    model: Callable[..., Any], args: tuple[Any, ...], kwargs: Mapping[str, Any]
+) -> Outline:
+    """Nothing is computed."""
+    sites, subsampled, free_params, depths = {}, [], [], [0]
+
+    def feasible(site: Mapping[str, Any]) -> Any:
+        if site["type"] == "param" and site["value"] is None:
+            free_params.append(site["name"])
+        return init_to_uniform(site)
 
     def visit(key: Any) -> None:
-        feasible = handlers.substitute(handlers.seed(model, key), substitute_fn=init_to_uniform)
-        for name, site in handlers.trace(feasible).get_trace(*args, **kwargs).items():
+        started = handlers.substitute(handlers.seed(model, key), substitute_fn=feasible)
+        trace = handlers.trace(started).get_trace(*args, **kwargs)
+        for name, site in trace.items():
             if site["type"] == "plate" and site["args"][1] not in (None, site["args"][0]):
-                on_subsample(name)
+                subsampled.append(name)
+            if site["type"] == "sample":
+                depths.extend(-frame.dim for frame in site["cond_indep_stack"])
             if site["type"] == "sample" and not site["is_observed"]:
-                sites[name] = _site(site)
+                angle = name.removesuffix(_UNWRAPPED)
+                sites[name] = _site(site, is_angle=angle != name and f"{angle}_factor" in trace)
 
     jax.eval_shape(visit, jax.random.key(0))
-    return sites
+    return Outline(sites, subsampled, list(dict.fromkeys(free_params)), max(depths))
 
 
-def _site(site: Mapping[str, Any]) -> Site:
+def _site(site: Mapping[str, Any], is_angle: bool) -> Site:
     shape = jax.numpy.shape(site["value"])
     plates = {frame.dim - site["fn"].event_dim: frame.name for frame in site["cond_indep_stack"]}
     support = site["fn"].support
@@ -68,7 +87,7 @@ def _site(site: Mapping[str, Any]) -> Site:
         if support is constraints.unit_interval:
             transform = "logit"
     axes = [plates.get(axis) for axis in range(-len(shape), 0)]
-    return Site(shape, axes, transform, support is constraints.circular)
+    return Site(shape, axes, transform, is_angle, site["fn"].has_enumerate_support)
 
 
 def site_names(
@@ -77,9 +96,17 @@ def site_names(
     """`shapes` are the unconstrained ones."""
     names = []
     for name, shape in shapes.items():
-        transform = sites[name].transform if name in sites else None  # A `param` has no site.
-        names += coordinate_names(name, shape, transform or "none", labels.get(name, ()))
+        transform = sites[name].transform if name in sites else None  # Not of a potential_fn.
+        if name in sites and sites[name].is_angle:
+            angle = name.removesuffix(_UNWRAPPED)
+            names += coordinate_names(angle, shape, "each", labels.get(name, ()))
+        else:
+            names += coordinate_names(name, shape, transform or "none", labels.get(name, ()))
     return names
+
+
+def angle_columns(sites: Mapping[str, Site], shapes: Mapping[str, tuple[int, ...]]) -> list[int]:
+    return columns_of(shapes, [name for name, site in sites.items() if site.is_angle])
 
 
 def check(
@@ -87,6 +114,7 @@ def check(
     model: Callable[..., Any] | None = None,
     /,
     *args: Any,
+    svi_params: Mapping[str, Any] | None = None,
     settings: Settings | None = None,
     name: str = "",
     **kwargs: Any,
@@ -94,11 +122,16 @@ def check(
     """Judges all `draws`, from any sampler or guide, against `model(*args, **kwargs)`.
 
     They are an MCMC that has run, whose model and arguments are the default; ArviZ data; or a dict
-    of constrained arrays, with the axes (draw, ...) or (chain, draw, ...). Raises ValueError, with
-    the site's name, for draws that cannot be mapped to unconstrained space.
+    of constrained arrays, with the axes (draw, ...) or (chain, draw, ...). `svi_params` are the
+    `params` of an SVI result, for a model with param sites. Discrete sites that the draws lack are
+    summed out. Raises ValueError, with the site's name, for draws that cannot be mapped to
+    unconstrained space.
     """
-    _engine.require()
-    return finished.judge(scored(draws, model, *args, settings=settings, name=name, **kwargs))
+    return finished.judge(
+        lambda: scored(
+            draws, model, *args, svi_params=svi_params, settings=settings, name=name, **kwargs
+        )
+    )
 
 
 def scored(
@@ -106,6 +139,7 @@ def scored(
     model: Callable[..., Any] | None = None,
     /,
     *args: Any,
+    svi_params: Mapping[str, Any] | None = None,
     settings: Settings | None = None,
     name: str = "",
     **kwargs: Any,
@@ -122,51 +156,92 @@ def scored(
             "ksdmon needs the model and its arguments; for a potential_fn, pass its negative to "
             "ksdmon.blackjax.check"
         )
-    sites = sites_of(model, args, kwargs, _refuse_subsample)
-    finished.refuse_discrete([site for site in sites if sites[site].transform is None])
+    if svi_params is not None:
+        model = handlers.substitute(model, substitute_fn=functools.partial(_fitted, svi_params))
+    outline = outline_of(model, args, kwargs)
+    for plate in outline.subsampled_plates:
+        raise ValueError(
+            f"the plate {plate} subsamples, which would give the scores of a part of the data; "
+            "call the model without a subsample_size"
+        )
+    sites = {key: site for key, site in outline.sites.items() if site.transform is not None}
+    discrete = [site for site in outline.sites if site not in sites]
+    finished.refuse_discrete([site for site in discrete if not outline.sites[site].can_be_summed])
     found = _read(draws, sites)
+    finished.refuse_discrete([site for site in discrete if site in found.values])
+    if not sites:
+        raise ValueError("this model has no continuous latent site")
+    # MCMC leaves param sites as they start. A fit's divergences show that it is MCMC's.
+    is_mcmc = isinstance(draws, MCMC) or found.divergent is not None
+    if outline.free_params and (svi_params is not None or not is_mcmc):
+        raise ValueError(
+            f"ksdmon needs the values of the model's param sites, which SVI fits along with the "
+            f"guide: {', '.join(outline.free_params)}. Pass svi_params=result.params, or for "
+            "draws of an MCMC, pass the MCMC itself"
+        )
     for variable, site in sites.items():
         finished.require_shape(variable, found.values[variable], site.shape)
-        if site.circular:
-            raise finished.not_one_to_one(variable, "an angle")
     given = {site: found.values[site].astype(jax.numpy.result_type(float)) for site in sites}
+    share = rounding.SLIGHT_NUDGE if jax.config.jax_enable_x64 else 1
+    nudges = dict(zip(given, rounding.nudges(given.values(), share), strict=True))
+    nudged = {site: (each + nudges[site]).astype(each.dtype) for site, each in given.items()}
     seeded = handlers.seed(model, 0)
+    summed = _enumerated(seeded, outline.plate_depth) if discrete else seeded
 
-    def evaluate(values: Any) -> Any:
-        position = util.unconstrain_fn(seeded, args, kwargs, values)
+    def log_density_at(position: Any) -> Any:
+        return -util.potential_energy(summed, args, kwargs, position, enum=bool(discrete))
+
+    def evaluate(both: Any) -> Any:
+        position, beside = (util.unconstrain_fn(seeded, args, kwargs, each) for each in both)
         # Or the compiler might cancel each transform against its inverse.
         position = jax.lax.optimization_barrier(position)
-        log_density, score = jax.value_and_grad(
-            lambda position: -util.potential_energy(seeded, args, kwargs, position)
-        )(position)
-        return position, util.constrain_fn(seeded, args, kwargs, position), log_density, score
+        back = util.constrain_fn(seeded, args, kwargs, position)
+        return position, beside, back, *jax.value_and_grad(log_density_at)(position)
 
-    positions, back, log_density, scores = for_each_draw(evaluate, given)
+    by_site, beside, back, log_density, gradients = for_each_draw(evaluate, (given, nudged))
     for variable in sites:
-        finished.require_round_trip(variable, given[variable], positions[variable], back[variable])
+        finished.require_round_trip(variable, given[variable], by_site[variable], back[variable])
+    shapes = {site: by_site[site].shape[2:] for site in sites}
+    names = site_names(sites, shapes, found.labels)
+    positions, after, scores = (
+        finished.as_vectors(each[site] for site in sites) for each in (by_site, beside, gradients)
+    )
+    advice = "Fit and check after numpyro.enable_x64(), or monitor the sampler while it runs"
+    rounding.require_digits((after - positions) / share, positions, scores, names, advice)
     return finished.with_scores(
         found,
-        finished.as_vectors(positions[site] for site in sites),
-        finished.as_vectors(scores[site] for site in sites),
+        positions,
+        scores,
         log_density,
-        names=site_names(sites, {site: positions[site].shape[2:] for site in sites}, found.labels),
+        stored=given.values(),
+        angles=angle_columns(sites, shapes),
+        names=names,
         settings=settings,
         name=name,
     )
 
 
-def _refuse_subsample(plate: str) -> None:
-    raise ValueError(
-        f"the plate {plate} subsamples, which would give the scores of a part of the data; call "
-        "the model without a subsample_size"
-    )
+def _fitted(params: Mapping[str, Any], site: Mapping[str, Any]) -> Any:
+    """A guide's own param may have the name of one of the model's sample sites."""
+    return params.get(site["name"]) if site["type"] == "param" else None
+
+
+def _enumerated(model: Callable[..., Any], plate_depth: int) -> Any:
+    from numpyro.contrib import funsor  # An optional package, which only such models need.
+
+    return funsor.enum(funsor.config_enumerate(model), -plate_depth - 1)
 
 
 def _read(draws: Any, sites: Mapping[str, Site]) -> finished.Draws:
     if isinstance(draws, MCMC):
         stats = jax.device_get(draws.get_extra_fields(group_by_chain=True))
         values = jax.device_get(draws.get_samples(group_by_chain=True))
-        found = finished.Draws(values, {}, stats.get("diverging"), stats.get("potential_energy"))
+        found = finished.Draws(
+            values,
+            divergent=stats.get("diverging"),
+            log_density=stats.get("potential_energy"),
+            ensemble=draws.sampler.is_ensemble_kernel,
+        )
     elif finished.is_arviz(draws) or not isinstance(draws, Mapping):
         found = finished.from_arviz(draws)
     else:

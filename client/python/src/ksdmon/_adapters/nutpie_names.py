@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import nutpie
 
+from ksdmon._adapters.angles import columns_of
 from ksdmon._adapters.finished import Array
-from ksdmon._adapters.names import coordinate_names, pymc_transform
+from ksdmon._adapters.names import coordinate_names, is_pymc_angle, pymc_transform
 from ksdmon._adapters.stan_names import NAMING_DRAWS, stan_names
 
 
@@ -22,12 +23,23 @@ def names_of(compiled_model: Any) -> list[str]:
     return []
 
 
-def _of_pymc(model: Any) -> list[str]:
+def angles_of(compiled_model: Any) -> list[int]:
+    if type(compiled_model).__name__ == "CompiledStanModel":
+        return []
+    shapes = _pymc_shapes(compiled_model)
+    columns = columns_of(shapes, list(filter(is_pymc_angle, shapes)))
+    return [column for column in columns if column < compiled_model.n_dim]
+
+
+def _pymc_shapes(model: Any) -> dict[str, tuple[int, ...]]:
     """Its variables begin with the unconstrained ones."""
     if hasattr(model, "_variables"):  # As of PyMC's JAX backend, where `shapes` raises.
-        shapes = {each.name: tuple(each.shape) for each in model._variables}
-    else:
-        shapes = model.shapes
+        return {each.name: tuple(each.shape) for each in model._variables}
+    return dict(model.shapes)
+
+
+def _of_pymc(model: Any) -> list[str]:
+    shapes = _pymc_shapes(model)
     names: list[str] = []
     for value, shape in shapes.items():
         if len(names) < model.n_dim:

@@ -8,25 +8,44 @@ import numpy as np
 import pymc as pm
 import pytensor
 
-from ksdmon import _engine
-from ksdmon._adapters import finished
+from ksdmon._adapters import bambi_model, finished, rounding
+from ksdmon._adapters.angles import columns_of
 from ksdmon._adapters.finished import Array
-from ksdmon._adapters.names import coordinate_names, pymc_transform
+from ksdmon._adapters.names import coordinate_names, is_pymc_angle, pymc_transform
 from ksdmon._adapters.refusals import require_hooks
+from ksdmon._inference_data import groups_of
 from ksdmon._report import Report
 from ksdmon._scored import ScoredDraws
 from ksdmon._settings import Settings
 
 
-def value_names(model: Any, shapes: Mapping[str, tuple[int, ...]]) -> list[str]:
+def pymc_model_of(model: Any) -> Any:
+    """Of a PyMC or a bambi model, or of None for that of the `with` block."""
+    if bambi_model.is_bambi(model):
+        return bambi_model.pymc_model_of(model)
+    if not (model is None or isinstance(model, pm.Model)):
+        raise TypeError(f"model is a {type(model).__name__}, not a model of PyMC or of bambi")
+    return pm.modelcontext(model)
+
+
+def value_names(users_model: Any, shapes: Mapping[str, tuple[int, ...]]) -> list[str]:
     """`shapes` are those of the value variables, such as `sigma_log__`."""
+    model = pymc_model_of(users_model)
+    centred = (
+        bambi_model.centred_intercepts(users_model) if bambi_model.is_bambi(users_model) else []
+    )
     variables = {model.rvs_to_values[rv].name: rv.name for rv in model.free_RVs}
     names = []
     for value, shape in shapes.items():
         variable = variables[value]
         labels = [model.coords.get(axis) for axis in model.named_vars_to_dims.get(variable, ())]
-        names += coordinate_names(variable, shape, pymc_transform(variable, value), labels)
+        shown = f"centred {variable}" if variable in centred else variable
+        names += coordinate_names(shown, shape, pymc_transform(variable, value), labels)
     return names
+
+
+def angle_columns(shapes: Mapping[str, tuple[int, ...]]) -> list[int]:
+    return columns_of(shapes, list(filter(is_pymc_angle, shapes)))
 
 
 def check(
@@ -34,11 +53,11 @@ def check(
 ) -> Report:
     """Judges all draws of `idata.posterior`, from any sampler or approximation, against `model`.
 
-    The model, by default that of the `with` block, must have the data of the fit. Raises
-    ValueError, with the variable's name, for draws that cannot be mapped to unconstrained space.
+    The model is PyMC's or bambi's, by default that of the `with` block, and must have the data of
+    the fit. Raises ValueError, with the variable's name, for draws that cannot be mapped to
+    unconstrained space.
     """
-    _engine.require()
-    return finished.judge(scored(idata, model, settings=settings, name=name))
+    return finished.judge(lambda: scored(idata, model, settings=settings, name=name))
 
 
 def scored(
@@ -46,20 +65,20 @@ def scored(
 ) -> ScoredDraws:
     """The draws that `check` judges, with their scores: for `ksdmon.summary` and the others."""
     require_hooks("pymc.pytensorf", "compile", "rewrite_pregrad")
-    model = pm.modelcontext(model)
+    users_model, model = model, pymc_model_of(model)
     finished.refuse_discrete([variable.name for variable in model.discrete_value_vars])
-    draws = finished.from_arviz(idata)
+    draws = finished.from_arviz(idata, model.named_vars_to_dims)
+    sampled = dataclasses.replace(draws, values=_as_sampled(idata, draws.values, users_model))
     variables = model.free_RVs
     values = [model.rvs_to_values[rv] for rv in variables]
-    draws.require(rv.name for rv in variables)
+    sampled.require(rv.name for rv in variables)
     shapes = model.eval_rv_shapes()
     for rv in variables:
-        finished.require_shape(rv.name, draws.values[rv.name], shapes[rv.name])
-        if getattr(model.rvs_to_transforms[rv], "name", None) == "circular":
-            raise finished.not_one_to_one(rv.name, "an angle")
+        finished.require_shape(rv.name, sampled.values[rv.name], shapes[rv.name])
 
-    given = [draws.values[rv.name].astype(rv.dtype) for rv in variables]
-    unconstrained = _for_each_draw(_unconstrain(model), given)
+    given = [sampled.values[rv.name].astype(rv.dtype) for rv in variables]
+    unconstrain = _unconstrain(model)
+    unconstrained = _for_each_draw(unconstrain, given)
     # Two functions: in one, PyTensor would cancel each transform against its inverse.
     log_density = model.logp()
     gradients = pytensor.grad(
@@ -76,15 +95,45 @@ def scored(
     if not np.isclose(again, densities[0, 0], rtol=1e-12):  # A Minibatch.
         settings = dataclasses.replace(settings or Settings(), noisy_scores=True)
     sizes = {value.name: each.shape[2:] for value, each in zip(values, unconstrained, strict=True)}
+    names = value_names(users_model, sizes)
+    positions, slopes = finished.as_vectors(unconstrained), finished.as_vectors(scores)
+    _require_digits(unconstrain, given, positions, slopes, names)
     return finished.with_scores(
         draws,
-        finished.as_vectors(unconstrained),
-        finished.as_vectors(scores),
+        positions,
+        slopes,
         densities,
-        names=value_names(model, sizes),
+        stored=given,
+        angles=angle_columns(sizes),
+        names=names,
         settings=settings,
         name=name,
     )
+
+
+def _as_sampled(idata: Any, values: Mapping[str, Array], users_model: Any) -> Mapping[str, Array]:
+    """bambi marks the draws that it has changed. Those of its `vi` come straight from PyMC."""
+    if groups_of(idata)["posterior"].attrs.get("modeling_interface") != "bambi":
+        return values
+    if not bambi_model.is_bambi(users_model):
+        raise ValueError(
+            "these draws are bambi's, which moves the intercepts and leaves variables out: pass "
+            "the bambi model itself, and not the PyMC model within it"
+        )
+    return bambi_model.as_sampled(users_model, values)
+
+
+def _require_digits(
+    unconstrain: Any, given: Sequence[Array], positions: Array, scores: Array, names: Sequence[str]
+) -> None:
+    few = list(map(rounding.probed, given))
+    share = rounding.SLIGHT_NUDGE if all(each.dtype == float for each in few) else 1
+    nudges = rounding.nudges(few, share)
+    if any(nudge.any() for nudge in nudges):
+        nudged = [np.add(*pair).astype(pair[0].dtype) for pair in zip(few, nudges, strict=True)]
+        after = finished.as_vectors(_for_each_draw(unconstrain, nudged))
+        moves = (after - rounding.probed(positions)) / share
+        rounding.require_digits(moves, positions, scores, names, "Keep them in double precision")
 
 
 def _unconstrain(model: Any) -> Any:

@@ -111,7 +111,8 @@ class Chains:
                 table = file.numbers(rows)
                 positions, gradients = diagnostic_layout(file.columns)
                 divergent = table[:, file.columns.index("divergent__")] > 0
-                watch.push(chain, table[:, positions], -table[:, gradients], divergent)
+                log_density = table[:, file.columns.index("lp__")]
+                watch.push(chain, table[:, positions], -table[:, gradients], log_density, divergent)
                 sent = True
         if self._shortest():
             watch.progress.sampling(self._shortest())

@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 import stanio
 
-from ksdmon import _engine
-from ksdmon._adapters import finished
+from ksdmon._adapters import finished, rounding
 from ksdmon._adapters.finished import Array
 from ksdmon._adapters.stan_csv import StanCsv
 from ksdmon._adapters.stan_model import (
@@ -43,8 +42,7 @@ def check(
     paths of Stan's output files, or ArviZ data. `data` are those of the fit, as a dict or a file.
     Raises ValueError, with the variable's name, for draws that have no unconstrained values.
     """
-    _engine.require()
-    return finished.judge(scored(fit, model, data, settings=settings, name=name))
+    return finished.judge(lambda: scored(fit, model, data, settings=settings, name=name))
 
 
 def scored(
@@ -68,6 +66,7 @@ def scored(
         points.positions.reshape(*leading, -1),
         points.scores.reshape(*leading, -1),
         points.log_density.reshape(leading),
+        stored=[draws.values[each] for each in set(map(variable_of, points.coordinates))],
         names=points.names(),
         settings=settings,
         name=name,
@@ -79,8 +78,9 @@ def _paths(fit: Any) -> list[FilePath]:
         return [fit]
     if isinstance(fit, Sequence):
         return list(fit)
-    if hasattr(fit, "csv_files") or hasattr(fit, "csv_file"):
-        return getattr(fit, "csv_files", None) or [fit.csv_file]
+    own = dir(fit)  # Without the Stan variables, which are attributes too.
+    if "csv_files" in own or "csv_file" in own:
+        return list(fit.csv_files) if "csv_files" in own else [fit.csv_file]
     raise TypeError(f"ksdmon needs a cmdstanpy fit, output files or ArviZ data, not {type(fit)}")
 
 
@@ -146,10 +146,12 @@ def _unconstrain(command: Sequence[str], draws: finished.Draws) -> Points:
         for variable, each in values.items():
             if each.dtype.kind == "f" and each[0].size == sizes[variable]:
                 if each.ndim > 1 and has_unit_length(each):
-                    raise finished.not_one_to_one(variable, "a unit vector")
-                values[variable] = given[
-                    variable
-                ]  # A sum that is nearly fixed is the prior's doing.
+                    raise ValueError(
+                        f"ksdmon cannot check {variable}: it is a unit vector, so its draws do not "
+                        "tell its unconstrained values. Monitor the sampler while it runs instead"
+                    )
+                # A sum that is nearly fixed is the prior's doing.
+                values[variable] = given[variable]
         points = points_at(command, values, rows)
     except StanError as error:
         raise _explain(command, values, rows, length, error) from None
@@ -161,7 +163,34 @@ def _unconstrain(command: Sequence[str], draws: finished.Draws) -> Points:
         if given[variable].dtype.kind == "f":  # Complex numbers and tuples are left to Stan.
             own = positions[..., variables == variable]
             finished.require_round_trip(variable, draws.values[variable], own, back[variable])
+    _require_digits(command, {variable: given[variable] for variable in values}, values, points)
     return points
+
+
+def _require_digits(
+    command: Sequence[str], given: Mapping[str, Array], values: Mapping[str, Array], points: Points
+) -> None:
+    """A round trip cannot tell: with a large offset, many points round to the same draw."""
+    nudges = rounding.nudges(
+        (rounding.probed(each[None]) for each in given.values()), rounding.SLIGHT_NUDGE
+    )
+    if not any(nudge.any() for nudge in nudges):
+        return
+    nudged = {}
+    for (variable, each), (nudge,) in zip(values.items(), nudges, strict=True):
+        nudged[variable] = start = rounding.probed(each[None])[0]
+        if nudge.any():
+            nudged[variable] = start + (without_rounding(start + nudge) - without_rounding(start))
+    positions = points.positions[None]
+    before = rounding.probed(positions)
+    after = points_at(command, nudged, range(before.shape[1])).positions
+    rounding.require_digits(
+        (after - before) / rounding.SLIGHT_NUDGE,
+        positions,
+        points.scores[None],
+        points.names(),
+        "Run Stan with sig_figs=17, or give its diagnostic files to `ksdmon eval`",
+    )
 
 
 def _explain(

@@ -4,17 +4,21 @@ import contextlib
 import dataclasses
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args
 
 from numpy.typing import ArrayLike
 
+from ksdmon._adapters.angles import Batch, LiveAngles
 from ksdmon._adapters.progress import Progress
 from ksdmon._client import Client
-from ksdmon._errors import warn
+from ksdmon._errors import MonitorError, warn
 from ksdmon._inference_data import attach
 from ksdmon._report import Report
 from ksdmon._run import Run
 from ksdmon._settings import Settings
+
+# No "join": a verdict on the earlier draws would pass for one on the new ones.
+Existing = Literal["refuse", "replace"]
 
 # Draws of a fast sampler gather for this long: handling them in bulk is much cheaper.
 GATHER_SECONDS = 0.1
@@ -39,19 +43,35 @@ class Watch:
         name: str | None,
         settings: Settings | None,
         server: str | Client | None,
+        existing: Existing,
         *,
         names: Sequence[str],
         chains: int,
         dimension: int | None = None,
+        angles: Sequence[int] = (),
     ) -> None:
-        self.run = Run(
-            name,
-            dimension=dimension,
-            parameter_names=names,
-            chains=chains,
-            settings=settings,
-            server=server,
-        )
+        """`angles` are the coordinates in which the density repeats with every turn."""
+        if existing not in get_args(Existing):
+            raise ValueError(f"existing is {existing!r}, not 'refuse' or 'replace'")
+        try:
+            self.run = Run(
+                name,
+                dimension=dimension,
+                parameter_names=names,
+                chains=chains,
+                settings=settings,
+                server=server,
+                existing=existing,
+            )
+        except MonitorError as error:
+            if error.code != "ALREADY_EXISTS":
+                raise
+            raise MonitorError(
+                error.code,
+                f"the server already has a run called {name!r}: choose another name, or pass "
+                "existing='replace' to delete that run and its draws",
+            ) from None
+        self._angles = LiveAngles(angles)
         self.progress = Progress(self.run.report)
         self.failed = False
 
@@ -78,12 +98,19 @@ class Watch:
         chain: int,
         positions: ArrayLike,
         scores: ArrayLike,
+        log_density: ArrayLike | None,
         divergent: ArrayLike | None = None,
     ) -> None:
         if not self.failed:
             with self.guard():
-                self.run.push(positions, scores, chain=chain, divergent=divergent)
-                self.progress.follow()
+                self._send(
+                    self._angles.add(Batch(chain, positions, scores, log_density, divergent))
+                )
+
+    def _send(self, batches: Sequence[Batch]) -> None:
+        for chain, positions, scores, log_density, divergent in batches:
+            self.run.push(positions, scores, chain=chain, divergent=divergent)
+            self.progress.follow()
 
     def may_stop(self, shortest_chain: int) -> bool:
         """Whether the run is stopped, and every chain has the draws that the stop is about."""
@@ -117,6 +144,8 @@ class Watch:
     def _final_report(self) -> Report | None:
         run, report = self.run, None
         with contextlib.suppress(KeyboardInterrupt):  # Impatience must not lose the draws.
+            with self.guard():
+                self._send(self._angles.release())
             seconds = _FINISH_SECONDS if run.stop is None else _FINISH_SECONDS_AFTER_STOP
             report = run._finish(seconds, "decided", lambda *_: self.progress.refresh())
         if run.stop is not None and (report is None or report.stop_cause == "none"):

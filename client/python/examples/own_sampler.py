@@ -27,7 +27,7 @@ def main() -> tuple[int, ksdmon.Report | None]:
             correction = noise @ noise / 2 - way_back @ way_back / (4 * STEP)
             if np.log(rng.random()) < log_density_y - log_density + correction:
                 x, log_density, score = y, log_density_y, score_y
-            run.push(x, score)
+            run.push(x, score, log_density=log_density)
             draws += 1
         return draws, run.finish(timeout=5)
 

@@ -3,10 +3,44 @@
 import uuid
 
 import arviz
+import grpc
 import ksdmon
 import numpy as np
 import pytest
+from ksdmon.v1 import monitor_pb2 as pb
+from python import helpers
 from scipy.special import expit
+from scipy.stats import norm, vonmises
+
+
+def stored(server, name):
+    """With each chain's `log_density` too."""
+    draws = helpers.stored(server, name)
+    sent = [b""] * draws.spec.chains
+    with grpc.insecure_channel(server.address, [("grpc.enable_http_proxy", 0)]) as channel:
+        read = channel.unary_stream("/ksdmon.v1.Monitor/ReadDraws")
+        for data in read(pb.ReadDrawsRequest(name=name).SerializeToString()):
+            part = pb.ReadDrawsResponse.FromString(data)
+            sent[part.chain] += part.batch.log_density
+    draws.log_density = list(map(np.frombuffer, sent))
+    return draws
+
+
+def assert_has_the_log_density(draws, log_density, constant=0, tolerance=1e-8):
+    """At every draw of every chain, it exceeds an independent statement of it by the constant."""
+    for positions, found in zip(draws.positions, draws.log_density, strict=True):
+        expected = np.array(list(map(log_density, positions)))
+        assert len(found) == len(expected) > 0
+        np.testing.assert_allclose(found, expected + constant, atol=tolerance, rtol=0)
+
+
+def normal_constant(*scales):
+    """What the statements of log densities in these tests leave out, for normal terms."""
+    return norm.logpdf(0, scale=np.hstack(scales)).sum()
+
+
+# mu and tau, which is half-normal, the offsets, and the effects.
+SCHOOLS_CONSTANT = np.log(2) + normal_constant(5, 5, np.ones(8), [15, 10, 16, 11, 9, 11, 10, 18])
 
 
 def fail(*arguments, **options):
@@ -57,8 +91,9 @@ def assert_replaces(sample):
         sample(10, name=name, existing="join")
 
 
-def assert_is_a_stretched_angle(positions, scores, angles):
-    """One chain of a VonMises(3, 1), whose first coordinate is the logit of a share of the turn."""
+def assert_is_a_stretched_angle(draws, angles):
+    """The last chain has the logit of a VonMises(3, 1)'s share of a turn, and standard normals."""
+    positions, scores, angles = draws.positions[-1], draws.scores[-1], angles[-1]
     count = min(len(positions), len(angles))
     share, angles = expit(positions[:count, 0]), np.asarray(angles)[:count]
     cuts = np.exp(1j * (angles - 2 * np.pi * share))
@@ -66,6 +101,9 @@ def assert_is_a_stretched_angle(positions, scores, angles):
     slope = 2 * np.pi * share * (1 - share)
     expected = 1 - 2 * share - slope * np.sin(angles - 3)
     np.testing.assert_allclose(scores[:count, 0], expected, atol=1e-3)
+    others = norm.logpdf(positions[:count, 1:]).sum(axis=1)
+    expected = vonmises.logpdf(angles, 1, 3) + np.log(slope) + others
+    np.testing.assert_allclose(draws.log_density[-1][:count], expected, atol=1e-3)
 
 
 def mean_error(draws, mean, variance):

@@ -5,7 +5,7 @@ import numpy as np
 import pandas
 import pytensor
 import pytest
-from python.helpers import stored
+from python.samplers.checks import stored
 
 pytestmark = pytest.mark.filterwarnings("ignore:::bambi")
 
@@ -58,6 +58,7 @@ def test_check_recovers_the_points_that_were_sampled(
     order = [draws.names.index(name) for name in live.names]
     np.testing.assert_allclose(draws.x[..., order], live.positions, atol=1e-8)
     np.testing.assert_allclose(draws.scores[..., order], live.scores, rtol=1e-6, atol=1e-6)
+    np.testing.assert_allclose(draws.log_density, live.log_density)
     assert {name for name in live.names if "centred" in name} == {f"centred {c}" for c in centred}
 
 

@@ -9,9 +9,15 @@ from python.helpers import (
     assert_scores_are_gradients,
     assert_sent_what_it_returned,
     assert_stopped_early,
+)
+from python.samplers.checks import (
+    assert_has_the_log_density,
+    assert_replaces,
+    assert_saves_and_loads,
+    assert_warned_once,
+    fail,
     stored,
 )
-from python.samplers.checks import assert_replaces, assert_saves_and_loads, assert_warned_once, fail
 from scipy.stats import multivariate_normal
 
 KEY = jax.random.key(1)
@@ -41,6 +47,7 @@ def test_the_nuts_example(default_server, compilations_by_push, tmp_path, capsys
     idata = example.with_nuts()
     draws = check_example(default_server, idata, compilations_by_push)
     assert_scores_are_gradients(draws, log_density, tolerance=1e-3)
+    assert_has_the_log_density(draws, log_density, tolerance=1e-2)
     assert {"diverging", "energy", "lp"} <= set(idata.sample_stats)
     assert "converged 100%" in capsys.readouterr().err
     saved = assert_saves_and_loads(idata, tmp_path)
@@ -50,6 +57,7 @@ def test_the_nuts_example(default_server, compilations_by_push, tmp_path, capsys
 def test_the_sgld_example(default_server, compilations_by_push):
     draws = check_example(default_server, example.with_sgld(), compilations_by_push)
     assert draws.spec.settings.noisy_scores
+    assert not any(map(len, draws.log_density))
 
 
 def test_sgld_with_too_long_a_step_is_biased(default_server, monitor_warnings):
@@ -79,6 +87,7 @@ def test_mgrad_gaussian_gets_its_prior(default_server, mean):
         return multivariate_normal(mean, covariance).logpdf(x) - np.sum(x**2, axis=-1) / 2
 
     assert_scores_are_gradients(draws, posterior, tolerance=1e-4)
+    np.testing.assert_allclose(draws.log_density, posterior(np.array(draws.positions)), atol=1e-4)
     np.testing.assert_allclose(
         idata.sample_stats.lp, posterior(idata.posterior.x.values), atol=1e-4
     )

@@ -14,9 +14,15 @@ from python.helpers import (
     assert_sent_what_it_returned,
     assert_stopped_early,
     normal_draws,
+)
+from python.samplers.checks import (
+    assert_has_the_log_density,
+    assert_replaces,
+    assert_saves_and_loads,
+    assert_warned_once,
+    fail,
     stored,
 )
-from python.samplers.checks import assert_replaces, assert_saves_and_loads, assert_warned_once, fail
 
 
 def log_prob(x):
@@ -39,6 +45,7 @@ def short_run(server, sampler, **options):
     draws = stored(server, ksdmon.report_of(idata).run)
     np.testing.assert_array_equal(draws.positions, sampler.get_chain()[-10:].swapaxes(0, 1))
     np.testing.assert_array_equal(draws.scores, np.negative(draws.positions))
+    assert_has_the_log_density(draws, log_prob)
     assert idata.posterior.sizes["draw"] == 10
     return draws
 

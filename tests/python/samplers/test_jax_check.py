@@ -10,13 +10,15 @@ import numpyro
 import numpyro.distributions as dist
 import numpyro_laplace
 import pytest
+from blackjax.smc.resampling import systematic
 from ksdmon._inference_data import from_arrays
 from numpyro.infer import AIES, ESS, HMC, MCMC, SVI, Trace_ELBO, autoguide
 from numpyro.infer.reparam import LocScaleReparam
 from python.helpers import normal_draws
-from python.samplers.checks import assert_states_the_error, mean_error
+from python.samplers.checks import assert_has_the_log_density, assert_states_the_error, mean_error
 from scipy.signal import lfilter
 from scipy.special import digamma, polygamma
+from scipy.stats import gamma
 
 
 def test_the_error_of_a_laplace_approximation_is_the_true_one():
@@ -45,6 +47,24 @@ def test_the_particles_of_smc_are_unordered_and_keep_their_weights():
     scored = ksdmon.blackjax.scored(state, lambda x: -0.5 * (x * x).sum())
     assert scored.settings.unordered
     assert ksdmon.evaluate(scored, whole=True, settings=ksdmon.Settings()).verdict == "converged"
+
+
+def test_tempered_smc_gets_the_final_targets_log_density(judged):
+    def prior(x):
+        return -x @ x / 18
+
+    def likelihood(x):
+        return -(x - 1) @ (x - 1) / 2
+
+    step = {"step_size": np.array([0.3])}
+    smc = blackjax.tempered_smc(
+        prior, likelihood, blackjax.mala.build_kernel(), blackjax.mala.init, step, systematic, 3
+    )
+    state, advance = smc.init(3 * normal_draws(200, 2)), jax.jit(smc.step)
+    for seed, power in enumerate((0.3, 1.0)):
+        state, _ = advance(jax.random.key(seed), state, power)
+    ksdmon.blackjax.check(state, lambda x: prior(x) + likelihood(x))
+    assert_has_the_log_density(judged, lambda x: prior(x) + likelihood(x), tolerance=1e-4)
 
 
 def constrained():
@@ -219,13 +239,18 @@ def test_a_rounded_chain_is_told_from_resampled_draws(mean, store):
         return -50 * (x - mean) ** 2
 
     noise = normal_draws(4000, 1)[:, 0]
-    chain = store(mean + 0.1 * lfilter([(1 - 0.97**2) ** 0.5], [1, -0.97], noise))
+    exact = mean + 0.1 * lfilter([(1 - 0.97**2) ** 0.5], [1, -0.97], noise)
+    chain = store(exact)
     assert len(np.unique(chain)) < 0.9 * len(chain)
     draws = ksdmon.blackjax.scored(chain, log_density)
     np.testing.assert_array_equal(draws.x[0, :, 0], chain)
     assert draws.weights is None and not draws.settings
     report = ksdmon.evaluate(draws, whole=True)
-    assert report.verdict == "running" and report.mixing_ess < 2 * 4000 * 0.03 / 1.97
+    unrounded = ksdmon.blackjax.check(exact - mean, lambda x: -50 * x**2)
+    assert report.verdict == unrounded.verdict == "running"
+    assert report.mixing_ess == pytest.approx(unrounded.mixing_ess, rel=0.15)
+    halves = ksdmon.blackjax.check(chain.reshape(2, -1, 1), lambda x: log_density(x[0]))
+    assert halves.mixing_ess == pytest.approx(unrounded.mixing_ess, rel=0.5)
 
     resampled = np.random.default_rng(1).choice(store(mean + 0.1 * noise[:20]), 4000)
     assert ksdmon.blackjax.scored(resampled, log_density).weights.sum() == 4000
@@ -236,6 +261,7 @@ def test_resampled_draws_count_once(judged):
     resampled = DRAWS[np.random.default_rng(1).integers(40, size=4000)]
     report = ksdmon.blackjax.check(resampled, normal)
     assert (report.verdict, report.draws, judged.weights.sum()) == ("running", 40, 4000)
+    assert_has_the_log_density(judged, normal, tolerance=1e-5)
 
 
 @pytest.mark.filterwarnings("ignore::ksdmon.MonitorWarning")
@@ -255,7 +281,10 @@ def test_the_summary_of_numpyro_has_its_deterministic_sites():
         numpyro.deterministic("double", 2 * numpyro.sample("rate", dist.Gamma(9, 3)))
 
     rate = np.random.default_rng(1).gamma(9, 1 / 3, (4, 300))
-    found = ksdmon.summary(ksdmon.numpyro.scored({"rate": rate, "double": 2 * rate}, model))
+    draws = ksdmon.numpyro.scored({"rate": rate, "double": 2 * rate}, model)
+    expected = gamma.logpdf(rate, 9, scale=1 / 3) + np.log(rate)
+    np.testing.assert_allclose(draws.log_density, expected, atol=1e-4)
+    found = ksdmon.summary(draws)
     assert {row.name: row.mean for row in found} == pytest.approx(
         {"rate": 3, "double": 6}, abs=1e-4
     )

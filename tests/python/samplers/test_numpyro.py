@@ -15,15 +15,18 @@ from python.helpers import (
     assert_stopped_early,
     run_python,
     schools_log_density,
-    stored,
     write_script,
 )
 from python.samplers.checks import (
+    SCHOOLS_CONSTANT,
+    assert_has_the_log_density,
     assert_is_a_stretched_angle,
     assert_replaces,
     assert_saves_and_loads,
     assert_warned_once,
     fail,
+    normal_constant,
+    stored,
 )
 from scipy.stats import norm
 
@@ -45,6 +48,9 @@ def test_the_example(default_server, compilations_by_push, tmp_path):
     draws = stored(default_server, report.run)
     assert draws.names == ["mu", *(f"offset[{school}]" for school in "ABCDEFGH"), "log(tau)"]
     assert_scores_are_gradients(draws, lambda x: schools_log_density(x[0], x[9], x[1:9]), 1e-4)
+    assert_has_the_log_density(
+        draws, lambda x: schools_log_density(x[0], x[9], x[1:9]), SCHOOLS_CONSTANT, 1e-4
+    )
     posterior = idata.posterior
     unconstrained = np.dstack([posterior.mu, posterior.offset, np.log(posterior.tau)])
     assert_sent_what_it_returned(draws, unconstrained, idata.sample_stats.diverging)
@@ -57,7 +63,8 @@ def test_the_example(default_server, compilations_by_push, tmp_path):
 def test_every_chain_stops_early(default_server, compilations_by_push, chain_method):
     mcmc = short_hmc(num_samples=2_000_000, num_chains=2, chain_method=chain_method)
     idata = ksdmon.numpyro.sample(mcmc, jax.random.key(1), extra_fields=["potential_energy"])
-    assert_stopped_early(idata, 2, 2_000_000)
+    draws = stored(default_server, assert_stopped_early(idata, 2, 2_000_000).run)
+    assert_has_the_log_density(draws, lambda x: -x @ x / 2, normal_constant(1, 1), 1e-5)
     assert compilations_by_push[0] == compilations_by_push[-1] > 0
     np.testing.assert_array_equal(mcmc.get_samples(group_by_chain=True)["x"], idata.posterior.x)
     assert "lp" in idata.sample_stats
@@ -71,7 +78,7 @@ def test_without_a_server_it_gives_the_draws_of_plain_numpyro(absent_address, mo
     np.testing.assert_allclose(idata.posterior.x[0], mcmc.get_samples()["x"], atol=1e-4)
 
 
-def test_an_angle_that_runs_over_whole_turns(default_server):
+def test_an_angle_that_runs_over_whole_turns(default_server, judged):
     @numpyro.handlers.reparam(config={"turn": CircularReparam()})
     def model():
         numpyro.sample("turn", dist.VonMises(3.0, 1.0))
@@ -81,9 +88,9 @@ def test_an_angle_that_runs_over_whole_turns(default_server):
     assert np.ptp(idata.posterior.turn_unwrapped.values) > 4 * np.pi
     draws = stored(default_server, assert_stopped_early(idata, 2, 200_000).run)
     assert draws.names == ["unconstrained turn"]
-    assert_is_a_stretched_angle(draws.positions[1], draws.scores[1], idata.posterior.turn[1])
-    scored = ksdmon.numpyro.scored(mcmc)
-    assert_is_a_stretched_angle(scored.x[1], scored.scores[1], idata.posterior.turn[1])
+    assert_is_a_stretched_angle(draws, idata.posterior.turn)
+    assert ksdmon.numpyro.check(mcmc).verdict != "biased"
+    assert_is_a_stretched_angle(judged, idata.posterior.turn)
 
 
 def test_enumerated_sites_are_summed_out(default_server):
@@ -106,6 +113,8 @@ def test_enumerated_sites_are_summed_out(default_server):
     scored = ksdmon.numpyro.scored(mcmc)
     assert scored.names == live.names == ["mu"]
     np.testing.assert_allclose(scored.scores, live.scores, atol=1e-4)
+    assert_has_the_log_density(live, marginal, tolerance=1e-4)
+    np.testing.assert_allclose(scored.log_density, live.log_density, atol=1e-4)
     with pytest.raises(ValueError, match=r"discrete variables.*: z"):
         ksdmon.numpyro.check(mcmc.get_samples() | {"z": np.zeros((40, 3), int)}, mixture)
 

@@ -13,14 +13,16 @@ from python.helpers import (
     assert_scores_are_gradients,
     assert_sent_what_it_returned,
     assert_stopped_early,
-    stored,
 )
 from python.samplers.checks import (
+    assert_has_the_log_density,
     assert_is_a_stretched_angle,
     assert_replaces,
     assert_saves_and_loads,
     assert_warned_once,
     fail,
+    normal_constant,
+    stored,
 )
 
 QUIET = {"seed": 1, "progress_bar": False}
@@ -50,6 +52,8 @@ def test_the_example(default_server, compiled, tmp_path):
     draws = check_draws(default_server, idata)
     assert draws.names == ["beta[intercept]", "beta[slope]", "log(sigma)"]
     assert_scores_are_gradients(draws, log_density, tolerance=1e-4)
+    constant = np.log(2) + normal_constant(10, 10, 1, np.ones(len(example.Y)))
+    assert_has_the_log_density(draws, log_density, constant, 1e-5)
     assert "gradient" not in idata.sample_stats
     assert not hasattr(idata, "unconstrained_posterior")
     assert_saves_and_loads(idata, tmp_path)
@@ -94,7 +98,7 @@ def test_an_angle_in_a_run_too_short_to_choose_its_cut(default_server, monitor_w
     idata = ksdmon.nutpie.sample(compiled, draws=40, tune=50, chains=2, **QUIET)
     draws = stored(default_server, ksdmon.report_of(idata).run)
     assert draws.names == ["unconstrained turn", "x"]
-    assert_is_a_stretched_angle(draws.positions[1], draws.scores[1], idata.posterior.turn[1])
+    assert_is_a_stretched_angle(draws, idata.posterior.turn)
     np.testing.assert_array_equal(np.array(draws.positions)[..., 1], idata.posterior.x)
 
 

@@ -14,14 +14,17 @@ from python.helpers import (
     assert_sent_what_it_returned,
     assert_stopped_early,
     schools_log_density,
-    stored,
 )
 from python.samplers.checks import (
+    SCHOOLS_CONSTANT,
+    assert_has_the_log_density,
     assert_is_a_stretched_angle,
     assert_replaces,
     assert_saves_and_loads,
     assert_warned_once,
     fail,
+    normal_constant,
+    stored,
 )
 
 QUICK = {
@@ -47,6 +50,9 @@ def test_the_example(default_server, tmp_path, monkeypatch):
     draws = stored(default_server, report.run)
     assert draws.names == ["mu", "log(tau)", *(f"offset[{school}]" for school in "ABCDEFGH")]
     assert_scores_are_gradients(draws, lambda x: schools_log_density(x[0], x[1], x[2:]))
+    assert_has_the_log_density(
+        draws, lambda x: schools_log_density(x[0], x[1], x[2:]), SCHOOLS_CONSTANT, 1e-6
+    )
     posterior = idata.posterior
     unconstrained = np.dstack([posterior.mu, np.log(posterior.tau), posterior.offset])
     assert_sent_what_it_returned(draws, unconstrained, idata.sample_stats.diverging)
@@ -97,6 +103,7 @@ def test_a_step_method_without_gradients(default_server, model, monitor_warnings
     idata = ksdmon.pymc.sample(60, model=model, step=pm.Slice(model=model), chains=1, **QUICK)
     draws = stored(default_server, ksdmon.report_of(idata).run)
     assert_scores_are_gradients(draws, lambda x: -x @ x / 2)
+    assert_has_the_log_density(draws, lambda x: -x @ x / 2, normal_constant(1, 1))
     assert_sent_what_it_returned(draws, idata.posterior.x)
 
 
@@ -108,6 +115,9 @@ def test_compound_steps(default_server, monitor_warnings):
         idata = ksdmon.pymc.sample(60, step=step, chains=1, **QUICK)
     draws = stored(default_server, ksdmon.report_of(idata).run)
     assert_scores_are_gradients(draws, lambda x: -(x[0] ** 2 + (x[1] - x[0]) ** 2) / 2)
+    assert_has_the_log_density(
+        draws, lambda x: -(x[0] ** 2 + (x[1] - x[0]) ** 2) / 2, normal_constant(1, 1)
+    )
     divergent = idata.sample_stats.diverging.values.any(axis=2)
     assert divergent.any()
     assert_sent_what_it_returned(
@@ -130,7 +140,7 @@ def test_an_angle_that_runs_over_whole_turns(default_server):
     assert np.ptp(turns) > 2
     draws = stored(default_server, assert_stopped_early(idata, 2, 50_000).run)
     assert draws.names == ["unconstrained turn"]
-    assert_is_a_stretched_angle(draws.positions[1], draws.scores[1], idata.posterior.turn[1])
+    assert_is_a_stretched_angle(draws, idata.posterior.turn)
 
 
 def test_a_named_run_can_be_replaced(default_server, model, monitor_warnings):

@@ -12,7 +12,7 @@ from python.samplers.checks import (
     assert_saves_and_loads,
     assert_states_the_error,
 )
-from scipy.stats import truncnorm
+from scipy.stats import gamma, truncnorm
 
 COMPILED = {"mode": pytensor.config.mode, "cxx": pytensor.config.cxx}
 
@@ -75,6 +75,8 @@ def test_a_fit_gets_its_summary_and_its_table_of_parameters():
     with pytest.raises(ValueError, match=r"pass ksdmon\.pymc\.scored"):
         ksdmon.summary(idata)
     draws = ksdmon.pymc.scored(idata, model)
+    expected = (gamma.logpdf(width, 9, scale=1 / 3) + np.log(width)).sum(axis=2)
+    np.testing.assert_allclose(draws.log_density, expected, atol=1e-5)
     table = ksdmon.summary(draws).to_pandas()
     assert list(table.index) == ["width[0]", "width[1]", "area"]
     assert (abs(table["mean"] - [3, 3, 9]) < 3.5 * table.mean_se + 1e-6).all()
@@ -113,7 +115,7 @@ def test_an_angle_whose_draws_lie_on_both_sides_of_pi(judged):
         assert ksdmon.pymc.check(narrow).verdict == "biased"
         exact = rng.vonmises(3, 1, (4, 400))
         assert ksdmon.pymc.check(from_arrays({"turn": exact}, {})).verdict == "converged"
-    assert_is_a_stretched_angle(judged.positions[0], judged.scores[0], exact[0])
+    assert_is_a_stretched_angle(judged, exact)
 
 
 @pytest.mark.parametrize(
@@ -178,7 +180,7 @@ def test_a_minibatch_gives_noisy_scores(judged):
         pm.Normal("y", pm.Flat("mu"), observed=batch, total_size=100)
         exact = np.random.default_rng(2).normal(data.mean(), 0.1, size=(1, 500))
         assert ksdmon.pymc.check(from_arrays({"mu": exact}, {})).verdict != "biased"
-    assert judged.settings.noisy_scores
+    assert judged.settings.noisy_scores and judged.log_density is None
 
 
 def test_the_particles_of_smc_are_unordered():

@@ -17,17 +17,18 @@ from python.helpers import (
     assert_scores_are_gradients,
     assert_sent_what_it_returned,
     run_python,
-    stored,
     write_script,
 )
 from python.samplers import stan_models
 from python.samplers.checks import (
+    assert_has_the_log_density,
     assert_is_of_another_density,
     assert_replaces,
     assert_states_the_error,
     assert_warned_once,
     fail,
     mean_error,
+    stored,
 )
 
 pytestmark = pytest.mark.skipif(
@@ -87,6 +88,7 @@ def test_the_example(default_server, model, tmp_path, capsys):
     draws = stored(default_server, report.run)
     assert draws.names == ["beta[1]", "beta[2]", "log(sigma)"]
     assert_scores_are_gradients(draws, log_density, tolerance=1e-4)
+    assert_has_the_log_density(draws, log_density, tolerance=1e-4)  # Without `~`'s constants.
     assert_sent_what_it_returned(draws, unconstrained(fit))
 
     assert fit.inv_metric.shape == (4, 3)
@@ -171,6 +173,7 @@ def test_constrained_types_in_rounded_files(model, six_digits, judged, tmp_path,
     table = np.loadtxt([line for line in lines if line[0] not in "#l"][150:], delimiter=",")
     np.testing.assert_allclose(judged.positions[1], table[:, 7:26], atol=2e-3)
     np.testing.assert_allclose(judged.scores[1], -table[:, 45:], atol=2e-2)
+    np.testing.assert_allclose(judged.log_density[1], table[:, 0], atol=1e-2)
 
 
 @pytest.mark.parametrize(("variable", "draw"), [("w", 0), ("cut", 7)])
@@ -288,6 +291,7 @@ def test_pathfinder_and_advi(model, judged):
     fit = model.pathfinder(example.DATA, draws=300, num_single_draws=100, seed=1)
     ksdmon.stan.check(fit, model, example.DATA)
     assert judged.weights.sum() == 300 and judged.weights.size == len(np.unique(fit.sigma))
+    assert_has_the_log_density(judged, log_density)
     fit = model.variational(example.DATA, draws=100, seed=1)
     ksdmon.stan.check(fit, model, example.DATA)
     sigma = np.exp(np.sort(judged.positions[0, :, 2]))
@@ -321,5 +325,6 @@ def test_nutpie_on_a_stan_model(shared_server, tmp_path):
     assert verdict == "converged" and returned.shape[1] < example.MOST_DRAWS
     assert draws.names == ["beta[intercept]", "beta[slope]", "log(sigma)"]
     assert_scores_are_gradients(draws, log_density, tolerance=1e-4)
+    assert_has_the_log_density(draws, log_density)
     assert_sent_what_it_returned(draws, returned)
     assert stored(shared_server, "constrained").names == CONSTRAINED_NAMES

@@ -23,7 +23,7 @@ Array = NDArray[Any]
 
 # Of a draw's largest element. Single precision and six printed digits pass.
 _ROUND_TRIP_TOLERANCE = 1e-4
-# Of a chain's moves, those that return to an earlier point. So few are not worth weights.
+# Of the moves, those that return to an earlier point. So few change no verdict.
 _MOST_RETURNS = 0.02
 
 
@@ -182,16 +182,17 @@ def with_scores(
         positions, scores, log_density = circles.stretch(positions, scores, log_density)
     options: dict[str, Any] = {"divergent": draws.divergent, "weights": draws.weights}
     unordered = draws.unordered
-    if len(positions) == 1 and draws.weights is None:
+    # A Markov chain returns to a point only by rounding. Importance resampling does so by design.
+    if not unordered and draws.weights is None and _has_returns(positions):
+        if rounding.explains_returns(stored):
+            scores = rounding.told_apart(positions, scores)
+        else:
+            unordered = len(positions) == 1
+    if unordered and len(positions) == 1 and draws.weights is None:
         _, first, distinct, counts = np.unique(
             positions[0], axis=0, return_index=True, return_inverse=True, return_counts=True
         )
-        moves = int(np.count_nonzero(np.diff(positions[0], axis=0).any(axis=1)))
-        # A Markov chain returns to a point only by rounding. Importance resampling does so by
-        # design, and its repeats are weights.
-        if not unordered and (1 - _MOST_RETURNS) * (moves + 1) > len(first):
-            unordered = not rounding.explains_returns(stored)
-        if unordered and counts.max() > 1:
+        if counts.max() > 1:  # The repeats are weights.
             order = np.argsort(first)
             positions, scores, log_density = (
                 each[:, first[order]] for each in (positions, scores, log_density)
@@ -205,10 +206,16 @@ def with_scores(
     elif draws.ensemble and len(positions) > 1:
         settings = replace(settings or Settings(), ensemble=True)
     options |= {"variables": draws.values, "labels": draws.labels}
+    options["log_density"] = log_density if is_exact else None
     scored = ScoredDraws(positions, scores, names=names, settings=settings, name=name, **options)
     if is_another:
         raise recorded_density.AnotherDensityError(scored)
     return scored
+
+
+def _has_returns(positions: Array) -> bool:
+    visits = positions[np.diff(positions, axis=1, prepend=np.nan).any(axis=2)]
+    return len(np.unique(visits, axis=0)) < (1 - _MOST_RETURNS) * len(visits)
 
 
 def judge(score: Callable[[], ScoredDraws]) -> Report:

@@ -89,11 +89,12 @@ def require_digits(
 
 
 def explains_returns(variables: Iterable[Array]) -> bool:
-    """Whether one chain, (1, draw, ...), meets its earlier points by rounding alone.
+    """Whether chains, (chain, draw, ...), meet earlier points by rounding alone.
 
     If so, a grid ten times as coarse makes about ten times as many meet. Copies stay as many.
     """
-    columns = [each[0].reshape(each.shape[1], -1) for each in variables if each.dtype.kind == "f"]
+    rows = (each.reshape(each.shape[0] * each.shape[1], -1) for each in variables if each.size)
+    columns = [each for each in rows if each.dtype.kind == "f"]
     if not columns:
         return False
     values = np.hstack(columns).astype(float)
@@ -105,4 +106,15 @@ def explains_returns(variables: Iterable[Array]) -> bool:
         counts = np.unique(points[moved], axis=0, return_counts=True)[1]
         return int(counts @ (counts - 1))
 
-    return meetings(coarse) > 2 * meetings(values)
+    return meetings(coarse) > 5 * meetings(values)
+
+
+def told_apart(positions: Array, scores: Array) -> Array:
+    """Scores whose last digits differ between a chain's visits to a point, as the sampler's did.
+
+    Draws that agree in both position and score would count as copies of one draw.
+    """
+    moves = np.diff(positions, axis=1, prepend=np.nan).any(axis=2).cumsum(axis=1)
+    scores = scores.astype(float)
+    scores[..., 0] += 1e-14 * np.abs(scores[..., 0]).max() * moves
+    return scores

@@ -109,7 +109,9 @@ class Watch:
 
     def _send(self, batches: Sequence[Batch]) -> None:
         for chain, positions, scores, log_density, divergent in batches:
-            self.run.push(positions, scores, chain=chain, divergent=divergent)
+            self.run.push(
+                positions, scores, chain=chain, log_density=log_density, divergent=divergent
+            )
             self.progress.follow()
 
     def may_stop(self, shortest_chain: int) -> bool:

@@ -24,11 +24,11 @@ def names_of(compiled_model: Any) -> list[str]:
 
 
 def angles_of(compiled_model: Any) -> list[int]:
-    if type(compiled_model).__name__ == "CompiledStanModel":
-        return []
-    shapes = _pymc_shapes(compiled_model)
-    columns = columns_of(shapes, list(filter(is_pymc_angle, shapes)))
-    return [column for column in columns if column < compiled_model.n_dim]
+    with contextlib.suppress(Exception):  # As for the names: only PyMC's models tell of any.
+        shapes = _pymc_shapes(compiled_model)
+        columns = columns_of(shapes, list(filter(is_pymc_angle, shapes)))
+        return [column for column in columns if column < compiled_model.n_dim]
+    return []
 
 
 def _pymc_shapes(model: Any) -> dict[str, tuple[int, ...]]:

@@ -133,8 +133,11 @@ def test_a_refused_chain_hears_a_stop(server, wire, open_run):
     assert_hears_a_stop(sampler, wire)
 
 
-def test_a_chain_whose_buffer_overflowed_leaves_no_hole_and_hears_a_stop(server, wire, open_run):
-    sampler = open_run(server.address, buffer_bytes=100 * 41)
+def test_a_chain_whose_buffer_overflowed_leaves_no_hole_and_hears_a_stop(
+    server, wire, open_run, client
+):
+    draw_bytes = 49 if client == "cpp" else 41  # C++ keeps room for every optional column.
+    sampler = open_run(server.address, buffer_bytes=100 * draw_bytes)
     sampler.push(X[:1])
     await_stored(wire, X[:1])
     server.send_signal(signal.SIGSTOP)

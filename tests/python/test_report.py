@@ -67,6 +67,7 @@ def test_the_text_of_a_report():
         independent_ksd=0.05,
         exact=False,
         target_ess=400,
+        target_mixing_ess=200,
         chains=(ksdmon.ChainReport(1050, 2, 0.2), ksdmon.ChainReport(1050, 0, 0.2)),
     )
     assert repr(report).splitlines() == [

@@ -7,6 +7,7 @@ import numpyro.distributions as dist
 import numpyro_schools as example
 import pytest
 from numpyro.infer import HMC, MCMC, NUTS, SA, DiscreteHMCGibbs
+from numpyro.infer.reparam import CircularReparam
 from python.helpers import (
     NEVER_STOPS,
     assert_scores_are_gradients,
@@ -14,19 +15,29 @@ from python.helpers import (
     assert_stopped_early,
     run_python,
     schools_log_density,
-    stored,
     write_script,
 )
-from python.samplers.checks import assert_saves_and_loads, assert_warned_once, fail
+from python.samplers.checks import (
+    SCHOOLS_CONSTANT,
+    assert_has_the_log_density,
+    assert_is_a_stretched_angle,
+    assert_replaces,
+    assert_saves_and_loads,
+    assert_warned_once,
+    fail,
+    normal_constant,
+    stored,
+)
+from scipy.stats import norm
 
 
 def normal():
     numpyro.sample("x", dist.Normal().expand([2]))
 
 
-def short_hmc(**options):
+def short_hmc(model=normal, **options):
     """It compiles much faster than NUTS."""
-    kernel = HMC(normal, num_steps=3, trajectory_length=None, step_size=0.5, adapt_step_size=False)
+    kernel = HMC(model, num_steps=3, trajectory_length=None, step_size=0.5, adapt_step_size=False)
     return MCMC(kernel, num_warmup=20, progress_bar=False, **options)
 
 
@@ -37,6 +48,9 @@ def test_the_example(default_server, compilations_by_push, tmp_path):
     draws = stored(default_server, report.run)
     assert draws.names == ["mu", *(f"offset[{school}]" for school in "ABCDEFGH"), "log(tau)"]
     assert_scores_are_gradients(draws, lambda x: schools_log_density(x[0], x[9], x[1:9]), 1e-4)
+    assert_has_the_log_density(
+        draws, lambda x: schools_log_density(x[0], x[9], x[1:9]), SCHOOLS_CONSTANT, 1e-4
+    )
     posterior = idata.posterior
     unconstrained = np.dstack([posterior.mu, posterior.offset, np.log(posterior.tau)])
     assert_sent_what_it_returned(draws, unconstrained, idata.sample_stats.diverging)
@@ -49,7 +63,8 @@ def test_the_example(default_server, compilations_by_push, tmp_path):
 def test_every_chain_stops_early(default_server, compilations_by_push, chain_method):
     mcmc = short_hmc(num_samples=2_000_000, num_chains=2, chain_method=chain_method)
     idata = ksdmon.numpyro.sample(mcmc, jax.random.key(1), extra_fields=["potential_energy"])
-    assert_stopped_early(idata, 2, 2_000_000)
+    draws = stored(default_server, assert_stopped_early(idata, 2, 2_000_000).run)
+    assert_has_the_log_density(draws, lambda x: -x @ x / 2, normal_constant(1, 1), 1e-5)
     assert compilations_by_push[0] == compilations_by_push[-1] > 0
     np.testing.assert_array_equal(mcmc.get_samples(group_by_chain=True)["x"], idata.posterior.x)
     assert "lp" in idata.sample_stats
@@ -61,6 +76,55 @@ def test_without_a_server_it_gives_the_draws_of_plain_numpyro(absent_address, mo
     assert len(monitor_warnings()) == 1
     mcmc.run(jax.random.key(1))
     np.testing.assert_allclose(idata.posterior.x[0], mcmc.get_samples()["x"], atol=1e-4)
+
+
+def test_an_angle_that_runs_over_whole_turns(default_server, judged):
+    @numpyro.handlers.reparam(config={"turn": CircularReparam()})
+    def model():
+        numpyro.sample("turn", dist.VonMises(3.0, 1.0))
+
+    mcmc = short_hmc(model, num_samples=200_000, num_chains=2, chain_method="vectorized")
+    idata = ksdmon.numpyro.sample(mcmc, jax.random.key(1))
+    assert np.ptp(idata.posterior.turn_unwrapped.values) > 4 * np.pi
+    draws = stored(default_server, assert_stopped_early(idata, 2, 200_000).run)
+    assert draws.names == ["unconstrained turn"]
+    assert_is_a_stretched_angle(draws, idata.posterior.turn)
+    assert ksdmon.numpyro.check(mcmc).verdict != "biased"
+    assert_is_a_stretched_angle(judged, idata.posterior.turn)
+
+
+def test_enumerated_sites_are_summed_out(default_server):
+    y = np.array([-1.5, 0.3, 2.0])
+
+    def mixture():
+        mu = numpyro.sample("mu", dist.Normal())
+        with numpyro.plate("rows", len(y)):
+            z = numpyro.sample("z", dist.Bernoulli(0.3), infer={"enumerate": "parallel"})
+            numpyro.sample("y", dist.Normal(mu + 2 * z), obs=y)
+
+    def marginal(x):
+        return norm.logpdf(x[0]) + np.log(0.7 * norm.pdf(y - x) + 0.3 * norm.pdf(y - x - 2)).sum()
+
+    mcmc = short_hmc(mixture, num_samples=40)
+    with pytest.warns(ksdmon.MonitorWarning, match="before it converged"):
+        idata = ksdmon.numpyro.sample(mcmc, jax.random.key(1), extra_fields=["potential_energy"])
+    live = stored(default_server, ksdmon.report_of(idata).run)
+    assert_scores_are_gradients(live, marginal, tolerance=1e-4)
+    scored = ksdmon.numpyro.scored(mcmc)
+    assert scored.names == live.names == ["mu"]
+    np.testing.assert_allclose(scored.scores, live.scores, atol=1e-4)
+    assert_has_the_log_density(live, marginal, tolerance=1e-4)
+    np.testing.assert_allclose(scored.log_density, live.log_density, atol=1e-4)
+    with pytest.raises(ValueError, match=r"discrete variables.*: z"):
+        ksdmon.numpyro.check(mcmc.get_samples() | {"z": np.zeros((40, 3), int)}, mixture)
+
+
+def test_a_named_run_can_be_replaced(default_server, monitor_warnings):
+    assert_replaces(
+        lambda draws, **options: ksdmon.numpyro.sample(
+            short_hmc(num_samples=draws), jax.random.key(1), **options
+        )
+    )
 
 
 def test_parallel_chains_of_a_potential_function(shared_server, tmp_path):

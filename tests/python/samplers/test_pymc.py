@@ -14,9 +14,18 @@ from python.helpers import (
     assert_sent_what_it_returned,
     assert_stopped_early,
     schools_log_density,
+)
+from python.samplers.checks import (
+    SCHOOLS_CONSTANT,
+    assert_has_the_log_density,
+    assert_is_a_stretched_angle,
+    assert_replaces,
+    assert_saves_and_loads,
+    assert_warned_once,
+    fail,
+    normal_constant,
     stored,
 )
-from python.samplers.checks import assert_saves_and_loads, assert_warned_once, fail
 
 QUICK = {
     "tune": 100,
@@ -41,6 +50,9 @@ def test_the_example(default_server, tmp_path, monkeypatch):
     draws = stored(default_server, report.run)
     assert draws.names == ["mu", "log(tau)", *(f"offset[{school}]" for school in "ABCDEFGH")]
     assert_scores_are_gradients(draws, lambda x: schools_log_density(x[0], x[1], x[2:]))
+    assert_has_the_log_density(
+        draws, lambda x: schools_log_density(x[0], x[1], x[2:]), SCHOOLS_CONSTANT, 1e-6
+    )
     posterior = idata.posterior
     unconstrained = np.dstack([posterior.mu, np.log(posterior.tau), posterior.offset])
     assert_sent_what_it_returned(draws, unconstrained, idata.sample_stats.diverging)
@@ -91,7 +103,53 @@ def test_a_step_method_without_gradients(default_server, model, monitor_warnings
     idata = ksdmon.pymc.sample(60, model=model, step=pm.Slice(model=model), chains=1, **QUICK)
     draws = stored(default_server, ksdmon.report_of(idata).run)
     assert_scores_are_gradients(draws, lambda x: -x @ x / 2)
+    assert_has_the_log_density(draws, lambda x: -x @ x / 2, normal_constant(1, 1))
     assert_sent_what_it_returned(draws, idata.posterior.x)
+
+
+def test_compound_steps(default_server, monitor_warnings):
+    with pm.Model() as model:
+        a = pm.Normal("a")
+        b = pm.Normal("b", a)
+        step = [pm.NUTS([a], step_scale=2.2, Emax=3, adapt_step_size=False), pm.NUTS([b])]
+        idata = ksdmon.pymc.sample(60, step=step, chains=1, **QUICK)
+    draws = stored(default_server, ksdmon.report_of(idata).run)
+    assert_scores_are_gradients(draws, lambda x: -(x[0] ** 2 + (x[1] - x[0]) ** 2) / 2)
+    assert_has_the_log_density(
+        draws, lambda x: -(x[0] ** 2 + (x[1] - x[0]) ** 2) / 2, normal_constant(1, 1)
+    )
+    divergent = idata.sample_stats.diverging.values.any(axis=2)
+    assert divergent.any()
+    assert_sent_what_it_returned(
+        draws, np.dstack([idata.posterior.a, idata.posterior.b]), divergent
+    )
+    np.testing.assert_array_equal(ksdmon.pymc.scored(idata, model).divergent, divergent)
+
+
+def test_an_angle_that_runs_over_whole_turns(default_server):
+    turns = []
+    with pm.Model():
+        pm.VonMises("turn", 3, 1)
+        idata = ksdmon.pymc.sample(
+            50_000,
+            chains=2,
+            cores=1,
+            callback=lambda trace, draw: turns.append(draw.point["turn_circular__"] / (2 * np.pi)),
+            **QUICK,
+        )
+    assert np.ptp(turns) > 2
+    draws = stored(default_server, assert_stopped_early(idata, 2, 50_000).run)
+    assert draws.names == ["unconstrained turn"]
+    assert_is_a_stretched_angle(draws, idata.posterior.turn)
+
+
+def test_a_named_run_can_be_replaced(default_server, model, monitor_warnings):
+    step = pm.NUTS(model=model)
+    assert_replaces(
+        lambda draws, **options: ksdmon.pymc.sample(
+            draws, model=model, step=step, chains=1, **QUICK, **options
+        )
+    )
 
 
 def test_without_a_server_it_finishes_with_one_warning(absent_address, model, monitor_warnings):

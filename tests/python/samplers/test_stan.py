@@ -17,11 +17,19 @@ from python.helpers import (
     assert_scores_are_gradients,
     assert_sent_what_it_returned,
     run_python,
-    stored,
     write_script,
 )
 from python.samplers import stan_models
-from python.samplers.checks import assert_states_the_error, assert_warned_once, fail, mean_error
+from python.samplers.checks import (
+    assert_has_the_log_density,
+    assert_is_of_another_density,
+    assert_replaces,
+    assert_states_the_error,
+    assert_warned_once,
+    fail,
+    mean_error,
+    stored,
+)
 
 pytestmark = pytest.mark.skipif(
     not stan_models.PREFIX,
@@ -80,6 +88,7 @@ def test_the_example(default_server, model, tmp_path, capsys):
     draws = stored(default_server, report.run)
     assert draws.names == ["beta[1]", "beta[2]", "log(sigma)"]
     assert_scores_are_gradients(draws, log_density, tolerance=1e-4)
+    assert_has_the_log_density(draws, log_density, tolerance=1e-4)  # Without `~`'s constants.
     assert_sent_what_it_returned(draws, unconstrained(fit))
 
     assert fit.inv_metric.shape == (4, 3)
@@ -164,6 +173,7 @@ def test_constrained_types_in_rounded_files(model, six_digits, judged, tmp_path,
     table = np.loadtxt([line for line in lines if line[0] not in "#l"][150:], delimiter=",")
     np.testing.assert_allclose(judged.positions[1], table[:, 7:26], atol=2e-3)
     np.testing.assert_allclose(judged.scores[1], -table[:, 45:], atol=2e-2)
+    np.testing.assert_allclose(judged.log_density[1], table[:, 0], atol=1e-2)
 
 
 @pytest.mark.parametrize(("variable", "draw"), [("w", 0), ("cut", 7)])
@@ -218,6 +228,39 @@ def test_a_sum_that_is_only_nearly_zero_is_left_alone(model, judged):
     np.testing.assert_array_equal(judged.positions[..., :2], beta)
 
 
+def test_a_variable_may_have_any_name(model):
+    data = {"N": 0, "K": 3, "X": [], "y": []}
+    fit = model.sample(data, chains=1, iter_sampling=100, sig_figs=6, **QUICK)
+    assert fit.groups.shape == (100, 1)
+    report = ksdmon.stan.check(fit, model, data)
+    assert report.draws == 100 and report.ksd > 0
+
+
+def test_digits_that_a_multiplier_has_lost_are_refused_by_name(model, judged):
+    data = {"N": 0, "K": 4, "X": [], "y": []}
+    options = {"chains": 1, "iter_sampling": 100, "save_diagnostics": True, **QUICK}
+    with pytest.raises(ValueError, match=r"check .*groups.*too few digits.*sig_figs=17"):
+        ksdmon.stan.check(model.sample(data, sig_figs=6, **options), model, data)
+    fit = model.sample(data, sig_figs=9, **options)
+    ksdmon.stan.check(fit, model, data)
+    table = np.loadtxt(fit.diagnostic_files[0], delimiter=",", comments=["#", "lp__"])
+    np.testing.assert_allclose(judged.positions[0], table[:, 7:13], atol=0.02)
+
+
+def test_other_data_get_no_verdict(model, monitor_warnings):
+    fit = model.sample(example.DATA, chains=1, iter_sampling=100, **QUICK)
+    other = example.DATA | {"y": example.DATA["y"] + 1}
+    assert_is_of_another_density(ksdmon.stan.check(fit, model, other))
+
+
+def test_a_named_run_can_be_replaced(default_server, model, monitor_warnings):
+    assert_replaces(
+        lambda draws, **options: ksdmon.stan.sample(
+            model, example.DATA, chains=1, iter_sampling=draws, **QUICK, **options
+        )
+    )
+
+
 def true_log_sigma():
     """Its posterior mean and variance, by quadrature; beta integrates out in closed form."""
     grid, y = np.linspace(-3, 2, 1001), example.DATA["y"]
@@ -248,6 +291,7 @@ def test_pathfinder_and_advi(model, judged):
     fit = model.pathfinder(example.DATA, draws=300, num_single_draws=100, seed=1)
     ksdmon.stan.check(fit, model, example.DATA)
     assert judged.weights.sum() == 300 and judged.weights.size == len(np.unique(fit.sigma))
+    assert_has_the_log_density(judged, log_density)
     fit = model.variational(example.DATA, draws=100, seed=1)
     ksdmon.stan.check(fit, model, example.DATA)
     sigma = np.exp(np.sort(judged.positions[0, :, 2]))
@@ -281,5 +325,6 @@ def test_nutpie_on_a_stan_model(shared_server, tmp_path):
     assert verdict == "converged" and returned.shape[1] < example.MOST_DRAWS
     assert draws.names == ["beta[intercept]", "beta[slope]", "log(sigma)"]
     assert_scores_are_gradients(draws, log_density, tolerance=1e-4)
+    assert_has_the_log_density(draws, log_density)
     assert_sent_what_it_returned(draws, returned)
     assert stored(shared_server, "constrained").names == CONSTRAINED_NAMES

@@ -41,6 +41,11 @@ struct LineDensity {
       lowest = from + (static_cast<double>(first - running.begin()) * step);
       end = from + (static_cast<double>(last - running.begin()) * step);
       log_total = highest + std::log((*last - *first) * step);
+      for (auto cell = first; cell < last; ++cell) {
+        const double x = lowest + ((static_cast<double>(cell - first) + 0.5) * step);
+        mean += x * (cell[1] - cell[0]) / (*last - *first);
+        square += x * x * (cell[1] - cell[0]) / (*last - *first);
+      }
     }
   }
 
@@ -49,27 +54,42 @@ struct LineDensity {
   double lowest = 0;
   double end = 0;
   double log_total = 0;
+  double mean = 0;
+  double square = 1;
 };
 
-// Squared distances from the centre that the scores point to, in units that make a Gaussian round.
-std::array<std::vector<double>, 2> square_radii(const Views& views, double& log_scale) {
-  std::array radii{std::vector<double>(views[0].u.columns),
-                   std::vector<double>(views[1].u.columns)};
+// At the tested draws.
+struct Candidate {
+  std::vector<double> logs;  // Of phi.
+  Matrix standard;           // Coordinates that have mean 0 and variance 1 under phi.
+};
+
+// From the centre that the scores point to, in units that make a Gaussian round.
+std::array<Matrix, 2> rounded(const Views& views, double& log_scale) {
+  std::array both{views[0].u, views[1].u};
   const std::span<const double> weights = views[0].weights();
   for (std::size_t j = 0; j < views[0].dimension(); ++j) {
     const std::span<const double> u = views[0].u[j];
     const std::span<const double> t = views[0].t[j];
     const double mean = inner_product(weights, t.data());
-    const double precision = std::sqrt((weighted_product(weights, t, t) - (mean * mean)) /
-                                       weighted_product(weights, u, u));
-    log_scale += std::log(precision) / 2;
-    for (std::size_t h = 0; h < 2; ++h) {
-      std::ranges::transform(radii[h], views[h].u[j], radii[h].begin(), [&](double sum, double x) {
-        return sum + (precision * (x + (mean / precision)) * (x + (mean / precision)));
-      });
+    const double root = std::pow(
+        (weighted_product(weights, t, t) - (mean * mean)) / weighted_product(weights, u, u), 0.25);
+    log_scale += std::log(root);
+    for (Matrix& values : both) {
+      std::ranges::transform(values[j], values[j].begin(),
+                             [=](double x) { return (root * x) + (mean / root); });
     }
   }
-  return radii;
+  return both;
+}
+
+std::vector<double> square_lengths(const Matrix& values) {
+  std::vector<double> sums(values.columns, 1e-300);
+  for (std::size_t j = 0; j < values.rows; ++j) {
+    std::ranges::transform(sums, values[j], sums.begin(),
+                           [](double sum, double x) { return sum + (x * x); });
+  }
+  return sums;
 }
 
 // Half the area of the unit sphere is pi^(d/2) / Gamma(d/2).
@@ -82,14 +102,16 @@ double log_half_sphere(std::size_t d) {
 }
 
 // On an ellipsoidal shell, falling outward as the log densities do. That fits Gaussian and Student.
-std::vector<double> elliptical(const Views& views) {
+Candidate elliptical(const Views& views) {
   const SampleHalf& fitted = *views[0].half;
   const auto d = static_cast<double>(views[0].dimension());
   double log_scale = views[0].log_scale;
-  const auto [squares, tested] = square_radii(views, log_scale);
+  std::array<Matrix, 2> round = rounded(views, log_scale);
+  const std::vector<double> squares = square_lengths(round[0]);
+  std::vector<double> tested = square_lengths(round[1]);
   std::vector<double> logs(tested.size(), outside);
   if (!std::isfinite(log_scale)) {
-    return logs;
+    return {logs};
   }
   const double bend = std::min(quantile_of(squares, 0.5), 4.0);
   std::vector<double> slopes;
@@ -126,16 +148,18 @@ std::vector<double> elliptical(const Views& views) {
     if (shell.holds(std::log(tested[i]))) {
       logs[i] = log_shape(tested[i]) - shell.log_total - log_sphere + log_scale;
     }
+    tested[i] = std::sqrt(d / tested[i]);
   }
-  return logs;
+  return {std::move(logs), weighted(std::move(round[1]), tested)};
 }
 
 // Independent coordinates, each with a score that is linear between a few knots. That fits skew.
-std::vector<double> factorised(const Views& views) {
+Candidate factorised(const Views& views) {
   constexpr std::array knots{-1.3, -0.4, 0.4, 1.3};
   constexpr double margin = 0.5;
   const std::size_t d = views[0].dimension();
   std::vector<double> logs(views[1].u.columns, views[0].log_scale);
+  Matrix standard = views[1].u;
   for (std::size_t j = 0; j < d; ++j) {
     const std::span<const double> u = views[0].u[j];
     Matrix rows(knots.size() + 1, u.size());
@@ -158,8 +182,40 @@ std::vector<double> factorised(const Views& views) {
     std::ranges::transform(logs, views[1].u[j], logs.begin(), [&](double sum, double x) {
       return range.holds(x) ? sum + log_shape(x) - range.log_total : outside;
     });
+    const double deviation = std::sqrt(range.square - (range.mean * range.mean));
+    std::ranges::transform(standard[j], standard[j].begin(),
+                           [&](double x) { return (x - range.mean) / deviation; });
   }
-  return logs;
+  return {std::move(logs), std::move(standard)};
+}
+
+// Draws with the weights phi / p have the moments of phi, unless they miss a part of it.
+double overreach_of(const std::vector<double>& ratios, const Matrix& standard,
+                    const SampleHalf& tested) {
+  const double highest = std::ranges::max(ratios);
+  const std::size_t count = std::ranges::max(tested.cells) + 1;
+  Matrix sums(count, 2 * standard.rows);
+  Cells cells{.width = sums.columns, .weights = std::vector<double>(count)};
+  for (std::size_t i = 0; i < tested.size(); ++i) {
+    const double weight =
+        ratios[i] > outside ? tested.weights[i] * std::exp(ratios[i] - highest) : 0;
+    cells.weights[tested.cells[i]] += weight;
+    for (std::size_t j = 0; j < standard.rows && weight > 0; ++j) {
+      const double z = standard[j][i];
+      sums[tested.cells[i]][2 * j] += weight * z;
+      sums[tested.cells[i]][(2 * j) + 1] += weight * ((z * z) - 1) / 2;
+    }
+  }
+  for (std::size_t cell = 0; cell < count; ++cell) {
+    cells.sums.push_back(sums[cell].data());
+  }
+  const double by_chance = chance_limit(static_cast<double>(sums.columns)) + 0.5;
+  double most = 0;
+  for (const BatchMean& mean : batch_means(cells)) {
+    most =
+        std::abs(mean.value) > by_chance * mean.error ? std::max(most, std::abs(mean.value)) : most;
+  }
+  return most;
 }
 
 // Up to a constant, minus the divergence of the mode from phi, and the log of its share within phi.
@@ -178,21 +234,22 @@ double closeness(const std::vector<double>& ratios, const SampleHalf& tested,
 
 }  // namespace
 
-std::vector<double> log_envelope_ratios(const SampleHalf& fitted, const SampleHalf& tested,
-                                        std::span<const std::uint8_t> of_mode) {
-  std::vector<double> best(tested.size(), outside);
+Envelope envelope_of(const SampleHalf& fitted, const SampleHalf& tested,
+                     std::span<const std::uint8_t> of_mode) {
+  Candidate best{std::vector<double>(tested.size(), outside)};
   double closest = outside;
   const auto try_all = [&](const SampleHalf& first, const SampleHalf& second) {
     for (const Whitening whitening : {Whitening::boldly, Whitening::never}) {
       const Views views = whitened(first, second, whitening);
       for (const auto family : {elliptical, factorised}) {
-        std::vector<double> ratios = family(views);
+        Candidate candidate = family(views);
+        std::vector<double>& ratios = candidate.logs;
         std::ranges::transform(
             ratios, second.log_density, ratios.begin(),
             [](double phi, double p) { return std::isfinite(phi) ? phi - p : outside; });
         if (const double found = closeness(ratios, tested, of_mode); found > closest) {
           closest = found;
-          best = std::move(ratios);
+          best = std::move(candidate);
         }
       }
       if (!views[0].is_white || views[0].dimension() == 1) {
@@ -204,7 +261,8 @@ std::vector<double> log_envelope_ratios(const SampleHalf& fitted, const SampleHa
   if (const auto straight = straightened(fitted, tested)) {
     try_all(straight->front(), straight->back());
   }
-  return best;
+  const double overreach = closest > outside ? overreach_of(best.logs, best.standard, tested) : 0;
+  return {std::move(best.logs), overreach};
 }
 
 }  // namespace ksdmon::core

@@ -12,9 +12,14 @@
 
 namespace ksdmon::core {
 
-// log(phi / p) at each draw of `tested`, and -infinity outside phi. It is fitted to one mode's
-// draws, and its family is chosen by those of `tested` that are `of_mode`. Both have log densities.
-std::vector<double> log_envelope_ratios(const SampleHalf& fitted, const SampleHalf& tested,
-                                        std::span<const std::uint8_t> of_mode);
+struct Envelope {
+  std::vector<double> logs;  // Of phi / p at each tested draw, and -infinity outside phi.
+  double overreach = 0;      // Roughly, the share of phi that lies where no draws come.
+};
+
+// It is fitted to one mode's draws, and its family is chosen by those of `tested` that are
+// `of_mode`. Both have log densities.
+Envelope envelope_of(const SampleHalf& fitted, const SampleHalf& tested,
+                     std::span<const std::uint8_t> of_mode);
 
 }  // namespace ksdmon::core

@@ -22,6 +22,7 @@ constexpr std::size_t least_fitted_draws = 12;
 constexpr std::size_t least_checked_draws = 100;
 constexpr double heavy_terms = 0.55;  // As a tail index.
 constexpr double error_of_heavy_terms = 0.3;
+constexpr double most_overreach = 0.25;
 constexpr double quadrature_error = 2e-4;
 
 // A mode's own draws are cut in two, since it may have been visited early or late only.
@@ -78,7 +79,8 @@ std::optional<Ratios> ratios_from(const std::vector<double>& logs,
 }
 
 std::optional<Ratios> ratios_of(std::size_t mode, const SplitSample& sample, const SampleHalf& all,
-                                const Matrix& memberships, std::vector<DensityGap>& gaps) {
+                                const Matrix& memberships, std::vector<DensityGap>& gaps,
+                                GapSums& of_all) {
   const std::vector<std::size_t> labels = labels_of(memberships);
   const std::vector<std::uint8_t> folds = folds_of(labels, memberships.rows);
   std::array<std::vector<std::size_t>, 2> own;
@@ -99,12 +101,13 @@ std::optional<Ratios> ratios_of(std::size_t mode, const SplitSample& sample, con
   const std::array parts{part_of(all, own[0]), part_of(all, own[1])};
   std::vector<double> logs(all.size(), -std::numeric_limits<double>::infinity());
   GapSums sums(sample);
+  double overreach = 0;
   for (std::size_t h = 0; h < 2; ++h) {
     sums.add(whitened(parts[1 - h], parts[h]));
-    const std::vector<double> found =
-        log_envelope_ratios(parts[1 - h], part_of(all, near[h]), is_own[h]);
-    for (std::size_t k = 0; k < found.size(); ++k) {
-      logs[near[h][k]] = found[k];
+    const Envelope envelope = envelope_of(parts[1 - h], part_of(all, near[h]), is_own[h]);
+    overreach = std::max(overreach, envelope.overreach);
+    for (std::size_t k = 0; k < near[h].size(); ++k) {
+      logs[near[h][k]] = envelope.logs[k];
     }
   }
   if (2 * own[1].size() >= least_checked_draws) {
@@ -113,7 +116,13 @@ std::optional<Ratios> ratios_of(std::size_t mode, const SplitSample& sample, con
         rounding_gap + (3 * std::sqrt(overlap_of(memberships[mode], all.weights)));
     std::ranges::copy(sums.sure_gaps(allowed), std::back_inserter(gaps));
   }
-  return ratios_from(logs, all.weights);
+  of_all.add(sums);
+  std::optional<Ratios> ratios = ratios_from(logs, all.weights);
+  if (ratios) {
+    ratios->unseen = std::hypot(ratios->unseen, overreach / 2);
+    ratios->is_heavy = ratios->is_heavy || overreach > most_overreach;
+  }
+  return ratios;
 }
 
 // Each mode's draws are too many or too few by some factor. An envelope's mean gives a blend of the
@@ -184,14 +193,16 @@ Masses masses_of(const SplitSample& sample, const SampleHalf& all, const Matrix&
   const std::size_t count = memberships.rows;
   Masses found;
   std::vector<Ratios> ratios;
+  GapSums of_all(sample);
   for (std::size_t k = 0; k < count; ++k) {
-    std::optional<Ratios> own = ratios_of(k, sample, all, memberships, found.gaps);
+    std::optional<Ratios> own = ratios_of(k, sample, all, memberships, found.gaps, of_all);
     if (!own) {
       return found;
     }
     found.has_heavy_terms = found.has_heavy_terms || own->is_heavy;
     ratios.push_back(std::move(*own));
   }
+  found.within = of_all.identities();
   std::vector<double> logs = unblend(ratios, memberships, all.weights);
   std::vector<double> unseen(count);
   Matrix terms(count, all.size());  // Of the logs of the masses.

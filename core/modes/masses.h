@@ -20,6 +20,7 @@ struct Masses {
   Estimate log_total;
   bool has_heavy_terms = false;  // An envelope reaches beyond its mode, so errors may be too small.
   std::vector<DensityGap> gaps;  // Where the log densities contradict the scores, within a mode.
+  std::vector<Identities> within;  // In the coordinates of each draw's own mode.
 };
 
 // `all` is sample.joined(), and has log densities. The memberships are as ModeMap gives them.

@@ -91,6 +91,11 @@ void add_masses(const Masses& masses, double inflation, Modes& modes) {
     return;
   }
   modes.weighing = Modes::Weighing::known;
+  modes.within = masses.within;
+  for (Identities& of : modes.within) {
+    of.mean.error *= inflation;
+    of.variance.error *= inflation;
+  }
   for (std::size_t k = 0; k < modes.all.size(); ++k) {
     modes.all[k].mass = {masses.modes[k].mass.value, inflation * masses.modes[k].mass.error};
     modes.all[k].excess_error = inflation * masses.modes[k].excess_error;
@@ -107,6 +112,7 @@ void add_masses(const Masses& masses, double inflation, Modes& modes) {
 void Modes::forget_masses() {
   weighing = weighing == Weighing::no_log_density ? weighing : Weighing::misfit;
   log_evidence.reset();
+  within.clear();
   for (FoundMode& mode : all) {
     mode.mass.reset();
   }

@@ -37,8 +37,9 @@ struct Modes {
   std::vector<FoundMode> all;  // Empty for one mode.
   std::optional<ModeMap> map;
   Weighing weighing = Weighing::no_log_density;
-  bool touch = false;            // Draws lie between some of them.
-  std::vector<DensityGap> gaps;  // Why the log densities are `contradicted`.
+  bool touch = false;              // Draws lie between some of them.
+  std::vector<DensityGap> gaps;    // Why the log densities are `contradicted`.
+  std::vector<Identities> within;  // With the masses, in the coordinates of each draw's own mode.
   std::optional<Estimate> log_evidence;
 };
 

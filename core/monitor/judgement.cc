@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/verdict/misfits.h"
+#include "core/verdict/mode_weights.h"
 #include "core/verdict/precision.h"
 #include "core/verdict/rule.h"
 #include "core/verdict/worst_errors.h"
@@ -168,6 +169,10 @@ Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& 
   if (*outcome.mixing_ess >= threshold::rough_ess_share * evidence.target_ess() &&
       outcome.verdict != Verdict::biased) {
     outcome.resolution = resolution_of(evidence.moments());
+    if (evidence.has_sought_modes()) {
+      outcome.resolution =
+          std::min(*outcome.resolution, resolution_by_modes(evidence).value_or(1e9));
+    }
   }
   outcome.worst_parameters = worst_parameters(evidence, outcome.verdict);
   if (question.shows_modes || occasion.seeks_bias || evidence.has_sought_modes()) {

@@ -67,13 +67,26 @@ void GapSums::add(const GapSums& other) {
   std::ranges::transform(sums_.values, other.sums_.values, sums_.values.begin(), std::plus<>());
 }
 
-std::vector<DensityGap> GapSums::sure_gaps(double allowed) const {
-  constexpr double margin = 2;  // Products have heavier tails than chance_limit() knows.
+std::vector<BatchMean> GapSums::all_means() const {
   Cells cells{.groups = groups_, .width = sums_.columns, .weights = weights_};
   for (std::size_t cell = 0; cell < sums_.rows; ++cell) {
     cells.sums.push_back(sums_[cell].data());
   }
-  const std::vector<BatchMean> means = batch_means(cells);
+  return batch_means(cells);
+}
+
+std::vector<Identities> GapSums::identities() const {
+  const std::vector<BatchMean> means = all_means();
+  std::vector<Identities> found;
+  for (std::size_t at = 0; at < means.size(); at += GapSum::count) {
+    found.push_back({means[at + GapSum::mean], means[at + GapSum::variance]});
+  }
+  return found;
+}
+
+std::vector<DensityGap> GapSums::sure_gaps(double allowed) const {
+  constexpr double margin = 2;  // Products have heavier tails than chance_limit() knows.
+  const std::vector<BatchMean> means = all_means();
   const double limit = chance_limit(2 * static_cast<double>(d_)) + margin;
   const auto sureness = [&](const DensityGap& found) {
     return (std::abs(found.gap.value) - allowed) / (found.gap.error + (allowed / limit));

@@ -25,6 +25,12 @@ struct DensityGap {
   Estimate identity;  // Equal to the gap where the draws follow the log densities.
 };
 
+// Stein's, of one parameter.
+struct Identities {
+  Estimate mean;
+  Estimate variance;
+};
+
 class GapSums {
  public:
   explicit GapSums(const SplitSample& layout);
@@ -36,7 +42,12 @@ class GapSums {
   // Those that are surely beyond `allowed`, the surest first.
   [[nodiscard]] std::vector<DensityGap> sure_gaps(double allowed) const;
 
+  // Of each parameter, and last their averages.
+  [[nodiscard]] std::vector<Identities> identities() const;
+
  private:
+  [[nodiscard]] std::vector<BatchMean> all_means() const;
+
   std::size_t d_;
   std::size_t groups_;
   std::vector<double> weights_;

@@ -155,6 +155,11 @@ Result shares_shown(Evidence& evidence) {
   return found;
 }
 
+Result precise_enough(Evidence& evidence) {
+  Result found = least_precise(evidence);
+  return found && !resolution_by_modes(evidence) ? found : Result();
+}
+
 Result combinations_mixed(Evidence& evidence, double share) {
   // No more can be asked than the sample of the draws can show.
   const double shown = evidence.sample().effective_draws() / 2;
@@ -363,7 +368,7 @@ constexpr auto all_checks = std::to_array<Check>({
   {Stage::mixing, "bounded_support", "An identity fails, and the draws end abruptly", {},
    withholds_converged, all_later, edge_behind_misfit, warning},
   {Stage::mixing, "imprecise", "Resolution, and its like for the variances", threshold::per_root_ess::resolved_mean * usual_unit,
-   withholds_converged, all_later, least_precise},
+   withholds_converged, all_later, precise_enough},
   {Stage::mixing, "combination_not_mixed", "ESS along the directions that the search found", threshold::direction_ess_share * usual_target,
    withholds_converged, all_later, +[](Evidence& all) { return combinations_mixed(all, threshold::direction_ess_share); }},
 

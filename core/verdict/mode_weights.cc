@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <vector>
 
 namespace ksdmon::core {
@@ -52,6 +53,43 @@ std::optional<Finding> unshown_weights(Evidence& evidence) {
                      ? std::pow(threshold::sure / surest, 2)
                      : std::pow(std::max((misplaced + reach) / allowed, 1.2), 2),
                  surest > threshold::sure};
+}
+
+std::optional<double> resolution_by_modes(Evidence& evidence) {
+  namespace tolerance = threshold::per_root_ess;
+  const Modes& modes = evidence.modes();
+  if (modes.within.empty() || modes.touch) {
+    return std::nullopt;
+  }
+  const auto d = static_cast<double>(evidence.spec.dimension);
+  const double by_chance = chance_limit(2 * d) + evidence.strictness().moment_margin;
+  const auto reach = [](const Estimate& of) {
+    return std::abs(of.value) + (threshold::ruled_out * of.error);
+  };
+  const auto holds = [&](const Estimate& identity, double allowed, double resolved) {
+    return std::abs(identity.value) <
+               std::max(allowed * evidence.unit(), by_chance * identity.error) &&
+           reach(identity) < resolved * evidence.unit();
+  };
+  double resolution = 0;
+  for (const Identities& of : std::span(modes.within).first(evidence.spec.dimension)) {
+    if (!holds(of.mean, tolerance::mean, tolerance::resolved_mean) ||
+        !holds(of.variance, tolerance::variance, tolerance::resolved_variance)) {
+      return std::nullopt;
+    }
+    resolution = std::max(resolution, reach(of.mean));
+  }
+  // At worst, a parameter tells the modes apart and has no other spread.
+  double of_shares = 0;
+  for (const FoundMode& mode : modes.all) {
+    of_shares += std::pow(reach({mode.share.value - mode.mass->value, mode.mass->error}), 2) /
+                 mode.share.value;
+  }
+  return holds(modes.within.back().variance, tolerance::average_variance,
+               tolerance::resolved_average_variance * threshold::most_loosening /
+                   std::min(std::sqrt(d), 2.0))
+             ? std::optional(std::max(resolution, std::sqrt(of_shares)))
+             : std::nullopt;
 }
 
 std::optional<Finding> scores_at_fault(Evidence& evidence) {

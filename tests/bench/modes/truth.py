@@ -62,7 +62,7 @@ def masses(rng, runs, details):
         if len(summary.modes) != len(mixture.masses) or summary.modes[0].mass is None:
             unfound += 1
             if details:
-                print(f"  {name}: {len(summary.modes)} found; {summary.warnings[-1:]}"[:330])
+                print(f"  {name}: {len(summary.modes)} found; {summary.log_evidence_note[:60]}")
             continue
         # Modes are told apart here by their shares, so those with like shares are left out.
         order = np.argsort(-mixture.shares)
@@ -77,16 +77,12 @@ def masses(rng, runs, details):
         errors[" 3" in name.split(",")[1]].append(worst)
         if details and worst > 0.03:
             print(f"  {name}: off by {worst:.3f}, {summary.modes[0].mass_se:.3f}")
-    print(
-        f"Masses were given for {runs - unfound} of {runs} runs; their intervals held {np.mean(held):.1%} of {len(held)}."
-    )
+    print(f"Masses were given for {runs - unfound} of {runs} runs.")
+    print(f"Their intervals held {np.mean(held):.1%} of {len(held)}.")
     for touch, worst in errors.items():
-        print(
-            f"Gaps {'below' if touch else 'from'} 4 sd: within 0.03 in {np.sum(np.less(worst, 0.03))} of {len(worst)}."
-        )
-    print(
-        f"The evidence was given for {len(evidence)}, and its interval held {np.mean(evidence):.1%}."
-    )
+        near = np.sum(np.less(worst, 0.03))
+        print(f"Gaps {'below' if touch else 'from'} 4 sd: within 0.03 in {near} of {len(worst)}.")
+    print(f"The evidence's interval held {np.mean(evidence):.1%} of {len(evidence)}.")
 
 
 def one_mode(rng, runs, details):

@@ -100,6 +100,7 @@ def _read_scored(
             settings,
             noisy_scores=settings.noisy_scores or known.noisy_scores,
             unordered=settings.unordered or known.unordered,
+            ensemble=settings.ensemble or known.ensemble,
         )
     return read_chains(
         draws.x,

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 #include <string>
 #include <utility>
 
@@ -48,7 +47,7 @@ bool take_column(const RunSpec& spec, std::string_view& bytes, DrawBatch& batch)
         const std::size_t size = batch.count * column.width(spec) * sizeof(values[0]);
         if (column.tag == tag && size > 0 && size <= bytes.size()) {
           values.resize(size / sizeof(values[0]));
-          std::memcpy(values.data(), bytes.data(), size);
+          bytes.copy(reinterpret_cast<char*>(values.data()), size);
           bytes.remove_prefix(size);
           taken = true;
         }

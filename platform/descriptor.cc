@@ -1,6 +1,7 @@
 #include "platform/descriptor.h"
 
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 namespace ksdmon::platform {
@@ -19,6 +20,16 @@ Descriptor::~Descriptor() {
 
 void Descriptor::make_nonblocking() const {
   fcntl(number_, F_SETFL, fcntl(number_, F_GETFL) | O_NONBLOCK);
+}
+
+void Descriptor::make_blocking() const {
+  fcntl(number_, F_SETFL, fcntl(number_, F_GETFL) & ~O_NONBLOCK);
+}
+
+bool is_connected(int socket) {
+  sockaddr_storage peer{};
+  socklen_t size = sizeof peer;
+  return getpeername(socket, reinterpret_cast<sockaddr*>(&peer), &size) == 0;
 }
 
 }  // namespace ksdmon::platform

@@ -24,10 +24,14 @@ class Descriptor {
   [[nodiscard]] int get() const { return number_; }
   int release() { return std::exchange(number_, -1); }
   void make_nonblocking() const;
+  void make_blocking() const;
 
  private:
   int number_ = -1;
 };
+
+// False once the peer has reset the connection.
+bool is_connected(int socket);
 
 // Repeats a system call for as long as a signal interrupts it.
 template <typename Call>

@@ -84,7 +84,9 @@ void return_free_memory() {
 }
 
 // On Linux, nice() affects only the calling thread.
-void lower_thread_priority() { [[maybe_unused]] thread_local const int niceness = nice(5); }
+void lower_thread_priority(Priority priority) {
+  [[maybe_unused]] thread_local const int niceness = nice(static_cast<int>(priority));
+}
 
 fs::path own_program() {
   std::error_code unknown;

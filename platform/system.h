@@ -20,8 +20,10 @@ std::optional<std::uint64_t> container_memory_limit();
 void tune_allocator();
 void return_free_memory();
 
+// In steps of niceness, behind the threads that acknowledge draws and serve /metrics.
+enum class Priority : std::uint8_t { sums = 5, readers = 10 };
 // Lets other threads go first on busy cores. Only a thread's first call counts.
-void lower_thread_priority();
+void lower_thread_priority(Priority priority);
 
 // The file of the running program.
 std::filesystem::path own_program();

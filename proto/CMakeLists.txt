@@ -20,5 +20,5 @@ target_link_libraries(ksdmon_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf)
 # Packaged Abseil is a release build, and lacks functions that its headers call without this.
 target_compile_definitions(ksdmon_proto PUBLIC NDEBUG)
 
-add_library(ksdmon_wire STATIC wire/convert.cc wire/transport.cc)
+add_library(ksdmon_wire STATIC wire/connection_file.cc wire/convert.cc wire/transport.cc)
 target_link_libraries(ksdmon_wire PUBLIC ksdmon_proto ksdmon_text ksdmon_types)

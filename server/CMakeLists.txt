@@ -7,6 +7,7 @@ add_library(ksdmon_engine STATIC
   engine/inspection.cc
   engine/limits.cc
   engine/quiet_chains.cc
+  engine/reader_memory.cc
   engine/refusal.cc
   engine/report_gate.cc
   engine/run.cc
@@ -30,7 +31,11 @@ add_library(ksdmon_store STATIC
   store/sqlite_store.cc)
 target_link_libraries(ksdmon_store PUBLIC ksdmon_engine PRIVATE ksdmon_json SQLite3::SQLite3 ZLIB::ZLIB)
 
-add_library(ksdmon_access STATIC access/access.cc access/address.cc)
+add_library(ksdmon_access STATIC
+  access/access.cc
+  access/accounts.cc
+  access/address.cc
+  access/secrets.cc)
 target_link_libraries(ksdmon_access PUBLIC ksdmon_platform PRIVATE GnuTLS::GnuTLS)
 
 add_subdirectory(http/page)
@@ -70,7 +75,13 @@ target_include_directories(ksdmon_health_descriptors SYSTEM PRIVATE ${CMAKE_CURR
 target_compile_options(ksdmon_health_descriptors PRIVATE -w)
 target_link_libraries(ksdmon_health_descriptors PUBLIC protobuf::libprotobuf)
 
-add_executable(ksdmon-server program/log.cc program/main.cc program/options.cc program/process.cc)
+add_executable(ksdmon-server
+  program/invitation.cc
+  program/log.cc
+  program/main.cc
+  program/options.cc
+  program/process.cc
+  program/temporary_folder.cc)
 target_link_libraries(ksdmon-server PRIVATE
-  ksdmon_health_descriptors ksdmon_http ksdmon_rpc ksdmon_store
+  ksdmon_health_descriptors ksdmon_http ksdmon_rpc ksdmon_store ksdmon_wire
   CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)

@@ -168,4 +168,6 @@ const std::string& Client::address() const { return connection_->address(); }
 
 bool Client::uses_tls() const { return connection_->uses_tls(); }
 
+const std::string& Client::page() const { return connection_->page(); }
+
 }  // namespace ksdmon

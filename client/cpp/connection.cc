@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "client/cpp/status_errors.h"
+#include "proto/wire/connection_file.h"
 #include "proto/wire/convert.h"
 #include "proto/wire/transport.h"
 #include "text/text.h"
@@ -81,29 +82,60 @@ std::string clean_token(std::string_view text, const std::string& source) {
   return std::string(text);
 }
 
-std::string find_token(const ClientOptions& options) {
-  const std::string token =
-      options.token_file.empty() ? or_environment(options.token, "KSDMON_TOKEN") : options.token;
-  if (!token.empty()) {
-    return clean_token(token, "the token");
+// The options, with what they leave out taken from the environment.
+ClientOptions with_environment(ClientOptions options) {
+  if (options.server.empty()) {
+    options.connection = or_environment(options.connection, wire::connection_variable);
   }
-  const std::string file = or_environment(options.token_file, "KSDMON_TOKEN_FILE");
-  return file.empty() ? ""
-                      : clean_token(first_token_line(read_small_file(file, "token file")),
-                                    "the token in " + file);
+  if (!options.connection.empty()) {
+    return options;  // The other variables are for some other server.
+  }
+  options.server = or_environment(options.server, "KSDMON_SERVER");
+  if (options.token_file.empty()) {
+    options.token = or_environment(options.token, "KSDMON_TOKEN");
+  }
+  options.token_file = or_environment(options.token_file, "KSDMON_TOKEN_FILE");
+  options.tls_ca = or_environment(options.tls_ca, "KSDMON_TLS_CA");
+  options.tls_cert = or_environment(options.tls_cert, "KSDMON_TLS_CERT");
+  options.tls_key = or_environment(options.tls_key, "KSDMON_TLS_KEY");
+  return options;
 }
 
-grpc::SslCredentialsOptions read_tls_files(const ClientOptions& options) {
-  const std::string certificate = or_environment(options.tls_cert, "KSDMON_TLS_CERT");
-  const std::string key = or_environment(options.tls_key, "KSDMON_TLS_KEY");
-  if (certificate.empty() != key.empty()) {
+// Without a path, what holds for a client that is told nothing.
+wire::ConnectionFile read_connection_file(const std::string& path) {
+  if (path.empty()) {
+    return {.server = default_server};
+  }
+  auto file = wire::parse_connection(read_small_file(path, "connection file"));
+  if (!file) {
+    throw Error(Error::Kind::invalid,
+                path + " is not a connection file, as `ksdmon-server --connection` writes one");
+  }
+  file->token = clean_token(file->token, "the token in " + path);
+  return *file;
+}
+
+std::string find_token(const ClientOptions& options, const wire::ConnectionFile& file) {
+  if (!options.token.empty()) {
+    return clean_token(options.token, "the token");
+  }
+  const std::string& path = options.token_file;
+  return path.empty() ? file.token
+                      : clean_token(first_token_line(read_small_file(path, "token file")),
+                                    "the token in " + path);
+}
+
+grpc::SslCredentialsOptions read_tls_files(const ClientOptions& options,
+                                           const wire::ConnectionFile& file) {
+  if (options.tls_cert.empty() != options.tls_key.empty()) {
     throw Error(Error::Kind::invalid,
                 "a TLS client certificate and its key must be given together");
   }
-  return {.pem_root_certs = read_pem(or_environment(options.tls_ca, "KSDMON_TLS_CA"),
-                                     "TLS authority file", "CERTIFICATE"),
-          .pem_private_key = read_pem(key, "TLS key file", "PRIVATE KEY"),
-          .pem_cert_chain = read_pem(certificate, "TLS certificate file", "CERTIFICATE")};
+  return {.pem_root_certs = options.tls_ca.empty()
+                                ? file.certificate
+                                : read_pem(options.tls_ca, "TLS authority file", "CERTIFICATE"),
+          .pem_private_key = read_pem(options.tls_key, "TLS key file", "PRIVATE KEY"),
+          .pem_cert_chain = read_pem(options.tls_cert, "TLS certificate file", "CERTIFICATE")};
 }
 
 void check_address(const std::string& address) {
@@ -120,13 +152,13 @@ void check_address(const std::string& address) {
 
 }  // namespace
 
-Connection::Connection(const ClientOptions& options)
-    : address_(or_environment(options.server, "KSDMON_SERVER")),
-      token_(find_token(options)),
-      timeout_(options.timeout) {
-  if (address_.empty()) {
-    address_ = default_server;
-  }
+Connection::Connection(const ClientOptions& given) : timeout_(given.timeout) {
+  const ClientOptions options = with_environment(given);
+  const wire::ConnectionFile file = read_connection_file(options.connection);
+  address_ = options.server.empty() ? file.server : options.server;
+  token_ = find_token(options, file);
+  page_ = file.page;
+  connection_file_ = options.connection;
   check_address(address_);
   if (!(timeout_ > Seconds::zero())) {
     throw Error(Error::Kind::invalid, "the timeout must be above 0 seconds");
@@ -134,7 +166,7 @@ Connection::Connection(const ClientOptions& options)
   // Debian's Abseil has this debugging aid on, and it aborts the process on false alarms in gRPC.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
 
-  const grpc::SslCredentialsOptions files = read_tls_files(options);
+  const grpc::SslCredentialsOptions files = read_tls_files(options, file);
   tls_ = options.tls || !files.pem_root_certs.empty() || !files.pem_cert_chain.empty();
   credentials_ = tls_ ? grpc::SslCredentials(files) : grpc::InsecureChannelCredentials();
 }
@@ -187,6 +219,11 @@ void Connection::add_headers(grpc::ClientContext& context, const std::string& ru
 }
 
 Error Connection::to_error(const grpc::Status& status) const {
+  if (!connection_file_.empty() &&
+      status.error_message().find("certificate verify failed") != std::string::npos) {
+    return {Error::Kind::invalid, "the server at " + address_ + " is not the one that wrote " +
+                                      connection_file_ + ", as this client read it"};
+  }
   return error_from(status, address_, tls_);
 }
 

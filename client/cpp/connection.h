@@ -16,10 +16,11 @@ using Stub = v1::Monitor::Stub;
 // Where a server is, and how to be let in. Thread-safe.
 class Connection {
  public:
-  // Throws Error if a token or a TLS file is unusable.
-  explicit Connection(const ClientOptions& options);
+  // Throws Error if a token or a file is unusable.
+  explicit Connection(const ClientOptions& given);
 
   [[nodiscard]] const std::string& address() const { return address_; }
+  [[nodiscard]] const std::string& page() const { return page_; }
   [[nodiscard]] bool uses_tls() const { return tls_; }
   [[nodiscard]] Seconds timeout() const { return timeout_; }
 
@@ -40,6 +41,8 @@ class Connection {
  private:
   std::string address_;
   std::string token_;
+  std::string page_;
+  std::string connection_file_;  // Empty if there is none.
   bool tls_ = false;
   Seconds timeout_;
   std::shared_ptr<grpc::ChannelCredentials> credentials_;

@@ -1,5 +1,5 @@
 # Server, Prometheus, Grafana and a demo sampler, for one machine. Nothing here asks for a
-# password, so every port is published on loopback alone.
+# password, so every port is published on loopback alone, where all of the machine's accounts get in.
 services:
   server:
     build: ../..

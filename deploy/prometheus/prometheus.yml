@@ -11,6 +11,7 @@ scrape_configs:
   - job_name: ksdmon
     file_sd_configs:
       - files: [ksdmon-targets.yml]
+    # A server without tokens must let this Prometheus's account in: --allow-viewer prometheus.
     # For a server with tokens and TLS:
     # authorization: {credentials_file: /etc/prometheus/ksdmon-token}
     # scheme: https

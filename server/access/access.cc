@@ -12,6 +12,7 @@
 #include <sstream>
 #include <stdexcept>
 #include <system_error>
+#include <utility>
 
 namespace ksdmon::server {
 namespace {
@@ -46,20 +47,29 @@ gnutls_datum_t datum_of(std::string& text) {
   return {reinterpret_cast<unsigned char*>(text.data()), static_cast<unsigned>(text.size())};
 }
 
-// Tried here, because the two servers would only say that they cannot start.
-Tls read_tls(const AccessFiles& files) {
-  Tls tls{read_file(files.tls_cert), read_file(files.tls_key)};
+using Credentials =
+    std::unique_ptr<gnutls_certificate_credentials_st, void (*)(gnutls_certificate_credentials_t)>;
+
+Credentials new_credentials() {
   gnutls_certificate_credentials_t credentials = nullptr;
   if (gnutls_certificate_allocate_credentials(&credentials) < 0) {
     throw std::bad_alloc();
   }
-  const std::unique_ptr<gnutls_certificate_credentials_st,
-                        void (*)(gnutls_certificate_credentials_t)>
-      owner(credentials, gnutls_certificate_free_credentials);
+  return {credentials, gnutls_certificate_free_credentials};
+}
+
+// Returns GnuTLS's code.
+int try_key_pair(Tls& tls) {
   const gnutls_datum_t cert = datum_of(tls.cert);
   const gnutls_datum_t key = datum_of(tls.key);
-  const int code =
-      gnutls_certificate_set_x509_key_mem(credentials, &cert, &key, GNUTLS_X509_FMT_PEM);
+  return gnutls_certificate_set_x509_key_mem(new_credentials().get(), &cert, &key,
+                                             GNUTLS_X509_FMT_PEM);
+}
+
+// Tried here, because the two servers would only say that they cannot start.
+Tls read_tls(const AccessFiles& files) {
+  Tls tls{read_file(files.tls_cert), read_file(files.tls_key)};
+  const int code = try_key_pair(tls);
   if (code < 0) {
     throw std::runtime_error(
         "--tls-cert " + files.tls_cert + " and --tls-key " + files.tls_key +
@@ -68,7 +78,8 @@ Tls read_tls(const AccessFiles& files) {
   if (!files.tls_client_ca.empty()) {
     tls.client_ca = read_file(files.tls_client_ca);
     const gnutls_datum_t authority = datum_of(tls.client_ca);
-    if (gnutls_certificate_set_x509_trust_mem(credentials, &authority, GNUTLS_X509_FMT_PEM) <= 0) {
+    if (gnutls_certificate_set_x509_trust_mem(new_credentials().get(), &authority,
+                                              GNUTLS_X509_FMT_PEM) <= 0) {
       throw std::runtime_error("--tls-client-ca " + files.tls_client_ca +
                                " holds no PEM certificate");
     }
@@ -78,7 +89,12 @@ Tls read_tls(const AccessFiles& files) {
 
 }  // namespace
 
-Access::Access(const AccessFiles& files) {
+bool is_key_pair(Tls tls) { return try_key_pair(tls) >= 0; }
+
+Access::Access(std::string_view token, Tls tls)
+    : tokens_{{digest_of(token), Right::write}}, tls_(std::move(tls)) {}
+
+Access::Access(const AccessFiles& files, const AllowedAccounts& allowed) {
   if (!files.tokens.empty()) {
     read_tokens(files.tokens, Right::write);
   }
@@ -87,6 +103,9 @@ Access::Access(const AccessFiles& files) {
   }
   if (!files.tls_cert.empty()) {
     tls_ = read_tls(files);
+  }
+  if (!authenticates()) {
+    accounts_ = Accounts(allowed);
   }
 }
 

@@ -2,15 +2,15 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace ksdmon::server {
+#include "server/access/accounts.h"
+#include "server/access/right.h"
 
-enum class Right : std::uint8_t { none, read, write };
+namespace ksdmon::server {
 
 // Paths, each empty if it was not given.
 struct AccessFiles {
@@ -31,15 +31,19 @@ struct Tls {
 class Access {
  public:
   // Throws std::runtime_error for a file that is of no use. No message holds a token or a key.
-  explicit Access(const AccessFiles& files);
+  // Tokens and client certificates take the place of accounts.
+  Access(const AccessFiles& files, const AllowedAccounts& allowed);
+  // For whoever has this token.
+  Access(std::string_view token, Tls tls);
 
+  [[nodiscard]] const Accounts& accounts() const { return accounts_; }
   [[nodiscard]] const std::optional<Tls>& tls() const { return tls_; }
   [[nodiscard]] bool has_tokens() const { return !tokens_.empty(); }
   [[nodiscard]] bool has_client_ca() const { return tls_ && !tls_->client_ca.empty(); }
   [[nodiscard]] bool authenticates() const { return has_tokens() || has_client_ca(); }
 
-  // Without token files, anyone who can connect may write. The time taken tells nothing of the
-  // tokens.
+  // Without token files, whoever accounts() lets in may write. The time taken tells nothing of
+  // the tokens.
   [[nodiscard]] Right right_of(std::string_view token) const;
 
  private:
@@ -52,7 +56,11 @@ class Access {
 
   std::vector<Token> tokens_;
   std::optional<Tls> tls_;
+  Accounts accounts_{{.all = true}};
 };
+
+// Whether the key is the certificate's.
+bool is_key_pair(Tls tls);
 
 // The token in the value of an `authorization` header, or nothing if its scheme is not Bearer.
 std::string_view bearer_token(std::string_view authorization);

@@ -2,6 +2,7 @@
 
 #include <netdb.h>
 #include <netinet/in.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -9,8 +10,11 @@
 #include <charconv>
 #include <cstring>
 #include <exception>
+#include <iterator>
 #include <stdexcept>
 #include <system_error>
+
+#include "platform/network.h"
 
 namespace ksdmon::server {
 namespace {
@@ -19,8 +23,12 @@ socklen_t size_of(const sockaddr& address) {
   return address.sa_family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6);
 }
 
+std::string numbers_of(const sockaddr_storage& address) {
+  return host_of(reinterpret_cast<const sockaddr&>(address));
+}
+
 bool is_wildcard(const sockaddr_storage& address) {
-  const std::string host = host_of(reinterpret_cast<const sockaddr&>(address));
+  const std::string host = numbers_of(address);
   return host == "0.0.0.0" || host == "::";
 }
 
@@ -39,18 +47,33 @@ std::string host_of(const sockaddr& peer) {
   return host.data();
 }
 
+std::string without_brackets(const std::string& host) {
+  return host.starts_with('[') && host.ends_with(']') ? host.substr(1, host.size() - 2) : host;
+}
+
+std::string host_name() {
+  std::array<char, NI_MAXHOST> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::vector<std::string> own_hosts() {
+  std::vector<std::string> hosts = {host_name(), "localhost", "127.0.0.1", "::1"};
+  std::ranges::transform(platform::network_addresses(), std::back_inserter(hosts), numbers_of);
+  return hosts;
+}
+
 Address::Address(const std::string& text) {
   const std::size_t colon = text.rfind(':');
   host_ = text.substr(0, colon);
   const std::string port = colon == std::string::npos ? "" : text.substr(colon + 1);
   const auto [end, error] = std::from_chars(port.data(), port.data() + port.size(), port_);
-  const bool bracketed = host_.starts_with('[') && host_.ends_with(']');
+  const std::string name = without_brackets(host_);
   if (error != std::errc() || end != port.data() + port.size() || port_ < 0 || port_ > 65535 ||
-      host_.empty() || (!bracketed && host_.find(':') != std::string::npos)) {
+      host_.empty() || (name == host_ && host_.find(':') != std::string::npos)) {
     throw std::invalid_argument("'" + text +
                                 "' is not HOST:PORT, as 127.0.0.1:50051 or [::1]:0 are");
   }
-  const std::string name = bracketed ? host_.substr(1, host_.size() - 2) : host_;
   const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   if (const int code = getaddrinfo(name.c_str(), port.c_str(), &hints, &found); code != 0) {
@@ -76,6 +99,25 @@ bool Address::is_loopback() const {
     const auto& v6 = reinterpret_cast<const sockaddr_in6&>(address);
     return IN6_IS_ADDR_LOOPBACK(&v6.sin6_addr) != 0;
   });
+}
+
+std::string Address::host_for_others() const {
+  if (!is_wildcard(resolved_.front())) {
+    return host_;
+  }
+  const std::vector<sockaddr_storage> own = platform::network_addresses();
+  if (own.empty()) {
+    return "127.0.0.1";
+  }
+  try {
+    const Address named(host_name() + ":0");
+    if (std::ranges::find_first_of(own, named.resolved_, {}, numbers_of, numbers_of) != own.end()) {
+      return named.host_;
+    }
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it stands for no address.
+  }
+  const std::string first = numbers_of(own.front());
+  return own.front().ss_family == AF_INET6 ? "[" + first + "]" : first;
 }
 
 platform::Descriptor Address::listen() const { return listen_on(resolved_.front(), port_); }

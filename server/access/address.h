@@ -20,6 +20,10 @@ class Address {
   [[nodiscard]] std::string with_port(int port) const { return host_ + ":" + std::to_string(port); }
   [[nodiscard]] std::string text() const { return with_port(port_); }
   [[nodiscard]] const std::string& host() const { return host_; }
+  [[nodiscard]] int port() const { return port_; }
+  // What other machines should connect to. For a wildcard it is this machine's name, or its first
+  // address if the name stands for none of them.
+  [[nodiscard]] std::string host_for_others() const;
 
   // True only if every address of the host is.
   [[nodiscard]] bool is_loopback() const;
@@ -39,5 +43,9 @@ class Address {
 
 int port_of(const platform::Descriptor& socket);
 std::string host_of(const sockaddr& peer);  // In numbers.
+std::string without_brackets(const std::string& host);
+std::string host_name();
+// This machine's names, and its addresses in numbers, loopback included.
+std::vector<std::string> own_hosts();
 
 }  // namespace ksdmon::server

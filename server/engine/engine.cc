@@ -176,6 +176,7 @@ std::optional<Refusal> Engine::fault() const {
 }
 
 void Engine::keep_house(std::uint64_t round) {
+  services_.reader_memory.collect();
   for (const auto& run : all_runs()) {
     run->tick();
     expire(run);

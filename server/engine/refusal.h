@@ -21,6 +21,8 @@ enum class Cause : std::uint8_t {
   damaged_store,
   unauthenticated,
   read_only,
+  other_account,
+  busy,
   shutting_down,
   internal,
 };
@@ -28,8 +30,8 @@ enum class Cause : std::uint8_t {
 // As in logs and metrics, in the order of the enumeration.
 inline constexpr auto cause_names = std::to_array<std::string_view>(
     {"invalid_input", "unknown_run", "conflicting_spec", "gap", "displaced", "wrong_incarnation",
-     "limit", "disk", "damaged_store", "unauthenticated", "read_only", "shutting_down",
-     "internal"});
+     "limit", "disk", "damaged_store", "unauthenticated", "read_only", "other_account", "busy",
+     "shutting_down", "internal"});
 
 // The server's no to a request. The message is for the user, and names the place and the cause.
 class Refusal : public std::runtime_error {

@@ -81,7 +81,7 @@ class Run final : public ChangeSource, public std::enable_shared_from_this<Run> 
   void remove();
   // False if it has an open stream or a newer draw.
   bool remove_if_idle_since(std::int64_t unix_ms);
-  // At most a megabyte, or one draw, of the stored draws first ... end - 1.
+  // For readers: at most a megabyte, or one draw, of the stored draws first ... end - 1.
   [[nodiscard]] DrawBatch read(std::size_t chain, std::uint64_t first, std::uint64_t end) const;
 
   // Displaces an older stream of the chain. An empty incarnation accepts any.

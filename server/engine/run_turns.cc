@@ -71,7 +71,7 @@ Run::TurnResult Run::work_on_sums(std::vector<std::uint64_t> lengths, const Summ
 }
 
 void Run::take_turn() {
-  platform::lower_thread_priority();  // Acknowledgements and /metrics come before the sums.
+  platform::lower_thread_priority(platform::Priority::sums);
   SummaryPtr known;
   std::vector<std::uint64_t> lengths;
   {

@@ -5,10 +5,12 @@
 #include <cstdint>
 #include <limits>
 
+#include "core/parallel/mutex.h"
 #include "core/parallel/thread_pool.h"
 #include "server/engine/budget.h"
 #include "server/engine/committer.h"
 #include "server/engine/limits.h"
+#include "server/engine/reader_memory.h"
 #include "server/engine/storage.h"
 #include "server/engine/telemetry.h"
 
@@ -29,7 +31,9 @@ struct Services {
   const Limits limits;
   Storage& storage;
   Telemetry& telemetry;
-  mutable Budget memory;
+  Budget memory;  // Of the runs.
+  mutable ReaderMemory reader_memory{memory};
+  Mutex reader_at_store;  // Readers take turns, which leaves the other connections to the sums.
   Budget streams;
   Budget unstored_bytes{std::numeric_limits<std::uint64_t>::max()};  // Admitted, not yet on disk.
   std::atomic<bool> memory_freed = false;

@@ -4,6 +4,7 @@
 #include <gnutls/gnutls.h>
 #include <gnutls/x509.h>
 #include <microhttpd.h>
+#include <sys/socket.h>
 
 #include <exception>
 #include <stdexcept>
@@ -37,6 +38,10 @@ Query query_of(MHD_Connection* connection) {
 std::string peer_of(MHD_Connection* connection) {
   const auto* info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS);
   return info == nullptr ? "" : host_of(*info->client_addr);
+}
+
+int socket_of(MHD_Connection* connection) {
+  return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
 // A browser cannot send a bearer token, so the password of Basic authentication counts as one.
@@ -73,6 +78,10 @@ unsigned http_status(Cause cause, bool has_tokens) {
   switch (cause) {
     case Cause::unauthenticated:
       return has_tokens ? MHD_HTTP_UNAUTHORIZED : MHD_HTTP_FORBIDDEN;
+    case Cause::other_account:
+      return MHD_HTTP_FORBIDDEN;
+    case Cause::limit:
+      return MHD_HTTP_SERVICE_UNAVAILABLE;
     case Cause::unknown_run:
       return MHD_HTTP_NOT_FOUND;
     case Cause::invalid_input:
@@ -82,11 +91,19 @@ unsigned http_status(Cause cause, bool has_tokens) {
   }
 }
 
-MHD_Result send_response(MHD_Connection* connection, HttpResponse response) {
-  MHD_Response* message = MHD_create_response_from_buffer(
-      response.body.size(), response.body.data(), MHD_RESPMEM_MUST_COPY);
+MHD_Result send_response(MHD_Connection* connection, HttpResponse answer) {
+  auto owner = std::make_unique<HttpResponse>(std::move(answer));
+  MHD_Response* message = MHD_create_response_from_buffer_with_free_callback_cls(
+      owner->body.size(), owner->body.data(),
+      [](void* sent) { delete static_cast<HttpResponse*>(sent); }, owner.get());
   if (message == nullptr) {
     return MHD_NO;
+  }
+  const HttpResponse& response = *owner.release();
+  if (response.loan) {
+    // libmicrohttpd frees a response before it closes its socket.
+    response.loan->set_cut_off([socket = socket_of(connection)] { shutdown(socket, SHUT_RDWR); });
+    response.loan->wait_for_client();
   }
   MHD_add_response_header(message, "Content-Type", response.content_type.c_str());
   MHD_add_response_header(message, "Cache-Control", "no-store");
@@ -131,12 +148,13 @@ struct HttpServer::Callbacks {
 void HttpServer::Stop::operator()(MHD_Daemon* daemon) const { MHD_stop_daemon(daemon); }
 
 HttpServer::HttpServer(const Address& address, Routes routes, Health health, const Access& access,
-                       bool any_host, Telemetry& telemetry)
+                       bool any_host, ReaderMemory& memory, Telemetry& telemetry)
     : routes_(std::move(routes)),
       health_(std::move(health)),
       access_(access),
       any_host_(any_host),
       host_(address.host()),
+      memory_(memory),
       telemetry_(telemetry) {
   platform::Descriptor listener = address.listen();
   address_ = address.with_port(port_of(listener));
@@ -168,9 +186,12 @@ HttpServer::HttpServer(const Address& address, Routes routes, Health health, con
 }
 
 void HttpServer::check_access(MHD_Connection* connection) const {
+  if (access_.accounts().right_of_peer(socket_of(connection)) == Right::none) {
+    throw Refusal(Cause::other_account, access_.accounts().advice(Right::read));
+  }
   if (!any_host_ && !names_this_machine(header_of(connection, "Host"), host_)) {
     throw Refusal(Cause::unauthenticated,
-                  "this server has no authentication, so it answers only to localhost and to "
+                  "this server has no tokens, so it answers only to localhost and to "
                   "numeric addresses; behind a proxy, start it with --allow-unauthenticated");
   }
   if (access_.has_client_ca() && !has_trusted_certificate(connection)) {
@@ -192,8 +213,15 @@ HttpResponse HttpServer::respond(MHD_Connection* connection, std::string_view pa
   try {
     check_access(connection);
     const auto route = routes_.find(path);
-    return route == routes_.end() ? HttpResponse{plain_text, "No such page.\n", MHD_HTTP_NOT_FOUND}
-                                  : route->second(query_of(connection));
+    if (route == routes_.end()) {
+      return {plain_text, "No such page.\n", MHD_HTTP_NOT_FOUND};
+    }
+    HttpResponse response = route->second(query_of(connection));
+    if (!response.loan) {
+      response.loan = std::make_unique<Loan>(memory_, Rank::brief);
+      response.loan->resize(response.body.capacity(), "the answer");
+    }
+    return response;
   } catch (const std::exception&) {
     const Refusal refusal = current_refusal();
     // A page left open on a deleted run asks for it every second.

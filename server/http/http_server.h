@@ -7,6 +7,7 @@
 #include "server/access/access.h"
 #include "server/access/address.h"
 #include "server/engine/health.h"
+#include "server/engine/reader_memory.h"
 #include "server/engine/telemetry.h"
 #include "server/http/routes.h"
 
@@ -21,9 +22,9 @@ class HttpServer {
  public:
   // With `any_host` false, a request must name this machine in its Host header. That keeps a web
   // page from reading an open server on loopback by pointing its own name there.
-  // `access` and `telemetry` must outlive this.
+  // `access`, `memory` and `telemetry` must outlive this.
   HttpServer(const Address& address, Routes routes, Health health, const Access& access,
-             bool any_host, Telemetry& telemetry);
+             bool any_host, ReaderMemory& memory, Telemetry& telemetry);
 
   // HOST:PORT, with the port that was really bound.
   [[nodiscard]] const std::string& address() const { return address_; }
@@ -42,6 +43,7 @@ class HttpServer {
   const Access& access_;
   const bool any_host_;
   const std::string host_;
+  ReaderMemory& memory_;
   Telemetry& telemetry_;
   std::string address_;
   std::unique_ptr<MHD_Daemon, Stop> daemon_;

@@ -204,6 +204,9 @@ void add_server_metrics(Metrics& metrics, const Services& services,
 
   metrics.gauge("ksdmon_memory_reserved_bytes", "Memory that is set aside for runs.")
       .add({}, services.memory.used());
+  metrics
+      .gauge("ksdmon_memory_lent_bytes", "Memory that requests hold, such as exports and tables.")
+      .add({}, services.reader_memory.used());
   metrics.gauge("ksdmon_memory_limit_bytes", "The server's --max-memory.")
       .add({}, services.limits.memory);
   metrics.gauge("ksdmon_store_bytes", "Size of what the store holds.")

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 
 #include "server/engine/engine.h"
@@ -15,6 +16,7 @@ struct HttpResponse {
   std::string content_type;
   std::string body;
   unsigned status = 200;
+  std::unique_ptr<Loan> loan{};  // For the body. If it is null, the server borrows one.
 };
 
 // Called from several threads at once. A thrown Refusal for an unknown run becomes a 404.

@@ -1,6 +1,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <nlohmann/json.hpp>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -8,9 +9,11 @@
 #include <variant>
 
 #include "server/http/http_server.h"
+#include "server/program/invitation.h"
 #include "server/program/log.h"
 #include "server/program/options.h"
 #include "server/program/process.h"
+#include "server/program/temporary_folder.h"
 #include "server/rpc/library_logs.h"
 #include "server/rpc/rpc_server.h"
 #include "server/store/sqlite_store.h"
@@ -27,7 +30,7 @@ void check_exposure(const char* flag, const Address& address, const Access& acce
   if (!access.authenticates() && !options.allow_unauthenticated) {
     throw std::invalid_argument(
         place +
-        ", and anyone could use it: give --token-file or --tls-client-ca, or "
+        ", and anyone could use it: give --connection, --token-file or --tls-client-ca, or "
         "else --allow-unauthenticated");
   }
   if (!access.authenticates() || !access.tls()) {
@@ -45,9 +48,9 @@ Address address_of(const char* flag, const std::string& text) {
   }
 }
 
-Access access_of(const AccessFiles& files) {
+Access access_of(const Options& options) {
   try {
-    return Access(files);
+    return {options.access, options.accounts};
   } catch (const std::runtime_error& error) {
     throw std::invalid_argument(error.what());
   }
@@ -63,33 +66,69 @@ int exit_status(const std::exception& error) {
   return lasting ? 2 : 1;
 }
 
+// Samplers from before a restart look for the server on the port that it had.
+Listener listener_for(const Address& address, const std::optional<Invitation>& invitation) {
+  if (const auto port = invitation ? invitation->former_port() : std::nullopt;
+      port && address.port() == 0) {
+    try {
+      return Listener(Address(address.with_port(*port)));
+    } catch (const std::system_error& error) {
+      write_log(Level::warning, "moved",
+                {{"message", error.what() + std::string("; running clients will not find it")}});
+    }
+  }
+  return Listener(address);
+}
+
 void serve(const Options& options) {
   const Address rpc_address = address_of("--listen", options.listen);
   const Address http_address = address_of("--http", options.http);
-  const Access access = access_of(options.access);
-  check_exposure("--listen", rpc_address, access, options);
-  check_exposure("--http", http_address, access, options);
+  const Access usual_access = access_of(options);
+  std::optional<TemporaryFolder> temporary;
+  const std::string data_dir =
+      options.temporary ? temporary.emplace().path().string() : options.data_dir;
+  std::optional<Invitation> invitation;
+  if (!options.connection.empty()) {
+    invitation.emplace(options.connection, data_dir, rpc_address);
+  }
+  const Access rpc_access = invitation ? invitation->access() : usual_access;
+  // On loopback a browser needs no token, and is spared a certificate that it does not know.
+  const Access& http_access = http_address.is_loopback() ? usual_access : rpc_access;
+  check_exposure("--listen", rpc_address, rpc_access, options);
+  check_exposure("--http", http_address, http_access, options);
 
   Telemetry telemetry(write_log);
-  SqliteStore store(options.data_dir, !options.no_fsync);
+  SqliteStore store(data_dir, !options.no_fsync);
   Engine engine(options.engine, store, telemetry);
-  const bool any_host = access.authenticates() || access.tls() || options.allow_unauthenticated;
-  const Listener listener(rpc_address);
+  const bool any_host =
+      http_access.authenticates() || http_access.tls() || options.allow_unauthenticated;
+  const Listener listener = listener_for(rpc_address, invitation);
   const Health health = [&] {
     const std::optional<Refusal> fault = engine.fault();
     return fault ? fault : listener.fault();
   };
-  const HttpServer http(http_address, all_routes(engine), health, access, any_host, telemetry);
-  const RpcServer rpc(listener, engine, access, health, http.address());
+  const HttpServer http(http_address, all_routes(engine), health, http_access, any_host,
+                        engine.services().reader_memory, telemetry);
+  const RpcServer rpc(listener, engine, rpc_access, health, http.address());
 
+  nlohmann::ordered_json ready = {{"grpc", listener.address()}, {"http", http.address()}};
+  if (invitation) {
+    const std::string page = (http_access.tls() ? "https://" : "http://") +
+                             http_address.host_for_others() +
+                             http.address().substr(http.address().rfind(':')) + "/";
+    ready["grpc"] = invitation->publish(listener.port(), page);
+    ready["connection"] = invitation->file().string();
+  }
+  if (temporary) {
+    ready["temporary"] = data_dir;
+  }
   write_log(Level::info, "started",
             {{"version", KSDMON_VERSION},
              {"grpc", listener.address()},
              {"http", http.address()},
-             {"data_dir", options.data_dir},
+             {"data_dir", data_dir},
              {"runs", std::uint64_t{engine.list().size()}}});
-  std::printf("{\"grpc\":\"%s\",\"http\":\"%s\"}\n", listener.address().c_str(),
-              http.address().c_str());
+  std::puts(ready.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace).c_str());
   std::fflush(stdout);
   write_log(Level::info, "exiting", {{"cause", wait_for_exit_request(options.exit_with_stdin)}});
 }

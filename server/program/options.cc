@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "proto/wire/connection_file.h"
 #include "server/engine/text.h"
 #include "server/program/process.h"
 
@@ -80,18 +81,50 @@ void add_access(CLI::App& app, Options& options) {
     return app.add_option(flag, path, help)->group("Access")->type_name("FILE")->check(not_empty);
   };
   AccessFiles& files = options.access;
-  file("--token-file", files.tokens, "Bearer tokens that may do everything, one a line");
-  file("--read-only-token-file", files.read_only_tokens, "Tokens that cannot send, stop or delete");
+  auto* tokens =
+      file("--token-file", files.tokens, "Bearer tokens that may do everything, one a line");
+  auto* readers = file("--read-only-token-file", files.read_only_tokens,
+                       "Tokens that cannot send, stop or delete");
   auto* cert = file("--tls-cert", files.tls_cert, "Serve both ports over TLS, with this PEM chain");
   auto* key = file("--tls-key", files.tls_key, "The certificate's private key, in PEM");
   cert->needs(key);
   key->needs(cert);
-  file("--tls-client-ca", files.tls_client_ca,
-       "Demand client certificates signed by this authority")
-      ->needs(cert);
-  app.add_flag("--allow-unauthenticated", options.allow_unauthenticated,
-               "Listen beyond loopback without tokens or client certificates")
-      ->group("Access");
+  auto* authority = file("--tls-client-ca", files.tls_client_ca,
+                         "Demand client certificates signed by this authority")
+                        ->needs(cert);
+  auto* anyone = app.add_flag("--allow-unauthenticated", options.allow_unauthenticated,
+                              "Let in whoever can reach it, even beyond loopback")
+                     ->group("Access");
+  file("--connection", options.connection,
+       "Serve other machines, and write what their clients need to this file")
+      ->envname(wire::connection_variable)
+      ->excludes(tokens, readers, cert, anyone);
+
+  auto* all = app.add_flag("--allow-all-accounts", options.accounts.all,
+                           "Let in every account of this machine")
+                  ->group("Access");
+  const auto accounts = [&](const char* flag, std::vector<std::string>& names, const char* help) {
+    app.add_option(flag, names, help)
+        ->group("Access")
+        ->type_name("NAME")
+        ->take_all()
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->excludes(tokens, readers, authority, anyone, all);
+  };
+  accounts("--allow-account", options.accounts.users, "Let in this account too, beside your own");
+  accounts("--allow-viewer", options.accounts.viewers,
+           "Let this account see /metrics and the live page");
+}
+
+// A node of a cluster has many users, so the ports are free ones.
+void listen_for_other_machines(const CLI::App& app, Options& options) {
+  if (app.count("--listen") == 0) {
+    options.listen = "0.0.0.0:0";
+  }
+  if (app.count("--http") == 0) {
+    options.http = "127.0.0.1:0";
+  }
 }
 
 }  // namespace
@@ -120,6 +153,9 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
       ->type_name("DIR")
       ->check(not_empty)
       ->capture_default_str();
+  app.add_flag("--temporary", options.temporary,
+               "Keep the store in $TMPDIR, and remove it at the exit")
+      ->excludes("--data-dir");
   app.add_option("--threads", options.engine.threads, "Threads for the sums; by default one a core")
       ->type_name("N")
       ->check(CLI::Range(0, 4096).description(""));
@@ -147,6 +183,11 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
+  if (!options.connection.empty()) {
+    listen_for_other_machines(app, options);
+  }
+  options.accounts.all = options.accounts.all || options.allow_unauthenticated;
+  options.no_fsync = options.no_fsync || options.temporary;
   options.engine.quiet_after = std::chrono::seconds(quiet_seconds);
   if (retention_seconds > 0) {
     options.engine.retention = std::chrono::seconds(retention_seconds);

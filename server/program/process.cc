@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -39,6 +40,8 @@ void prepare_process() {
   // A closed pipe and a file-size limit are failed writes, not reasons to die.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+
+  umask(S_IRWXG | S_IRWXO);  // The store is private even in a folder that others may enter.
 
   // Every chain may bring its own connection.
   rlimit files{};

@@ -6,7 +6,7 @@
 
 namespace ksdmon::server {
 
-// Sets up signals, open files and the allocator. Call it before any thread starts.
+// Sets up signals, files and the allocator. Call it before any thread starts.
 void prepare_process();
 
 // Waits for SIGTERM or SIGINT, or if asked for the end of standard input, and names what came.

@@ -28,7 +28,9 @@ grpc::StatusCode status_code(Cause cause) {
     case Cause::unauthenticated:
       return grpc::UNAUTHENTICATED;
     case Cause::read_only:
+    case Cause::other_account:
       return grpc::PERMISSION_DENIED;
+    case Cause::busy:
     case Cause::shutting_down:
       return grpc::UNAVAILABLE;
     case Cause::internal:
@@ -39,7 +41,7 @@ grpc::StatusCode status_code(Cause cause) {
 
 }  // namespace
 
-void Call::authorize(const Access& access, Right needed) const {
+Right Call::authorize(const Access& access, Right needed) const {
   const auto& headers = context_->client_metadata();
   const auto header = headers.find(wire::authorization_header);
   const bool sent = header != headers.end();
@@ -52,6 +54,15 @@ void Call::authorize(const Access& access, Right needed) const {
   if (right < needed) {
     throw Refusal(Cause::read_only, "this token is read-only: it cannot send, stop or delete");
   }
+  return right;
+}
+
+std::unique_ptr<Loan> Call::borrow(Rank rank, const google::protobuf::Message& request) const {
+  constexpr std::uint64_t bytes_of_a_call = 32 << 10;  // In gRPC's own structures.
+  auto loan = std::make_unique<Loan>(engine_->services().reader_memory, rank);
+  loan->resize(bytes_of_a_call + request.SpaceUsedLong(), "the request");
+  loan->set_cut_off([context = context_] { context->TryCancel(); });
+  return loan;
 }
 
 grpc::Status Call::refuse(const Refusal& refusal) const {

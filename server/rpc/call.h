@@ -1,8 +1,10 @@
 #pragma once
 
+#include <google/protobuf/message.h>
 #include <grpcpp/server_context.h>
 #include <grpcpp/support/status.h>
 
+#include <memory>
 #include <string_view>
 
 #include "server/access/access.h"
@@ -19,8 +21,12 @@ class Call {
 
   [[nodiscard]] Engine& engine() const { return *engine_; }
 
-  // Throws a Refusal unless the call's token gives this right.
-  void authorize(const Access& access, Right needed) const;
+  // The right that the call's token gives. Throws a Refusal if that is less than is needed.
+  Right authorize(const Access& access, Right needed) const;  // NOLINT(modernize-use-nodiscard)
+
+  // The memory of the call and its request, or a Refusal. End the loan in the reactor's OnDone().
+  [[nodiscard]] std::unique_ptr<Loan> borrow(Rank rank,
+                                             const google::protobuf::Message& request) const;
 
   // Also counts and logs it, and names its cause in a trailer.
   [[nodiscard]] grpc::Status refuse(const Refusal& refusal) const;

@@ -65,7 +65,12 @@ void Listener::accept_until(const std::stop_token& stop, const Receiver& receive
         const int yes = 1;
         setsockopt(connection.get(), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
         connection.make_nonblocking();
-        receiver(socket.fd, std::move(connection));
+        try {
+          receiver(socket.fd, std::move(connection));
+        } catch (const std::exception&) {
+          telemetry.refused(current_refusal(), "connect",
+                            host_of(reinterpret_cast<sockaddr&>(peer)));
+        }
       }
     }
   }

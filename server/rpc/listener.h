@@ -23,10 +23,13 @@ class Listener {
   // HOST:PORT, with the port that was really bound.
   [[nodiscard]] const std::string& address() const { return address_; }
 
+  [[nodiscard]] int port() const { return port_of(sockets_.front()); }
+
   // Why a new connection would be turned away now, if it would.
   [[nodiscard]] std::optional<Refusal> fault() const;
 
-  // Hands over connections, which do not block, until it is stopped.
+  // Hands over connections, which do not block, until it is stopped. The receiver may refuse one
+  // by throwing.
   using Receiver = std::function<void(int listener, platform::Descriptor connection)>;
   void accept_until(const std::stop_token& stop, const Receiver& receiver,
                     Telemetry& telemetry) const;

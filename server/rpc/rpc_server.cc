@@ -6,11 +6,14 @@
 
 #include <algorithm>
 #include <chrono>
+#include <functional>
 #include <stdexcept>
 #include <utility>
 
 #include "proto/wire/transport.h"
+#include "server/access/open_files.h"
 #include "server/engine/periodic.h"
+#include "server/rpc/doorman.h"
 #include "server/rpc/service.h"
 
 namespace ksdmon::server {
@@ -38,12 +41,23 @@ void bound_resources(grpc::ServerBuilder& builder, const Limits& limits) {
   quota.Resize(std::max(std::clamp<std::uint64_t>(limits.memory / 4, 256 << 20, 1 << 30),
                         8 * limits.message_size));
   builder.SetResourceQuota(quota);
-  // Draws do not compress, and a small message could unpack to any size.
-  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
-  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+}
+
+// Enough to hear a refusal, or to ask for the server's health.
+void bound_strangers(grpc::ServerBuilder& builder) {
+  constexpr int stay_ms = 10'000;
+  grpc::ResourceQuota quota;
+  builder.SetResourceQuota(quota.Resize(16 << 20).SetMaxThreads(4));
+  builder.SetMaxReceiveMessageSize(4 << 10);
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, stay_ms);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS, stay_ms);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_GRACE_MS, stay_ms);
 }
 
 void configure_connections(grpc::ServerBuilder& builder) {
+  // Draws do not compress, and a small message could unpack to any size.
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, wire::keepalive_interval_ms);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, wire::keepalive_timeout_ms);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
@@ -54,9 +68,48 @@ void configure_connections(grpc::ServerBuilder& builder) {
 
 }  // namespace
 
+// A gRPC server that is handed its connections.
+class Entrance {
+ public:
+  Entrance(grpc::ServerBuilder& builder, const Access& access)
+      : acceptor_(builder.experimental().AddExternalConnectionAcceptor(
+            grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+            credentials_of(access))) {
+    configure_connections(builder);
+    server_ = builder.BuildAndStart();
+    if (!server_) {
+      throw std::runtime_error("cannot serve gRPC");
+    }
+    health().SetServingStatus(v1::Monitor::service_full_name(), true);
+  }
+
+  [[nodiscard]] grpc::HealthCheckServiceInterface& health() const {
+    return *server_->GetHealthCheckService();
+  }
+
+  void take(int listener, platform::Descriptor connection) const {
+    // Some releases of gRPC abort on one that was reset while it waited to be accepted.
+    if (platform::is_connected(connection.get())) {
+      grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters parameters;
+      parameters.listener_fd = listener;
+      parameters.fd = connection.release();
+      acceptor_->HandleNewConnection(&parameters);
+    }
+  }
+
+  void shut_down(std::chrono::milliseconds grace) const {
+    server_->Shutdown(std::chrono::system_clock::now() + grace);
+  }
+
+ private:
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor_;
+  std::unique_ptr<grpc::Server> server_;
+};
+
 RpcServer::RpcServer(const Listener& listener, Engine& engine, const Access& access, Health health,
                      const std::string& http_address)
     : engine_(engine),
+      accounts_(access.accounts()),
       health_(std::move(health)),
       service_(std::make_unique<MonitorService>(engine, access, http_address)) {
   // Debian builds Abseil with a deadlock detector that is slow, and aborts on false alarms.
@@ -64,28 +117,32 @@ RpcServer::RpcServer(const Listener& listener, Engine& engine, const Access& acc
 
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  grpc::ServerBuilder builder;
-  std::shared_ptr acceptor = builder.experimental().AddExternalConnectionAcceptor(
-      grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
-      credentials_of(access));
-  builder.RegisterService(service_.get());
-  bound_resources(builder, engine.services().limits);
-  configure_connections(builder);
-  server_ = builder.BuildAndStart();
-  if (!server_) {
-    throw std::runtime_error("cannot serve gRPC on " + listener.address());
+  grpc::ServerBuilder users;
+  users.RegisterService(service_.get());
+  bound_resources(users, engine.services().limits);
+  for_users_ = std::make_unique<Entrance>(users, access);
+  if (!accounts_.admits_all()) {
+    doorman_ = std::make_unique<Doorman>(
+        engine, Refusal(Cause::other_account, accounts_.advice(Right::write)));
+    grpc::ServerBuilder strangers;
+    strangers.RegisterCallbackGenericService(doorman_.get());
+    bound_strangers(strangers);
+    for_strangers_ = std::make_unique<Entrance>(strangers, access);
   }
-  server_->GetHealthCheckService()->SetServingStatus(v1::Monitor::service_full_name(), true);
   health_thread_ = repeat_every(std::chrono::milliseconds(250), [this] { publish_health(); });
-  const auto hand_over = [acceptor](int socket, platform::Descriptor connection) {
-    grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters parameters;
-    parameters.listener_fd = socket;
-    parameters.fd = connection.release();
-    acceptor->HandleNewConnection(&parameters);
-  };
-  acceptor_ = std::jthread([&listener, &engine, hand_over](const std::stop_token& stop) {
-    listener.accept_until(stop, hand_over, engine.telemetry());
+  acceptor_ = std::jthread([this, &listener](const std::stop_token& stop) {
+    listener.accept_until(stop, std::bind_front(&RpcServer::receive, this), engine_.telemetry());
   });
+}
+
+void RpcServer::receive(int listener, platform::Descriptor connection) const {
+  if (accounts_.right_of_peer(connection.get()) == Right::write) {
+    for_users_->take(listener, std::move(connection));
+  } else if (connection.get() < OpenFiles().limit / 2) {  // The rest are kept for the users.
+    for_strangers_->take(listener, std::move(connection));
+  } else {
+    throw Refusal(Cause::other_account, "too many connections are open to answer other accounts");
+  }
 }
 
 void RpcServer::publish_health() {
@@ -93,7 +150,10 @@ void RpcServer::publish_health() {
   if (std::exchange(healthy_, !fault) == !fault) {
     return;
   }
-  server_->GetHealthCheckService()->SetServingStatus(healthy_);
+  for_users_->health().SetServingStatus(healthy_);
+  if (for_strangers_) {
+    for_strangers_->health().SetServingStatus(healthy_);
+  }
   if (fault) {
     engine_.telemetry().log(Level::error, "unhealthy", {{"message", fault->what()}});
   } else {
@@ -104,10 +164,13 @@ void RpcServer::publish_health() {
 RpcServer::~RpcServer() {
   acceptor_ = {};
   health_thread_ = {};
-  server_->GetHealthCheckService()->Shutdown();
+  if (for_strangers_) {
+    for_strangers_->shut_down({});
+  }
+  for_users_->health().Shutdown();
   engine_.close();
   // Without a deadline, a client that never reads would hold it up for ever.
-  server_->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(500));
+  for_users_->shut_down(std::chrono::milliseconds(500));
 }
 
 }  // namespace ksdmon::server

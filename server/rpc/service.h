@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "server/engine/inspection.h"
 #include "server/rpc/call.h"
 #include "server/rpc/streams.h"
 
@@ -41,8 +42,9 @@ class MonitorService final : public v1::Monitor::CallbackService {
   WatchReactor* WatchRun(Context* context, const v1::WatchRunRequest* request) override;
   DrawsReactor* ReadDraws(Context* context, const v1::ReadDrawsRequest* request) override;
 
-  template <typename Body>
-  Unary* answer(std::string_view name, Context* context, Right needed, Body body);
+  template <typename Response, typename Body>
+  Unary* answer(std::string_view name, Context* context, Right needed,
+                const google::protobuf::Message& request, Response* response, Body body);
   template <typename Reactor, typename Start>
   Reactor* stream(std::string_view name, Context* context, Right needed, Start start);
 
@@ -51,7 +53,8 @@ class MonitorService final : public v1::Monitor::CallbackService {
   const std::string http_address_;
   core::ThreadPool disk_threads_{8};  // They mostly wait, and those that wait share a commit.
   std::atomic<std::size_t> waiting_tables_ = 0;
-  core::ThreadPool table_thread_{1};
+  InspectionThreads table_threads_{4};
+  core::ThreadPool export_threads_{2};
 };
 
 }  // namespace ksdmon::server

@@ -27,6 +27,10 @@ class WokenReactor : public Reactor {
   void OnWriteDone(bool ok) final {
     const Lock lock(mutex_);
     writing_ = false;
+    Response().Swap(&response_);  // Clear() would keep its memory.
+    if (loan_) {
+      loan_->client_has_read();
+    }
     broken_ = broken_ || !ok;
     react();
   }
@@ -37,7 +41,10 @@ class WokenReactor : public Reactor {
     react();
   }
 
-  void OnDone() final { const auto last_owner = std::move(self_); }
+  void OnDone() final {
+    loan_.reset();
+    const auto last_owner = std::move(self_);
+  }
 
  protected:
   virtual void begin() = 0;
@@ -73,6 +80,9 @@ class WokenReactor : public Reactor {
   void write(Response response) KSDMON_REQUIRES(mutex_) {
     response_ = std::move(response);
     writing_ = true;
+    if (loan_) {
+      loan_->wait_for_client();
+    }
     this->StartWrite(&response_);
   }
 
@@ -86,6 +96,7 @@ class WokenReactor : public Reactor {
   // Set once, by the thread that attaches, which may read them without the lock.
   std::shared_ptr<Run> run_;
   std::shared_ptr<Attachment> attachment_;
+  std::unique_ptr<Loan> loan_;  // A watcher's. A chain's memory is its run's.
 
  private:
   void detach() {

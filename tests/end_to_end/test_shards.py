@@ -11,6 +11,7 @@ import grpc
 import ksdmon
 import pytest
 from support import BIN_DIR, ROOT, clean_environment, poll_until
+from support.accounts import COLLEAGUE, as_account, needs_root
 from support.prometheus import running_prometheus
 from support.sampler import Sampler
 from support.tools import require_debian_tools
@@ -21,7 +22,8 @@ NAMES = [f'run {index}, "é" #' for index in range(30)]
 
 
 class Cluster:
-    def __init__(self, folder, shards):
+    def __init__(self, folder, shards, launcher=()):
+        self.launcher = launcher
         self.folder, self.shards = folder, shards
         self.pins = shutil.copy(SHIPPED / "ksdmon-pins.map", folder)
         self.listener = socket.create_server(("127.0.0.1", 0))
@@ -43,7 +45,7 @@ class Cluster:
         assert ".example" not in text
         (self.folder / "haproxy.cfg").write_text(text)
         self.stop_proxy()
-        command = ["haproxy", "-db", "-f", self.folder / "haproxy.cfg"]
+        command = [*self.launcher, "haproxy", "-db", "-f", self.folder / "haproxy.cfg"]
         self.proxy = subprocess.Popen(command, pass_fds=[self.listener.fileno()])
 
     def stop_proxy(self):
@@ -185,3 +187,23 @@ def test_pinned_runs_stay_when_a_shard_is_added(cluster, start_server):
     cluster.shards[0].kill()
     assert cluster.pin_runs().returncode == 1
     assert (cluster.folder / "ksdmon-pins.map").read_text() == pins
+
+
+@needs_root
+def test_shards_beside_their_proxy_must_let_its_account_in(start_server, tmp_path):
+    require_debian_tools("haproxy")
+    shards = [start_server("--threads", "1", "--allow-account", COLLEAGUE) for _ in range(2)]
+    cluster = Cluster(tmp_path, [*shards, start_server("--threads", "1")], as_account(COLLEAGUE))
+    refusals = set()
+    with cluster.listener:
+        try:
+            wire = Wire(cluster.address)
+            for name in NAMES:
+                try:
+                    wire.create(name)
+                except grpc.RpcError as error:
+                    refusals.add(error.details())
+        finally:
+            cluster.stop_proxy()
+    assert set(cluster.homes().values()) == {0, 1}
+    assert any("--allow-account" in refusal for refusal in refusals)

@@ -1,12 +1,15 @@
 """Forks, pools, exits and private servers. Each case is a script, as a user would run it."""
 
 import socket
+import subprocess
+import sys
+import tempfile
 import urllib.request
 
 import ksdmon
 import pytest
-from python.helpers import run_python, write_script
-from support import poll_until
+from python.helpers import PACKAGE, run_python, write_script
+from support import BIN_DIR, clean_environment, poll_until, program
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
@@ -78,6 +81,43 @@ def test_a_private_server_dies_with_its_owner_despite_a_forked_child(tmp_path):
     """
     result = run_python(write_script(tmp_path, script), environment={"TMPDIR": str(tmp_path)})
     assert result.stdout == "gone\n"
+
+
+def start_owner(folder):
+    """A Python that has a private server with a store in `folder`, and waits."""
+    script = "import ksdmon; ksdmon.serve(); print(flush=True); input()"
+    variables = {"PYTHONPATH": str(PACKAGE / "src"), "KSDMON_BIN_DIR": str(BIN_DIR)}
+    owner = subprocess.Popen(
+        [sys.executable, "-c", script],
+        env=clean_environment(variables | {"TMPDIR": str(folder)}),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    )
+    assert owner.stdout.readline()
+    return owner
+
+
+def test_a_killed_python_leaves_no_store(tmp_path):
+    with start_owner(tmp_path) as owner:
+        assert list(tmp_path.glob("*/ksdmon.db"))
+        owner.kill()
+    poll_until(lambda: not list(tmp_path.iterdir()), "the store to go")
+
+
+def test_the_store_of_a_killed_server_goes_at_the_next_start_and_no_other(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with ksdmon.serve(tmp_path / "kept"), ksdmon.serve():
+        in_use = set(tmp_path.iterdir())
+        command = [program("ksdmon-server"), "--temporary"]
+        command += ["--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
+        environment = clean_environment({"TMPDIR": str(tmp_path)})
+        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as killed:
+            killed.stdout.readline()
+            killed.kill()
+        assert len(set(tmp_path.iterdir()) - in_use) == 1
+        ksdmon.serve().close()
+        assert set(tmp_path.iterdir()) == in_use
+    assert list(tmp_path.iterdir()) == [tmp_path / "kept"]
 
 
 def test_a_private_server_is_the_default_while_it_is_up(tmp_path, monkeypatch, absent_address):

@@ -34,7 +34,8 @@ class Server:
         self.data_dir = directory / "data"
         self.log_file = directory / "server.log"
         self.flags = [str(flag) for flag in flags]
-        self.address = "127.0.0.1:0"
+        self.launcher: list[str] = []  # The words before its command.
+        self.address = "127.0.0.1:0"  # An empty one is left to the server.
         self.http_address = "127.0.0.1:0"
         self.open_files: int | None = None  # The limit that it starts under.
         self.process: subprocess.Popen[str] | None = None
@@ -43,8 +44,9 @@ class Server:
         """Return once it serves."""
         assert self.process is None, "the server is running already"
         command = [
-            *(str(program("ksdmon-server")), "--exit-with-stdin"),
-            *("--listen", self.address, "--http", self.http_address),
+            *(*self.launcher, str(program("ksdmon-server")), "--exit-with-stdin"),
+            *(("--listen", self.address) if self.address else ()),
+            *(("--http", self.http_address) if self.http_address else ()),
             *("--data-dir", str(self.data_dir), *self.flags),
         ]
         if self.open_files:

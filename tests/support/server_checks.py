@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from support.paths import program
-from support.programs import PATIENCE, Server
+from support.programs import PATIENCE, Server, clean_environment
 
 
 def server_command(data_dir: Path, *flags: object) -> list[str]:
@@ -33,7 +33,9 @@ def running_server(directory: Path, *flags: object) -> Iterator[Server]:
 def failed_start(data_dir: Path, *flags: object) -> str:
     """The server must refuse to start, but not crash. Return its standard error."""
     command = server_command(data_dir, "--exit-with-stdin", *flags)
-    result = subprocess.run(command, input="", capture_output=True, text=True, timeout=PATIENCE)
+    result = subprocess.run(
+        command, input="", capture_output=True, text=True, timeout=PATIENCE, env=clean_environment()
+    )
     assert result.returncode > 0 and not result.stdout, f"{result.returncode}: {result.stderr}"
     return result.stderr
 

@@ -30,8 +30,12 @@ struct DemoOptions {
 using DemoRuns = std::array<DemoRun, 2>;
 
 bool demo_was_given_server(const DemoOptions& options) {
-  const char* variable = std::getenv("KSDMON_SERVER");
-  return !options.server.server.empty() || (variable != nullptr && *variable != '\0');
+  const auto is_set = [](const char* variable) {
+    const char* value = std::getenv(variable);
+    return value != nullptr && *value != '\0';
+  };
+  return !options.server.server.empty() || !options.server.connection.empty() ||
+         is_set("KSDMON_SERVER") || is_set("KSDMON_CONNECTION");
 }
 
 // Credentials for another server would only get in the way.
@@ -45,6 +49,9 @@ ClientOptions options_for(const PrivateServer& server) {
 
 // The server knows the address that it listens on, and we the name by which it is reached.
 std::string page_address(const Client& client) {
+  if (!client.page().empty()) {
+    return client.page();
+  }
   const std::string listening = client.server_info().http_address;
   const std::size_t colon = listening.rfind(':');
   const std::string host = client.address().substr(0, client.address().rfind(':'));
@@ -52,15 +59,23 @@ std::string page_address(const Client& client) {
                      colon == std::string::npos ? "" : listening.substr(colon));
 }
 
-Lines demo_introduction(const Client& client, const std::string& page, const DemoRuns& runs) {
+std::string watch_command(const Client& client, const ClientOptions& given) {
+  if (!given.connection.empty()) {
+    return "ksdmon watch --connection " + printable(given.connection);
+  }
+  const bool file_is_in_environment = !client.page().empty();
+  return file_is_in_environment ? "ksdmon watch" : "ksdmon watch --server " + client.address();
+}
+
+Lines demo_introduction(const std::string& watch, const std::string& page, const DemoRuns& runs) {
   const Display display = Display::of(stdout);
   Lines lines = {"Two samplers of 4 chains draw from one 5-dimensional Gaussian."};
   append(lines, align_columns({{runs[0].name(), "Metropolis-adjusted Langevin, which is exact"},
                                {runs[1].name(), "the same steps without the Metropolis test"}},
                               "<<", "  "));
-  append(lines, {"Each goes on until the monitor's callback stops it.", "",
-                 "Live page:  " + display.paint(Ink::bold, printable(page)),
-                 fmt::format("Or here:    ksdmon watch --server {}", client.address()), ""});
+  append(lines,
+         {"Each goes on until the monitor's callback stops it.", "",
+          "Live page:  " + display.paint(Ink::bold, printable(page)), "Or here:    " + watch, ""});
   return lines;
 }
 
@@ -144,7 +159,7 @@ void run_demo_round(const Client& client, const DemoOptions& options, std::uint6
   DemoRuns runs = {DemoRun(client, "demo-mala", round, true),
                    DemoRun(client, "demo-ula", round, false)};
   if (!options.json && made.empty()) {
-    print_lines(demo_introduction(client, page, runs));
+    print_lines(demo_introduction(watch_command(client, options.server), page, runs));
   } else if (made.empty()) {
     print_note("the live page is at " + page);
   }
@@ -208,7 +223,7 @@ void add_demo_command(CLI::App& app) {
   CLI::App& command =
       *app.add_subcommand("demo", "Watch a correct and a biased sampler being judged");
   command.footer(
-      "Without --server or $KSDMON_SERVER it starts a server of its own, which at a terminal\n"
+      "Unless it is told of a server, it starts one of its own, which at a terminal\n"
       "stays up until Ctrl-C.");
   add_json_flag(command, options->json);
   add_positive_flag(

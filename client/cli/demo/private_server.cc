@@ -1,6 +1,5 @@
 #include "client/cli/demo/private_server.h"
 
-#include <fcntl.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -10,8 +9,8 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
-#include <cstdlib>
-#include <fstream>
+#include <cstdio>
+#include <memory>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 #include <system_error>
@@ -32,10 +31,10 @@ std::string server_program() {
 
 // In a process group of its own, so that Ctrl-C leaves it to us to end it, after the samplers.
 // Returns an errno value.
-int spawn_server(pid_t& process, const std::filesystem::path& folder, int channel) {
-  std::vector<std::string> words = {server_program(), "--exit-with-stdin", "--no-fsync",
+int spawn_server(pid_t& process, int channel, int log) {
+  std::vector<std::string> words = {server_program(), "--exit-with-stdin", "--temporary",
                                     "--listen",       "127.0.0.1:0",       "--http",
-                                    "127.0.0.1:0",    "--data-dir",        folder / "data"};
+                                    "127.0.0.1:0"};
   std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
 
@@ -43,8 +42,7 @@ int spawn_server(pid_t& process, const std::filesystem::path& folder, int channe
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, channel, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&files, channel, STDOUT_FILENO);
-  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, (folder / "log").c_str(),
-                                   O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
+  posix_spawn_file_actions_adddup2(&files, log, STDERR_FILENO);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
@@ -55,13 +53,14 @@ int spawn_server(pid_t& process, const std::filesystem::path& folder, int channe
   return fault;
 }
 
-std::string last_line_of(const std::filesystem::path& path) {
-  std::ifstream file(path);
-  std::string last;
-  for (std::string line; std::getline(file, line);) {
-    last = line;
+std::string last_line_of(std::FILE* file) {
+  std::rewind(file);
+  std::string text;
+  for (int c = 0; (c = std::fgetc(file)) != EOF;) {
+    text += static_cast<char>(c);
   }
-  return last;
+  text.erase(text.find_last_not_of('\n') + 1);
+  return text.substr(text.rfind('\n') + 1);
 }
 
 }  // namespace
@@ -76,18 +75,13 @@ PrivateServer::PrivateServer() {
 }
 
 void PrivateServer::start() {
-  std::string folder = std::filesystem::temp_directory_path() / "ksdmon-demo-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr) {
-    throw std::system_error(errno, std::generic_category(), "cannot create " + folder);
-  }
-  folder_ = folder;
-
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> log(std::tmpfile(), std::fclose);
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) {
+  if (!log || socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot start ksdmon-server");
   }
   channel_ = platform::Descriptor(ends[0]);
-  const int fault = spawn_server(process_, folder_, platform::Descriptor(ends[1]).get());
+  const int fault = spawn_server(process_, platform::Descriptor(ends[1]).get(), fileno(log.get()));
   if (fault != 0) {
     process_ = 0;
     throw std::system_error(fault, std::generic_category(),
@@ -100,7 +94,7 @@ void PrivateServer::start() {
   }
   const auto ports = nlohmann::json::parse(ready, nullptr, false);
   if (!ports.contains("grpc")) {
-    throw std::runtime_error("ksdmon-server did not start: " + last_line_of(folder_ / "log"));
+    throw std::runtime_error("ksdmon-server did not start: " + last_line_of(log.get()));
   }
   address_ = ports.at("grpc").get<std::string>();
 }
@@ -110,10 +104,6 @@ void PrivateServer::end() noexcept {
   if (process_ > 0) {
     kill(process_, SIGTERM);
     waitpid(process_, nullptr, 0);
-  }
-  if (!folder_.empty()) {
-    std::error_code ignored;
-    std::filesystem::remove_all(folder_, ignored);
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <sys/types.h>
 
-#include <filesystem>
 #include <string>
 
 #include "platform/descriptor.h"
@@ -25,7 +24,6 @@ class PrivateServer {
   void start();
   void end() noexcept;
 
-  std::filesystem::path folder_;
   pid_t process_ = 0;
   platform::Descriptor channel_;  // The server's standard input and output.
   std::string address_;

@@ -63,6 +63,8 @@ void add_access_flags(CLI::App& command, ClientOptions& options) {
   const auto add_file = [&](const char* name, std::string& path, const char* help) {
     command.add_option(name, path, help)->type_name("FILE")->group(server_group);
   };
+  add_file("--connection", options.connection,
+           "From ksdmon-server --connection: its address and credentials [$KSDMON_CONNECTION]");
   add_file("--token-file", options.token_file,
            "Holds the bearer token [$KSDMON_TOKEN, $KSDMON_TOKEN_FILE]");
   command.add_flag("--tls", options.tls, "Use TLS; each file below implies it")

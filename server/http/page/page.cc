@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <memory>
 #include <nlohmann/json.hpp>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -122,28 +123,70 @@ Json run_details(const RunSnapshot& run) {
           {"idle_seconds", (unix_ms_now() - run.updated_unix_ms) / 1000}};
 }
 
-// Tables and traces have a thread each, so that a long table keeps no trace waiting.
-void add_inspection_routes(Routes& routes, const Engine& engine) {
-  routes["/page/parameters.json"] =
-      [&engine, answers = std::make_shared<SlowAnswers>()](const Query& query) {
-        const std::shared_ptr<const Run> run = engine.find(argument(query, "name"));
-        const auto compute = [&engine, run](const InspectionProgress& progress) {
-          const std::uint64_t draws = run->snapshot().stored_draws;
-          return Json{{"draws", draws},
-                      {"rows", stored_parameter_table(*run, engine.services().memory, progress)}};
-        };
-        return HttpResponse{"application/json", answers->ask(run->identity().incarnation, compute)};
-      };
-  routes["/page/traces.json"] = [&engine,
-                                 answers = std::make_shared<SlowAnswers>()](const Query& query) {
+// `head` with the rows under `key`. As one JSON value a wide table would take five times its text,
+// so `as_array` gets a few rows at a time.
+template <typename Row>
+std::string table_text(const Json& head, const std::string& key, const std::vector<Row>& rows,
+                       Loan& loan, const auto& as_array) {
+  constexpr std::size_t at_once = 256;
+  std::vector<std::string> parts = {json_text(head)};
+  parts.front().back() = ',';
+  parts.front() += '"' + key + "\":[";
+  std::uint64_t size = parts.front().size() + 2;
+  for (std::size_t first = 0; first < rows.size(); first += at_once) {
+    const auto some = std::span(rows).subspan(first, std::min(at_once, rows.size() - first));
+    const std::string array = json_text(as_array(std::vector<Row>(some.begin(), some.end())));
+    parts.push_back((first > 0 ? "," : "") + array.substr(1, array.size() - 2));
+    size += parts.back().size();
+    loan.resize(std::max(loan.amount(), (rows.size() * sizeof(Row)) + (2 * size)), "the answer");
+  }
+  std::string text;
+  text.reserve(size);
+  for (const std::string& part : parts) {
+    text += part;
+  }
+  text += "]}";
+  return text;
+}
+
+std::string parameters_text(const Run& run, Loan& loan, const InspectionProgress& progress) {
+  const Json head = {{"draws", run.snapshot().stored_draws}};
+  return table_text(head, "rows", stored_parameter_table(run, loan, progress), loan,
+                    [](const std::vector<ParameterRow>& rows) { return Json(rows); });
+}
+
+std::string summary_text(const Run& run, Loan& loan, const InspectionProgress& progress) {
+  PosteriorSummary summary = stored_summary(run, loan, progress);
+  const std::vector<SummaryRow> all = std::exchange(summary.parameters, {});
+  Json head = summary;
+  head.erase("parameters");
+  return table_text(head, "parameters", all, loan, [&](std::vector<SummaryRow> rows) {
+    summary.parameters = std::move(rows);
+    return Json(summary).at("parameters");
+  });
+}
+
+void add_inspection_routes(Routes& routes, const Engine& engine,
+                           const std::shared_ptr<SlowAnswers>& answers) {
+  const auto add_table = [&](const std::string& path, auto text_of) {
+    routes[path] = [=, &engine](const Query& query) {
+      const std::shared_ptr<const Run> run = engine.find(argument(query, "name"));
+      return answers->ask(path + run->identity().incarnation,
+                          [=](Loan& loan, const InspectionProgress& progress) {
+                            return text_of(*run, loan, progress);
+                          });
+    };
+  };
+  add_table("/page/parameters.json", parameters_text);
+  add_table("/page/summary.json", summary_text);
+  routes["/page/traces.json"] = [&engine, answers](const Query& query) {
     const std::shared_ptr<const Run> run = engine.find(argument(query, "name"));
     const std::string parameter(argument(query, "parameter"));
-    const auto compute = [run, parameter](const InspectionProgress& progress) {
-      const Traces traces = stored_traces(*run, parameter, progress);
-      return Json{{"stride", traces.stride}, {"chains", traces.chains}};
+    const auto compute = [run, parameter](Loan& loan, const InspectionProgress& progress) {
+      const Traces traces = stored_traces(*run, parameter, loan, progress);
+      return json_text({{"stride", traces.stride}, {"chains", traces.chains}});
     };
-    return HttpResponse{"application/json",
-                        answers->ask(run->identity().incarnation + parameter, compute)};
+    return answers->ask("traces " + run->identity().incarnation + parameter, compute);
   };
   routes["/page/names.json"] = [&engine](const Query& query) {
     const auto matches = [&](const std::string& name) {
@@ -169,32 +212,22 @@ std::vector<std::shared_ptr<const Run>> runs_to_compare(const Engine& engine, co
   return runs;
 }
 
-// These too have a thread each, and none of those that sum the runs.
-void add_remedy_routes(Routes& routes, const Engine& engine) {
-  routes["/page/summary.json"] = [&engine,
-                                  answers = std::make_shared<SlowAnswers>()](const Query& query) {
-    const std::shared_ptr<const Run> run = engine.find(argument(query, "name"));
-    const auto compute = [&engine, run](const InspectionProgress& progress) {
-      return Json(stored_summary(*run, engine.services().memory, progress));
-    };
-    return HttpResponse{"application/json", answers->ask(run->identity().incarnation, compute)};
+void add_comparison_route(Routes& routes, const Engine& engine,
+                          const std::shared_ptr<SlowAnswers>& answers) {
+  routes["/page/comparison.json"] = [&engine, answers](const Query& query) {
+    try {
+      const std::vector<std::shared_ptr<const Run>> runs = runs_to_compare(engine, query);
+      std::string key = "comparison";
+      for (const std::shared_ptr<const Run>& run : runs) {
+        key += ' ' + run->identity().incarnation;
+      }
+      return answers->ask(key, [runs](Loan& loan, const InspectionProgress& progress) {
+        return json_text(stored_comparison(runs, loan, progress));
+      });
+    } catch (const Refusal& refusal) {  // A 404 would not say which run is gone.
+      return json_response({{"error", refusal.what()}});
+    }
   };
-  routes["/page/comparison.json"] =
-      [&engine, answers = std::make_shared<SlowAnswers>()](const Query& query) {
-        try {
-          const std::vector<std::shared_ptr<const Run>> runs = runs_to_compare(engine, query);
-          std::string key;
-          for (const std::shared_ptr<const Run>& run : runs) {
-            key += run->identity().incarnation + ' ';
-          }
-          const auto compute = [&engine, runs](const InspectionProgress& progress) {
-            return Json(stored_comparison(runs, engine.services().memory, progress));
-          };
-          return HttpResponse{"application/json", answers->ask(key, compute)};
-        } catch (const Refusal& refusal) {  // A 404 would not say which run is gone.
-          return json_response({{"error", refusal.what()}});
-        }
-      };
 }
 
 }  // namespace
@@ -212,8 +245,9 @@ void add_page_routes(Routes& routes, const Engine& engine) {
   routes["/page/run.json"] = [&engine](const Query& query) {
     return json_response(run_details(engine.find(argument(query, "name"))->snapshot()));
   };
-  add_inspection_routes(routes, engine);
-  add_remedy_routes(routes, engine);
+  const auto answers = std::make_shared<SlowAnswers>(engine.services().reader_memory);
+  add_inspection_routes(routes, engine, answers);
+  add_comparison_route(routes, engine, answers);
 }
 
 }  // namespace ksdmon::server

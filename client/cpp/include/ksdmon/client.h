@@ -33,6 +33,10 @@ struct ClientOptions {
 
   // A server that is silent for this long counts as gone.
   Seconds timeout{10};
+
+  // KSDMON_CONNECTION, unless `server` is set: the file of `ksdmon-server --connection`. It gives
+  // the address, the token and the authority, in place of the other variables.
+  std::string connection{};
 };
 
 struct RunInfo {
@@ -56,7 +60,7 @@ struct ServerInfo {
 // The way to one server. Thread-safe, and cheap to copy.
 class Client {
  public:
-  // Does not connect yet. Throws Error if a token or a TLS file is unusable.
+  // Does not connect yet. Throws Error if a token or a file is unusable.
   explicit Client(const ClientOptions& options = {});
 
   // Returns at once, whether or not the server is there, and creates the run in the background.
@@ -95,6 +99,8 @@ class Client {
   // The server's HOST:PORT, and whether TLS is used, once the environment has had its say.
   [[nodiscard]] const std::string& address() const;
   [[nodiscard]] bool uses_tls() const;
+  // The live page's URL, if a connection file has told it.
+  [[nodiscard]] const std::string& page() const;
 
  private:
   std::shared_ptr<client::Connection> connection_;

@@ -3,7 +3,8 @@ import queue
 from pathlib import Path
 from typing import Any
 
-from ksdmon._errors import MonitorError
+from ksdmon._connection_file import VARIABLE, ConnectionFile, read_connection
+from ksdmon._errors import MonitorError, printable_errors
 from ksdmon._link import START_SECONDS, shared_link
 from ksdmon._messages import Call, Endpoint, Failure, Method, Reply
 from ksdmon._report import HistoryPoint, ParameterTable, Report
@@ -12,23 +13,27 @@ FilePath = str | os.PathLike[str]
 
 _DEFAULT_SERVER = "127.0.0.1:50051"
 
-# The servers of `ksdmon.serve()` that are up. The latest is the default server.
-private_servers: list[str] = []
+# The servers of `ksdmon.serve()` that are up, by address. The latest is the default server.
+private_servers: dict[str, ConnectionFile] = {}
 
 
 class Client:
     """The address of a server, the credentials for it, and requests about its runs.
 
-    What is left out comes from the environment: KSDMON_SERVER, KSDMON_TOKEN, KSDMON_TOKEN_FILE,
+    What is left out comes from `connection`, the file that `ksdmon-server --connection` or
+    `serve(connection=)` wrote. Unless a server is named, KSDMON_CONNECTION is its default.
+    Without such a file it comes from KSDMON_SERVER, KSDMON_TOKEN, KSDMON_TOKEN_FILE,
     KSDMON_TLS_CA, KSDMON_TLS_CERT and KSDMON_TLS_KEY. Any of the TLS files turns TLS on;
     `tls=True` alone trusts the public authorities. Requests raise MonitorError, after at most
     `timeout` seconds. Safe to share between threads, to pickle and to use after a fork.
     """
 
+    @printable_errors()
     def __init__(
         self,
         server: str | None = None,
         *,
+        connection: FilePath | None = None,
         token: str | None = None,
         token_file: FilePath | None = None,
         tls: bool = False,
@@ -38,20 +43,20 @@ class Client:
         timeout: float = 10.0,
     ) -> None:
         self._timeout = timeout
-        if not server and private_servers:
-            server = private_servers[-1]
-        # The environment's credentials are for some other server than a private one.
-        environment = {} if server in private_servers else dict(os.environ)
+        known = _known_server(server, connection)
+        # The environment's credentials are for some other server than a known one.
+        environment = {} if known else dict(os.environ)
+        known = known or ConnectionFile(environment.get("KSDMON_SERVER") or _DEFAULT_SERVER)
         if token is None and token_file is None:
-            token = environment.get("KSDMON_TOKEN")
+            token = environment.get("KSDMON_TOKEN", known.token)
             token_file = environment.get("KSDMON_TOKEN_FILE")
-        ca = _contents(tls_ca or environment.get("KSDMON_TLS_CA"))
+        ca = _contents(tls_ca or environment.get("KSDMON_TLS_CA")) or known.certificate
         certificate = _contents(tls_cert or environment.get("KSDMON_TLS_CERT"))
         key = _contents(tls_key or environment.get("KSDMON_TLS_KEY"))
         if (certificate is None) != (key is None):
             raise ValueError("a client certificate needs both tls_cert and tls_key")
         self._endpoint = Endpoint(
-            address=_address(server or environment.get("KSDMON_SERVER") or _DEFAULT_SERVER),
+            address=_address(server or known.server),
             token=_token(token, token_file),
             tls=tls or ca is not None or certificate is not None,
             ca=ca,
@@ -108,6 +113,16 @@ class Client:
         if isinstance(answer, Failure):
             raise answer.error
         return answer.value
+
+
+def _known_server(server: str | None, connection: FilePath | None) -> ConnectionFile | None:
+    if connection:
+        return read_connection(connection)
+    if server:
+        return private_servers.get(server)
+    if private_servers:
+        return list(private_servers.values())[-1]
+    return read_connection(path) if (path := os.environ.get(VARIABLE)) else None
 
 
 def _address(text: str) -> str:

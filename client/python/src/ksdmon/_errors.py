@@ -1,5 +1,8 @@
+import contextlib
 import sys
+import traceback
 import warnings
+from collections.abc import Iterator
 
 from ksdmon._text import printable
 
@@ -11,16 +14,38 @@ class MonitorError(Exception):
     """
 
     def __init__(self, code: str, message: str) -> None:
-        super().__init__(code, message)
         self.code = code
-        self.message = message
+        self.message = printable(message)
+        super().__init__(code, self.message)
 
     def __str__(self) -> str:
-        return printable(self.message)
+        return self.message
 
 
 class MonitorWarning(UserWarning):
     """A run is not being monitored, or its draws did not converge."""
+
+
+@contextlib.contextmanager
+def printable_errors() -> Iterator[None]:
+    """Decorates a public function: whatever names the package puts into its errors stay text.
+
+    The errors of the user's code and of other libraries pass as they are.
+    """
+    try:
+        yield
+    except Exception as error:
+        causes: list[BaseException] = [error]
+        while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
+            causes.append(cause)
+        for each in filter(_is_raised_here, causes):
+            each.args = tuple(printable(a) if isinstance(a, str) else a for a in each.args)
+        raise
+
+
+def _is_raised_here(error: BaseException) -> bool:
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return bool(frames) and frames[-1].f_globals.get("__name__", "").startswith("ksdmon.")
 
 
 def warn(message: str) -> None:

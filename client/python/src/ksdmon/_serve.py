@@ -1,4 +1,5 @@
 import atexit
+import contextlib
 import json
 import os
 import selectors
@@ -8,9 +9,10 @@ import tempfile
 import weakref
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import IO, Self
 
 from ksdmon._client import Client, FilePath, private_servers
+from ksdmon._connection_file import VARIABLE, ConnectionFile, read_connection
 from ksdmon._errors import MonitorError
 from ksdmon._link import close_link, start_early
 
@@ -26,23 +28,28 @@ class Server(Client):
     newer one is the default server, it also ends when neither a variable nor a Run refers to it.
     """
 
-    def __init__(self, data_dir: FilePath | None = None, arguments: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        data_dir: FilePath | None = None,
+        arguments: Sequence[str] = (),
+        connection: FilePath | None = None,
+    ) -> None:
         global _default
         program = _find_program()
         start_early()
-        folder = Path(data_dir).resolve() if data_dir else None
+        folder, file = (Path(path).resolve() if path else None for path in (data_dir, connection))
         for older in list(_processes.values()):
-            if folder is not None and older.data_dir == folder:  # As when a cell is run again.
+            if older.paths & {folder, file}:  # As when a cell is run again.
                 older.end()
-        process = _Process(program, folder, arguments)
-        self._http = process.http
-        super().__init__(process.grpc)
+        process = _Process(program, folder, file, arguments)
+        self._url = process.known.page
+        super().__init__(process.known.server)
         _owned[self] = _default = process
 
     @property
     def url(self) -> str:
         """Where its live page is; `/metrics` is below it."""
-        return f"http://{self._http}/"
+        return self._url
 
     def close(self) -> None:
         """Does nothing the second time, or in a process other than the one that started it."""
@@ -59,33 +66,46 @@ class Server(Client):
 class _Process:
     """A running ksdmon-server, which ends with the last reference to this."""
 
-    def __init__(self, program: str, data_dir: Path | None, arguments: Sequence[str]) -> None:
-        self.data_dir = data_dir
-        scratch = Path(tempfile.mkdtemp(prefix="ksdmon-"))
-        command = [program, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", "--exit-with-stdin"]
-        command += ["--data-dir", os.fspath(data_dir or scratch / "data"), *arguments]
-        if not data_dir and "--no-fsync" not in arguments:
-            command.append("--no-fsync")  # The store would not outlive a power loss anyway.
-        with (scratch / "log").open("wb") as log:
+    def __init__(
+        self, program: str, data_dir: Path | None, connection: Path | None, arguments: Sequence[str]
+    ) -> None:
+        self.paths = {path for path in (data_dir, connection) if path}
+        command = [program, "--exit-with-stdin", "--http", "127.0.0.1:0"]
+        command += ["--connection", str(connection)] if connection else ["--listen", "127.0.0.1:0"]
+        if data_dir:
+            command += ["--data-dir", str(data_dir)]
+        elif not any(str(argument).startswith("--data-dir") for argument in arguments):
+            command.append("--temporary")  # The server removes it, even if this process is killed.
+        # The variable names another server's file.
+        environment = {name: value for name, value in os.environ.items() if name != VARIABLE}
+        with tempfile.TemporaryFile() as log:
             # In a session of its own, so that Ctrl-C in a notebook stops the sampler alone.
             self._child = subprocess.Popen(
-                command,
+                [*command, *arguments],
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
+                env=environment | {"TMPDIR": tempfile.gettempdir()},
                 start_new_session=True,
             )
-        try:
-            self.grpc, self.http = _await_addresses(self._child, scratch / "log")
-        except BaseException:
-            _end(self._child, scratch, "")
-            raise
-        self.end = weakref.finalize(self, _end, self._child, scratch, self.grpc)
+            try:
+                ready = _await_ready(self._child, log)
+                self.known = (
+                    read_connection(ready["connection"])
+                    if "connection" in ready
+                    else ConnectionFile(ready["grpc"], page=f"http://{ready['http']}/")
+                )
+            except BaseException:
+                _end(self._child, "", None)
+                raise
+        self.end = weakref.finalize(
+            self, _end, self._child, self.known.server, ready.get("temporary")
+        )
         # `_close_all` knows the order. The stubs of weakref mistake this for a slot.
         self.end.atexit = False  # type: ignore[misc]
-        private_servers.append(self.grpc)
-        _processes[self.grpc] = self
+        private_servers[self.known.server] = self.known
+        _processes[self.known.server] = self
 
     def disown(self) -> None:
         """A forked child that held the pipe open would keep the server up after its owner."""
@@ -100,14 +120,22 @@ _processes: weakref.WeakValueDictionary[str, _Process] = weakref.WeakValueDictio
 _default: _Process | None = None  # So that a bare `serve()` lasts.
 
 
-def serve(data_dir: FilePath | None = None, *, arguments: Sequence[str] = ()) -> Server:
+def serve(
+    data_dir: FilePath | None = None,
+    *,
+    connection: FilePath | None = None,
+    arguments: Sequence[str] = (),
+) -> Server:
     """Starts a server on free loopback ports, and makes it the default server while it is up.
 
+    Only this account gets in. With `connection` it serves other machines too: it writes that file,
+    which their clients take as `Client(connection=...)` or in KSDMON_CONNECTION.
+
     The program is the `ksdmon-server` in $KSDMON_BIN_DIR, in this package or on the PATH, and
-    `arguments` are further flags for it. Its runs are kept in `data_dir`, which it takes over from
-    an earlier server of this process; without one, they go when the server does.
+    `arguments` are further flags for it. Its runs are kept in `data_dir`; without one, they go when
+    the server does. An earlier server of this process that has either path is ended.
     """
-    return Server(data_dir, arguments)
+    return Server(data_dir, arguments, connection)
 
 
 def keep_alive(address: str) -> object:
@@ -128,30 +156,31 @@ def _find_program() -> str:
     )
 
 
-def _await_addresses(child: subprocess.Popen[bytes], log: Path) -> tuple[str, str]:
+def _await_ready(child: subprocess.Popen[bytes], log: IO[bytes]) -> dict[str, str]:
     assert child.stdout is not None
     with selectors.DefaultSelector() as selector:
         selector.register(child.stdout, selectors.EVENT_READ)
         line = child.stdout.readline() if selector.select(_START_SECONDS) else b""
-    try:
-        addresses = json.loads(line)
-        return addresses["grpc"], addresses["http"]
-    except (ValueError, LookupError, TypeError):
-        lines = log.read_text(errors="replace").splitlines()
-        cause = " ".join(lines[-5:]) or "it printed no addresses"
-        raise MonitorError("UNAVAILABLE", f"{_PROGRAM} did not start: {cause}") from None
+    with contextlib.suppress(ValueError):
+        ready = json.loads(line)
+        if isinstance(ready, dict) and {"grpc", "http"} <= ready.keys():
+            return ready
+    log.seek(0)
+    lines = log.read().decode(errors="replace").splitlines()
+    cause = " ".join(lines[-5:]) or "it printed no addresses"
+    raise MonitorError("UNAVAILABLE", f"{_PROGRAM} did not start: {cause}")
 
 
-def _end(child: subprocess.Popen[bytes], scratch: Path, address: str) -> None:
-    if address in private_servers:
-        private_servers.remove(address)
+def _end(child: subprocess.Popen[bytes], address: str, temporary: str | None) -> None:
+    private_servers.pop(address, None)
     _close_pipes(child)
     try:
         child.wait(_EXIT_SECONDS)
     except subprocess.TimeoutExpired:
         child.kill()
         child.wait()
-    shutil.rmtree(scratch, ignore_errors=True)
+    if temporary:  # A server that was killed has left it.
+        shutil.rmtree(temporary, ignore_errors=True)
 
 
 def _close_pipes(process: subprocess.Popen[bytes]) -> None:

@@ -43,6 +43,8 @@ def monitor_error(error: grpc.aio.AioRpcError) -> MonitorError:
     # gRPC's memory quota resets innocent streams too. The server's own limits never say this.
     if code == "RESOURCE_EXHAUSTED" and ("RST_STREAM" in details or "Buffers full" in details):
         code = "UNAVAILABLE"
+    if code == "UNAVAILABLE" and "CERTIFICATE_VERIFY_FAILED" in details:
+        details = "its certificate has expired, or is not the one that the client trusts"
     trailers: Any = error.trailing_metadata() or ()
     kind = DiskFault if ("ksdmon-cause", "disk") in tuple(trailers) else MonitorError
     return kind(code, details)

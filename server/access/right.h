@@ -1,0 +1,9 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ksdmon::server {
+
+enum class Right : std::uint8_t { none, read, write };
+
+}  // namespace ksdmon::server

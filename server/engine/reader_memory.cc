@@ -47,8 +47,7 @@ std::uint64_t ReaderMemory::used() const {
 std::uint64_t ReaderMemory::free_bytes() const { return std::max(runs_.left(), least_free); }
 
 std::uint64_t ReaderMemory::ceiling(Rank rank) const {
-  const std::uint64_t quarters = 2 + static_cast<std::uint64_t>(rank);
-  return free_bytes() / 4 * quarters;
+  return free_bytes() / 8 * static_cast<std::uint64_t>(rank);
 }
 
 bool ReaderMemory::is_stalled(const Entry& entry) const {

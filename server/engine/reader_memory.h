@@ -15,12 +15,13 @@
 
 namespace ksdmon::server {
 
-// How much of the free memory all loans may hold, once one of this rank has been granted. To stay
-// within that, it takes the place of loans of a lower rank.
+// The eighths of the free memory that all loans may hold, once one of this rank has been granted.
+// To stay within that, it takes the place of loans of a lower rank.
 enum class Rank : std::uint8_t {
-  bulk,     // Half: exports, watchers, and what is computed from the store.
-  brief,    // Three quarters: reports, lists, metrics and the page.
-  sampler,  // All, and one answer more: the brief calls of those who may send draws.
+  bulk = 4,   // Exports, watchers, and what is computed from the store.
+  brief = 6,  // Reports, lists and the page.
+  metrics = 7,
+  sampler = 8,  // And one answer more. The brief calls of those who may send draws.
 };
 
 // Thread-safe.

@@ -218,7 +218,8 @@ HttpResponse HttpServer::respond(MHD_Connection* connection, std::string_view pa
     }
     HttpResponse response = route->second(query_of(connection));
     if (!response.loan) {
-      response.loan = std::make_unique<Loan>(memory_, Rank::brief);
+      response.loan =
+          std::make_unique<Loan>(memory_, path == "/metrics" ? Rank::metrics : Rank::brief);
       response.loan->resize(response.body.capacity(), "the answer");
     }
     return response;

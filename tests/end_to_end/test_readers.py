@@ -18,11 +18,11 @@ CHEAP = {"scale": pb.SCALE_NONE, "moments": 0}
 
 
 class Rig:
-    def __init__(self, start_server, folder):
+    def __init__(self, start_server, folder, limit=LIMIT):
         for token in ("writer", "reader"):
             (folder / token).write_text(token)
         tokens = ["--token-file", folder / "writer", "--read-only-token-file", folder / "reader"]
-        self.server = start_server("--max-memory", LIMIT, "--no-fsync", *tokens)
+        self.server = start_server("--max-memory", limit, "--no-fsync", *tokens)
         self.wire = Wire(self.server.address, "writer")
         self.slow = SlowReaders(self.server.address, self.server.http_address, "reader")
 
@@ -30,6 +30,13 @@ class Rig:
         names = [f"{index:0{name_length}}" for index in range(dimension)]
         spec = pb.RunSpec(name="wide", dimension=dimension, parameter_names=names, settings=CHEAP)
         self.wire.call(pb.CreateRunRequest(spec=spec))
+
+    def fill_with_runs(self):
+        self.streams = []
+        with refused("RESOURCE_EXHAUSTED", "--max-memory"):
+            while True:
+                self.wire.create(name := str(len(self.streams)), 200, **CHEAP)
+                self.streams.append(self.wire.open(name))
 
     def metric(self, name):
         text = self.server.get("/metrics", {"Authorization": "Bearer reader"})
@@ -75,11 +82,7 @@ def test_a_run_takes_its_memory_back_from_paused_exports(rig):
     poll_until(rig.slow.refusals, "a refusal")
     assert rig.metric("memory_lent_bytes") > 0.45 * LIMIT
 
-    streams = []
-    with refused("RESOURCE_EXHAUSTED", "--max-memory"):
-        while True:
-            rig.wire.create(name := str(len(streams)), 200, **CHEAP)
-            streams.append(rig.wire.open(name))
+    rig.fill_with_runs()
     assert rig.metric("memory_reserved_bytes") > 0.75 * LIMIT
     poll_until(lambda: rig.metric("memory_lent_bytes") <= 16 * MIB, "the recall")
 
@@ -92,11 +95,15 @@ def test_an_unread_table_is_counted_until_its_reader_leaves(rig):
     poll_until(lambda: rig.metric("memory_lent_bytes") < MIB, "the memory")
 
 
-def test_an_unread_table_of_the_page_is_counted_until_its_reader_leaves(rig):
+def test_unread_tables_of_the_page_are_counted_and_give_way_to_runs(start_server, tmp_path):
+    rig = Rig(start_server, tmp_path, 2 * LIMIT)
     rig.create_wide(16_000, 250)  # More than the kernel's buffers take.
-    poll_until(lambda: b'"rows"' in rig.slow.get("/page/parameters.json?name=wide"), "the table")
-    assert 16_000 * 250 < rig.metric("memory_lent_bytes") < 16_000 * 1000
-    rig.slow.close()
+    with contextlib.closing(rig.slow):
+        for _ in range(3):
+            poll_until(lambda: b'"rows"' in rig.slow.get("/page/parameters.json?name=wide"))
+        assert rig.metric("memory_lent_bytes") > 16 * MIB
+        rig.fill_with_runs()
+        poll_until(lambda: rig.metric("memory_lent_bytes") <= 16 * MIB, "the recall")
     poll_until(lambda: rig.metric("memory_lent_bytes") < MIB, "the memory")
 
 

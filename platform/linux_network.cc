@@ -115,6 +115,7 @@ std::vector<sockaddr_storage> network_addresses() {
     throw std::system_error(errno, std::generic_category(), "cannot list the network interfaces");
   }
   std::vector<sockaddr_storage> addresses;
+  std::vector<sockaddr_storage> of_ipv6;
   for (const ifaddrs* entry = interfaces; entry != nullptr; entry = entry->ifa_next) {
     const sockaddr* address = entry->ifa_addr;
     if (address == nullptr || (entry->ifa_flags & (IFF_RUNNING | IFF_LOOPBACK)) != IFF_RUNNING) {
@@ -124,11 +125,11 @@ std::vector<sockaddr_storage> network_addresses() {
       std::memcpy(&addresses.emplace_back(), address, sizeof(sockaddr_in));
     } else if (address->sa_family == AF_INET6 &&
                reinterpret_cast<const sockaddr_in6*>(address)->sin6_scope_id == 0) {
-      std::memcpy(&addresses.emplace_back(), address, sizeof(sockaddr_in6));
+      std::memcpy(&of_ipv6.emplace_back(), address, sizeof(sockaddr_in6));
     }
   }
   freeifaddrs(interfaces);
-  std::ranges::stable_sort(addresses, {}, &sockaddr_storage::ss_family);
+  addresses.insert(addresses.end(), of_ipv6.begin(), of_ipv6.end());
   return addresses;
 }
 

@@ -2,6 +2,7 @@
 
 #include <grpcpp/generic/async_generic_service.h>
 
+#include <string>
 #include <utility>
 
 #include "server/rpc/call.h"
@@ -9,20 +10,20 @@
 
 namespace ksdmon::server {
 
-// Answers every call with one refusal, and reads none of its messages.
+// Answers every call of another account with a refusal, and reads none of its messages.
 class Doorman final : public grpc::CallbackGenericService {
  public:
-  Doorman(Engine& engine, Refusal refusal) : engine_(engine), refusal_(std::move(refusal)) {}
+  Doorman(Engine& engine, std::string advice) : engine_(engine), advice_(std::move(advice)) {}
 
   grpc::ServerGenericBidiReactor* CreateReactor(
       grpc::GenericCallbackServerContext* context) override {
     return new RefusedStream<grpc::ServerGenericBidiReactor>(
-        Call("gRPC", *context, engine_).refuse(refusal_));
+        Call("gRPC", *context, engine_).refuse({Cause::other_account, advice_}));
   }
 
  private:
   Engine& engine_;
-  const Refusal refusal_;
+  const std::string advice_;
 };
 
 }  // namespace ksdmon::server

@@ -122,8 +122,7 @@ RpcServer::RpcServer(const Listener& listener, Engine& engine, const Access& acc
   bound_resources(users, engine.services().limits);
   for_users_ = std::make_unique<Entrance>(users, access);
   if (!accounts_.admits_all()) {
-    doorman_ = std::make_unique<Doorman>(
-        engine, Refusal(Cause::other_account, accounts_.advice(Right::write)));
+    doorman_ = std::make_unique<Doorman>(engine, accounts_.advice(Right::write));
     grpc::ServerBuilder strangers;
     strangers.RegisterCallbackGenericService(doorman_.get());
     bound_strangers(strangers);

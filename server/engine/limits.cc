@@ -46,11 +46,7 @@ std::map<std::string, std::uint64_t> limits_by_flag(const Limits& limits) {
           {"max-disk", limits.disk}};
 }
 
-std::uint64_t draw_bytes(const RunSpec& spec) {
-  const std::uint64_t diffusion = diffusion_width(spec);
-  const std::uint64_t vectors = diffusion > 0 ? 3 : 2;
-  return (sizeof(double) * ((vectors * spec.dimension) + diffusion + 1)) + 1;
-}
+std::uint64_t draw_bytes(const RunSpec& spec) { return most_draw_bytes(spec); }
 
 void check_new_run(const RunSpec& spec, const Limits& limits) {
   check_names(spec, limits);

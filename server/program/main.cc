@@ -98,7 +98,7 @@ void serve(const Options& options) {
   check_exposure("--http", http_address, http_access, options);
 
   Telemetry telemetry(write_log);
-  SqliteStore store(data_dir, !options.no_fsync);
+  SqliteStore store(data_dir, !options.no_fsync, [] { write_log(Level::info, "migrating", {}); });
   Engine engine(options.engine, store, telemetry);
   const bool any_host =
       http_access.authenticates() || http_access.tls() || options.allow_unauthenticated;

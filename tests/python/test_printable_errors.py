@@ -3,6 +3,7 @@
 import traceback
 
 import ksdmon
+import numpy as np
 import pytest
 from ksdmon._errors import printable_errors, warn
 
@@ -28,3 +29,27 @@ def test_the_errors_of_the_users_own_code_pass_as_they_are():
     with pytest.raises(ValueError) as caught, printable_errors():
         raise ValueError("two\nlines")
     assert str(caught.value) == "two\nlines"
+
+
+X, ESCAPE = np.random.default_rng(0).normal(size=(200, 2)), "a\x1b[2Jb"
+BAD = np.where(X > 2, np.nan, X)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: ksdmon.evaluate(BAD, -X, names=[ESCAPE, ESCAPE + "2"]),
+        lambda: ksdmon.ksd(X, -X, names=[ESCAPE, ESCAPE]),
+        lambda: ksdmon.parameters(X, -X, names=[ESCAPE, ESCAPE]),
+        lambda: ksdmon.thin(X, -X, 5, names=[ESCAPE, ESCAPE]),
+        lambda: ksdmon.reweight(X, -X, names=[ESCAPE, ESCAPE]),
+        lambda: ksdmon.summary(X, -X, quantities={ESCAPE: np.ones(3)}),
+        lambda: ksdmon.compare({ESCAPE: (BAD, -X), "b": (X, -X)}),
+        lambda: ksdmon.compare({ESCAPE: 1, "b": (X, -X)}),
+    ],
+)
+def test_a_name_is_spelled_out_in_the_errors_of_every_function(call):
+    with pytest.raises((TypeError, ValueError)) as caught:
+        call()
+    assert "\x1b" not in "".join(traceback.format_exception(caught.value))
+    assert r"a\x1b[2Jb" in str(caught.value)

@@ -7,6 +7,7 @@ from typing import Any, TypedDict, Unpack
 from ksdmon import _engine, _progress
 from ksdmon._arrays import Call, Chain, read_chains
 from ksdmon._columns import COLUMNS, ColumnArguments, Draws
+from ksdmon._errors import printable_errors
 from ksdmon._progress import Progress
 from ksdmon._report import ParameterRow, ParameterTable, Report, from_values
 from ksdmon._scored import ScoredDraws
@@ -27,6 +28,7 @@ class Arguments(ColumnArguments, WorkArguments, total=False):
     settings: Settings | None
 
 
+@printable_errors()
 def ksd(x: Draws | ScoredDraws, scores: Draws | None = None, **given: Unpack[Arguments]) -> float:
     """The kernel Stein discrepancy of all draws: `evaluate(...).ksd`, without a verdict's work.
 
@@ -35,6 +37,7 @@ def ksd(x: Draws | ScoredDraws, scores: Draws | None = None, **given: Unpack[Arg
     return float(compute("ksd", "KSD", read_arguments("ksd", x, scores, given), given))
 
 
+@printable_errors()
 def evaluate(
     x: Draws | ScoredDraws,
     scores: Draws | None = None,
@@ -67,6 +70,7 @@ def evaluate(
     return from_values(Report, values | {"finished": True})
 
 
+@printable_errors()
 def parameters(
     x: Draws | ScoredDraws,
     scores: Draws | None = None,

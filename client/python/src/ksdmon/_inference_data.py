@@ -6,6 +6,7 @@ A result is ArviZ 0's InferenceData, the DataTree of ArviZ 1, or a cmdstanpy fit
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+from ksdmon._errors import printable_errors
 from ksdmon._report import Report
 
 InferenceData = TypeVar("InferenceData")
@@ -66,12 +67,14 @@ def attach(result: Any, report: Report | None) -> None:
     _attributes(result).update(values)
 
 
+@printable_errors()
 def report_of(idata: Any) -> Report | None:
     """The report that an adapter attached to its result. None if that was not monitored."""
     text = _attributes(idata).get("ksdmon_report")
     return None if text is None else Report.from_json(text)
 
 
+@printable_errors()
 def without_burn_in(idata: InferenceData) -> InferenceData:
     """An adapter's draws from `first_kept_draw` on: those that the verdict is about."""
     first = int(_attributes(idata).get("ksdmon_first_kept_draw", 0))

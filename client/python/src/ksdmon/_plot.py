@@ -9,6 +9,7 @@ import textwrap
 from typing import TYPE_CHECKING, Any
 
 from ksdmon import _figures
+from ksdmon._errors import printable_errors
 from ksdmon._plot_comparison import draw_comparison
 from ksdmon._text import printable
 
@@ -25,6 +26,7 @@ _LONGEST_NAME = 36
 _WIDEST_REACH = 12  # In tolerances.
 
 
+@printable_errors()
 def plot(report: Report | Comparison) -> Figure:
     """Draws the KSD against draws in a new pyplot figure.
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ksdmon._arrays import Call, Chain, read_chains
 from ksdmon._columns import Draws
-from ksdmon._errors import warn
+from ksdmon._errors import printable_errors, warn
 from ksdmon._in_process import Arguments, WorkArguments, compute, read_arguments
 from ksdmon._layout import Layout
 from ksdmon._progress import Progress
@@ -24,6 +24,7 @@ from ksdmon._settings import RunSpec, Settings
 RunDraws = ScoredDraws | tuple[Draws, Draws]
 
 
+@printable_errors()
 def summary(
     x: Draws | ScoredDraws,
     scores: Draws | None = None,
@@ -50,6 +51,7 @@ def summary(
     return found
 
 
+@printable_errors()
 def thin(
     x: Draws | ScoredDraws,
     scores: Draws | None = None,
@@ -74,6 +76,7 @@ def thin(
     return from_values(Thinning, values | places)
 
 
+@printable_errors()
 def reweight(
     x: Draws | ScoredDraws,
     scores: Draws | None = None,
@@ -101,6 +104,7 @@ def reweight(
     return result
 
 
+@printable_errors()
 def compare(
     runs: Mapping[Any, RunDraws] | Sequence[RunDraws],
     *,

@@ -45,7 +45,7 @@ class Run:
         dimension: Default: the number of `parameter_names`.
         chains: How many chains the run has, over all processes.
         server: HOST:PORT, or a Client with credentials. Default: the server of `ksdmon.serve()`,
-            then KSDMON_SERVER, then 127.0.0.1:50051.
+            then KSDMON_CONNECTION, then KSDMON_SERVER, then 127.0.0.1:50051.
         existing: What to do if the server has a run of this name with draws: "refuse" it,
             "replace" it, or "join" it, where pushes go after the draws that a chain has.
         buffer_bytes: How much may wait for the server.

@@ -28,6 +28,7 @@ from ksdmon._adapters.names import coordinate_names
 from ksdmon._adapters.refusals import require_hooks
 from ksdmon._adapters.watch import Existing, Watch
 from ksdmon._client import Client
+from ksdmon._errors import printable_errors
 from ksdmon._inference_data import from_arrays
 from ksdmon._settings import Settings
 
@@ -45,6 +46,7 @@ Start = Callable[[Any, Any], Any]
 Step = Callable[[Any, Any], tuple[Any, Chunk]]
 
 
+@printable_errors()
 def nuts(
     rng_key: Any,
     logdensity_fn: Callable[[Any], Any],
@@ -82,6 +84,7 @@ def nuts(
         return _sample(watch, rng_key, initial_positions, start, step, draws, progress_bar)
 
 
+@printable_errors()
 def sample(
     rng_key: Any,
     algorithm: Any,
@@ -121,6 +124,7 @@ def sample(
         return _sample(watch, rng_key, initial_positions, start, step, draws, progress_bar)
 
 
+@printable_errors()
 def sgld(
     rng_key: Any,
     grad_estimator: Callable[[Any, Any], Any],

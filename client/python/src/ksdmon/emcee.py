@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from ksdmon._adapters.refusals import missing_hook, refuse_options
 from ksdmon._adapters.watch import GATHER_SECONDS, Existing, Watch
 from ksdmon._client import Client
+from ksdmon._errors import printable_errors
 from ksdmon._inference_data import from_arrays
 from ksdmon._settings import Settings
 
@@ -23,6 +24,7 @@ __all__ = ["sample"]
 Array = NDArray[np.float64]
 
 
+@printable_errors()
 def sample(
     sampler: Any,
     initial_state: Any,

@@ -30,6 +30,7 @@ from ksdmon._adapters.numpyro_model import (
 from ksdmon._adapters.refusals import require_hooks
 from ksdmon._adapters.watch import Existing, Watch
 from ksdmon._client import Client
+from ksdmon._errors import printable_errors
 from ksdmon._link import start_early
 from ksdmon._settings import Settings
 
@@ -39,6 +40,7 @@ __all__ = ["check", "sample", "scored"]
 Advance = Callable[[Any, Any], tuple[Any, Chunk]]
 
 
+@printable_errors()
 def sample(
     mcmc: Any,
     rng_key: Any,

@@ -15,6 +15,7 @@ from ksdmon._adapters.nutpie_names import angles_of, names_of
 from ksdmon._adapters.refusals import refuse_options, require_hooks
 from ksdmon._adapters.watch import Existing, Watch, many_chains_allowed
 from ksdmon._client import Client
+from ksdmon._errors import printable_errors
 from ksdmon._inference_data import groups_of, select_draws, with_groups
 from ksdmon._link import start_early
 from ksdmon._settings import Settings
@@ -29,6 +30,7 @@ _STORED_FOR_US = {"store_unconstrained": "unconstrained_draw", "store_gradient":
 _SENT = ("unconstrained_draw", "gradient", "logp", "diverging")  # As `Watch.push` takes them.
 
 
+@printable_errors()
 def sample(
     compiled_model: Any,
     *,

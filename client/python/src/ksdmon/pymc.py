@@ -18,6 +18,7 @@ from ksdmon._adapters.pymc_model import angle_columns, check, pymc_model_of, sco
 from ksdmon._adapters.refusals import missing_hook, refuse_options, require_hooks
 from ksdmon._adapters.watch import GATHER_SECONDS, Existing, Watch
 from ksdmon._client import Client
+from ksdmon._errors import printable_errors
 from ksdmon._link import start_early
 from ksdmon._settings import Settings
 
@@ -29,6 +30,7 @@ Shapes = Mapping[str, tuple[int, ...]]
 Density = Callable[[NDArray[Any]], Sequence[Any]]
 
 
+@printable_errors()
 def sample(
     draws: int = 10_000,
     *,

@@ -14,12 +14,14 @@ from ksdmon._adapters.stan_check import Data, check, scored
 from ksdmon._adapters.stan_model import points_near_start
 from ksdmon._adapters.watch import Existing, Watch
 from ksdmon._client import Client
+from ksdmon._errors import printable_errors
 from ksdmon._link import start_early
 from ksdmon._settings import Settings
 
 __all__ = ["check", "sample", "scored"]
 
 
+@printable_errors()
 def sample(
     model: Any,
     data: Data = None,

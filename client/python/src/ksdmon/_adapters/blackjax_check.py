@@ -9,6 +9,7 @@ import numpy as np
 from ksdmon._adapters import finished
 from ksdmon._adapters.jax_chunks import for_each_draw, named_leaves
 from ksdmon._adapters.names import coordinate_names
+from ksdmon._errors import printable_errors
 from ksdmon._report import Report
 from ksdmon._scored import ScoredDraws
 from ksdmon._settings import Settings
@@ -16,6 +17,7 @@ from ksdmon._settings import Settings
 _MOST_CHAINS_GUESSED = 32
 
 
+@printable_errors()
 def check(
     draws: Any,
     logdensity_fn: Callable[[Any], Any],
@@ -36,6 +38,7 @@ def check(
     )
 
 
+@printable_errors()
 def scored(
     draws: Any,
     logdensity_fn: Callable[[Any], Any],

@@ -16,6 +16,7 @@ from ksdmon._adapters.angles import columns_of
 from ksdmon._adapters.jax_chunks import for_each_draw
 from ksdmon._adapters.names import Labels, Transform, coordinate_names
 from ksdmon._adapters.refusals import require_hooks
+from ksdmon._errors import printable_errors
 from ksdmon._report import Report
 from ksdmon._scored import ScoredDraws
 from ksdmon._settings import Settings
@@ -109,6 +110,7 @@ def angle_columns(sites: Mapping[str, Site], shapes: Mapping[str, tuple[int, ...
     return columns_of(shapes, [name for name, site in sites.items() if site.is_angle])
 
 
+@printable_errors()
 def check(
     draws: Any,
     model: Callable[..., Any] | None = None,
@@ -134,6 +136,7 @@ def check(
     )
 
 
+@printable_errors()
 def scored(
     draws: Any,
     model: Callable[..., Any] | None = None,

@@ -13,6 +13,7 @@ from ksdmon._adapters.angles import columns_of
 from ksdmon._adapters.finished import Array
 from ksdmon._adapters.names import coordinate_names, is_pymc_angle, pymc_transform
 from ksdmon._adapters.refusals import require_hooks
+from ksdmon._errors import printable_errors
 from ksdmon._inference_data import groups_of
 from ksdmon._report import Report
 from ksdmon._scored import ScoredDraws
@@ -48,6 +49,7 @@ def angle_columns(shapes: Mapping[str, tuple[int, ...]]) -> list[int]:
     return columns_of(shapes, list(filter(is_pymc_angle, shapes)))
 
 
+@printable_errors()
 def check(
     idata: Any, model: Any = None, *, settings: Settings | None = None, name: str = ""
 ) -> Report:
@@ -60,6 +62,7 @@ def check(
     return finished.judge(lambda: scored(idata, model, settings=settings, name=name))
 
 
+@printable_errors()
 def scored(
     idata: Any, model: Any = None, *, settings: Settings | None = None, name: str = ""
 ) -> ScoredDraws:

@@ -24,6 +24,7 @@ from ksdmon._adapters.stan_model import (
 )
 from ksdmon._adapters.stan_names import variable_of
 from ksdmon._client import FilePath
+from ksdmon._errors import printable_errors
 from ksdmon._report import Report
 from ksdmon._scored import ScoredDraws
 from ksdmon._settings import Settings
@@ -33,6 +34,7 @@ Data = Mapping[str, Any] | FilePath | None
 _APPROXIMATIONS = ("variational", "pathfinder", "laplace")
 
 
+@printable_errors()
 def check(
     fit: Any, model: Any, data: Data = None, *, settings: Settings | None = None, name: str = ""
 ) -> Report:
@@ -45,6 +47,7 @@ def check(
     return finished.judge(lambda: scored(fit, model, data, settings=settings, name=name))
 
 
+@printable_errors()
 def scored(
     fit: Any, model: Any, data: Data = None, *, settings: Settings | None = None, name: str = ""
 ) -> ScoredDraws:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <functional>
 #include <limits>
 #include <map>
@@ -10,12 +11,13 @@
 #include <utility>
 
 #include "core/draws/window.h"
-#include "core/modes/valley.h"
 
 namespace ksdmon::core {
 namespace {
 
 using Members = std::vector<std::size_t>;
+
+constexpr std::size_t most_tried_draws = 600;
 
 double square_distance(std::span<const double> a, std::span<const double> b) {
   return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0, std::plus<>(),
@@ -67,13 +69,14 @@ std::vector<Members> small_cells(const Matrix& points) {
 
 class Merger {
  public:
-  Merger(const Subspace& space, std::span<const double> weights)
+  Merger(const Subspace& space, std::span<const double> weights, const ValleySearch& search)
       : values_(transposed(space.values)),
         scores_(transposed(space.scores)),
         offsets_(transposed(space.offsets)),
-        weights_(weights) {
+        weights_(weights),
+        search_(search) {
     for (Members& cell : small_cells(offsets_)) {
-      add(std::move(cell));
+      groups[next_++] = group_of(std::move(cell));
     }
     while (const auto pair = nearest_untried()) {
       try_pair(*pair);
@@ -104,8 +107,6 @@ class Merger {
     return group;
   }
 
-  void add(Members members) { groups[next_++] = group_of(std::move(members)); }
-
   [[nodiscard]] std::optional<Pair> nearest_untried() const {
     std::optional<Pair> nearest;
     double least = std::numeric_limits<double>::infinity();
@@ -125,8 +126,6 @@ class Merger {
   void try_pair(const Pair& pair) {
     Group& a = groups[pair.first];
     Group& b = groups[pair.second];
-    Members both = a.members;
-    both.insert(both.end(), b.members.begin(), b.members.end());
     Matrix step(1, values_.columns);
     std::ranges::transform(b.centre, a.centre, step.values.begin(), std::minus<>());
     Matrix scatter = a.scatter;
@@ -139,39 +138,62 @@ class Merger {
       return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
     };
     const double length = dot(across, step.values);
+    // Some hundred draws of each group show a valley as well as all would.
     std::vector<ScoredValue> line;
-    for (std::size_t k = 0; k < both.size() && length > 0; ++k) {
-      const std::size_t i = both[k];
-      line.push_back({dot(values_[i], across), dot(scores_[i], step.values) / length, weights_[i]});
-    }
-    if (const std::optional<Valley> valley = find_valley(line)) {
-      std::array<Members, 2> sides;
-      for (std::size_t k = 0; k < both.size(); ++k) {
-        sides[line[k].x > valley->cut ? 1 : 0].push_back(both[k]);
-      }
-      if (!sides[0].empty() && !sides[1].empty()) {
-        a = group_of(std::move(sides[0]));
-        b = group_of(std::move(sides[1]));
-        valleys[pair] = across;
-        return;
+    for (const Members* members : {&a.members, &b.members}) {
+      const std::size_t stride = 1 + (members->size() / most_tried_draws);
+      for (std::size_t k = 0; k < members->size() && length > 0; k += stride) {
+        const std::size_t i = (*members)[k];
+        line.push_back({dot(values_[i], across), dot(scores_[i], step.values) / length,
+                        static_cast<double>(stride) * weights_[i]});
       }
     }
+    const std::optional<Valley> valley = find_valley(std::move(line), search_);
+    Members both = a.members;
+    both.insert(both.end(), b.members.begin(), b.members.end());
+    std::array<Members, 2> sides;
+    for (std::size_t k = 0; k < both.size() && valley; ++k) {
+      sides[dot(values_[both[k]], across) > valley->cut ? 1 : 0].push_back(both[k]);
+    }
+    if (!sides[0].empty() && !sides[1].empty()) {
+      a = group_of(std::move(sides[0]));
+      b = group_of(std::move(sides[1]));
+      valleys[pair] = across;
+      return;
+    }
+    groups[next_++] = merged(a, b, std::move(both));
     groups.erase(pair.first);
     groups.erase(pair.second);
-    add(std::move(both));
+  }
+
+  static Group merged(const Group& a, const Group& b, Members both) {
+    const double share = static_cast<double>(b.members.size()) / static_cast<double>(both.size());
+    const double pull = share * static_cast<double>(a.members.size());
+    Group group{std::move(both), a.offset, a.centre, a.scatter};
+    for (std::size_t i = 0; i < a.centre.size(); ++i) {
+      group.offset[i] = std::lerp(a.offset[i], b.offset[i], share);
+      group.centre[i] = std::lerp(a.centre[i], b.centre[i], share);
+      for (std::size_t j = 0; j < a.centre.size(); ++j) {
+        group.scatter[i][j] +=
+            b.scatter[i][j] + (pull * (b.centre[i] - a.centre[i]) * (b.centre[j] - a.centre[j]));
+      }
+    }
+    return group;
   }
 
   Matrix values_;
   Matrix scores_;
   Matrix offsets_;
   std::span<const double> weights_;
+  ValleySearch search_;
   std::size_t next_ = 0;
 };
 
 }  // namespace
 
-Clusters clusters_in(const Subspace& space, std::span<const double> weights) {
-  Merger merger(space, weights);
+Clusters clusters_in(const Subspace& space, std::span<const double> weights,
+                     const ValleySearch& search) {
+  Merger merger(space, weights, search);
   Matrix across(0, space.directions.rows);
   for (const auto& [pair, direction] : merger.valleys) {
     if (merger.groups.contains(pair.first) && merger.groups.contains(pair.second)) {

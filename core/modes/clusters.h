@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/modes/subspace.h"
+#include "core/modes/valley.h"
 
 namespace ksdmon::core {
 
@@ -15,6 +16,7 @@ struct Clusters {
   Matrix directions;  // Across their valleys, over the parameters.
 };
 
-Clusters clusters_in(const Subspace& space, std::span<const double> weights);
+Clusters clusters_in(const Subspace& space, std::span<const double> weights,
+                     const ValleySearch& search);
 
 }  // namespace ksdmon::core

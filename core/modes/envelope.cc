@@ -55,7 +55,7 @@ struct LineDensity {
   double end = 0;
   double log_total = 0;
   double mean = 0;
-  double square = 1;
+  double square = 0;
 };
 
 // At the tested draws.
@@ -212,8 +212,7 @@ double overreach_of(const std::vector<double>& ratios, const Matrix& standard,
   const double by_chance = chance_limit(static_cast<double>(sums.columns)) + 0.5;
   double most = 0;
   for (const BatchMean& mean : batch_means(cells)) {
-    most =
-        std::abs(mean.value) > by_chance * mean.error ? std::max(most, std::abs(mean.value)) : most;
+    most = std::max(most, 2 * (std::abs(mean.value) - (by_chance * mean.error)));
   }
   return most;
 }

@@ -23,6 +23,8 @@ constexpr std::size_t least_checked_draws = 100;
 constexpr double heavy_terms = 0.55;  // As a tail index.
 constexpr double error_of_heavy_terms = 0.3;
 constexpr double most_overreach = 0.25;
+// Where modes that touch have wrong shares, the draws between them fit no blend exactly.
+constexpr double doubt_of_blend = 0.15;
 constexpr double quadrature_error = 2e-4;
 
 // A mode's own draws are cut in two, since it may have been visited early or late only.
@@ -114,7 +116,7 @@ std::optional<Ratios> ratios_of(std::size_t mode, const SplitSample& sample, con
     // The cut between modes that touch is an edge, at which the identities do not hold.
     const double allowed =
         rounding_gap + (3 * std::sqrt(overlap_of(memberships[mode], all.weights)));
-    std::ranges::copy(sums.sure_gaps(allowed), std::back_inserter(gaps));
+    std::ranges::copy(sums.gaps(allowed), std::back_inserter(gaps));
   }
   of_all.add(sums);
   std::optional<Ratios> ratios = ratios_from(logs, all.weights);
@@ -205,9 +207,10 @@ Masses masses_of(const SplitSample& sample, const SampleHalf& all, const Matrix&
   found.within = of_all.identities();
   std::vector<double> logs = unblend(ratios, memberships, all.weights);
   std::vector<double> unseen(count);
+  std::vector<double> shares(count);
   Matrix terms(count, all.size());  // Of the logs of the masses.
   for (std::size_t k = 0; k < count; ++k) {
-    const double share = inner_product(all.weights, memberships[k].data());
+    const double share = shares[k] = inner_product(all.weights, memberships[k].data());
     unseen[k] = std::hypot(ratios[k].unseen, logs[k] / 3, quadrature_error);
     logs[k] += std::log(share) - ratios[k].log_mean;
     std::ranges::transform(memberships[k], ratios[k].values, terms[k].begin(),
@@ -219,15 +222,28 @@ Masses masses_of(const SplitSample& sample, const SampleHalf& all, const Matrix&
   const auto largest = static_cast<std::size_t>(std::ranges::max_element(logs) - logs.begin());
   found.log_total = {logs[largest] - std::log(masses[0][largest]), sample.error_of(of_total[0])};
   const std::vector<double> further = errors_of_shares(logs, unseen);
+  // A draw between modes has a blend of their factors, and gives a part of that to each.
+  Matrix parts = row_products(weighted(memberships, all.weights), memberships);
+  for (std::size_t l = 0; l < count; ++l) {
+    std::ranges::transform(terms[l], of_total[0], terms[l].begin(),
+                           [&](double own, double total) { return masses[0][l] * (own - total); });
+    for (std::size_t k = 0; k < count; ++k) {
+      parts[k][l] /= shares[l];
+    }
+  }
+  terms = product(parts, terms);
+  double blurred = 0;
   for (std::size_t k = 0; k < count; ++k) {
-    const double mass = masses[0][k];
+    const double mass = inner_product(parts[k], masses.values.data());
     found.log_total.error = std::hypot(found.log_total.error, mass * unseen[k]);
-    std::ranges::transform(terms[k], of_total[0], terms[k].begin(),
-                           [=](double own, double total) { return mass * (own - total); });
+    blurred += std::sqrt(std::max(1 - parts[k][k], 0.0)) * std::abs(mass - shares[k]);
     const double error = std::hypot(sample.error_of(terms[k]), further[k]);
     std::ranges::transform(memberships[k], terms[k], terms[k].begin(), std::minus<>());
-    found.modes.push_back({{mass, error}, std::hypot(sample.error_of(terms[k]), further[k])});
+    found.modes.push_back({{mass, error},
+                           std::hypot(sample.error_of(terms[k]), further[k]),
+                           masses[0][k] / shares[k]});
   }
+  found.log_total.error = std::hypot(found.log_total.error, doubt_of_blend * blurred);
   return found;
 }
 

@@ -13,13 +13,15 @@ namespace ksdmon::core {
 struct Mass {
   Estimate mass;
   double excess_error = 0;  // Of the mode's share of the draws less its mass.
+  double factor = 1;        // By which its draws' weights must grow.
 };
 
 struct Masses {
   std::vector<Mass> modes;  // Empty if some mode has too few draws.
   Estimate log_total;
   bool has_heavy_terms = false;  // An envelope reaches beyond its mode, so errors may be too small.
-  std::vector<DensityGap> gaps;  // Where the log densities contradict the scores, within a mode.
+  std::vector<DensityGap>
+      gaps;  // Where the log densities seem to contradict the scores, within a mode.
   std::vector<Identities> within;  // In the coordinates of each draw's own mode.
 };
 

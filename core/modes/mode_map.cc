@@ -69,7 +69,7 @@ std::vector<Places> cut_by_radius(const SampleHalf& draws, const std::vector<dou
       line[i].score += (draws.positions[j][i] - centre[j]) * draws.scores[j][i];
     }
   }
-  const std::optional<Valley> valley = find_valley(line);
+  const std::optional<Valley> valley = find_valley(line, {});
   std::vector<Places> sides(2);
   for (std::size_t i = 0; i < draws.size(); ++i) {
     sides[valley && valley->is_deep && radii[i] > valley->cut ? 1 : 0].push_back(i);
@@ -79,14 +79,16 @@ std::vector<Places> cut_by_radius(const SampleHalf& draws, const std::vector<dou
 }
 
 // Each group is searched again, in directions of its own.
-void split_further(const SampleHalf& draws, std::vector<Places>& groups, Matrix& directions) {
+void split_further(const SampleHalf& draws, const ValleySearch& search, std::vector<Places>& groups,
+                   Matrix& directions) {
   for (std::size_t k = 0; k < groups.size() && groups.size() < most_modes;) {
     const bool is_all = groups[k].size() == draws.size();
     const SampleHalf part = is_all ? SampleHalf() : part_of(draws, groups[k]);
     const SampleHalf& own = is_all ? draws : part;
     const Subspace space =
         own.size() >= 3 * threshold::valley::least_side ? subspace_of_modes(own) : Subspace();
-    Clusters found = space.directions.rows > 0 ? clusters_in(space, own.weights) : Clusters();
+    Clusters found =
+        space.directions.rows > 0 ? clusters_in(space, own.weights, search) : Clusters();
     if (found.groups.size() < 2) {
       ++k;
       continue;
@@ -105,7 +107,7 @@ void split_further(const SampleHalf& draws, std::vector<Places>& groups, Matrix&
 
 }  // namespace
 
-std::optional<ModeMap> ModeMap::find(const SampleHalf& all) {
+std::optional<ModeMap> ModeMap::find(const SampleHalf& all, bool is_eager) {
   const bool is_light = std::ranges::min(all.weights) * most_searched_draws < 0.9;
   const SampleHalf few = is_light ? lightened(all) : SampleHalf();
   const SampleHalf& draws = is_light ? few : all;
@@ -120,7 +122,13 @@ std::optional<ModeMap> ModeMap::find(const SampleHalf& all) {
   std::vector<Places> groups(1, Places(draws.size()));
   std::iota(groups[0].begin(), groups[0].end(), 0);
   Matrix directions(0, d);
-  split_further(draws, groups, directions);
+  const double sureness =
+      std::clamp(std::sqrt(draws.size()) / 10, threshold::valley::least_sure_if_shallow,
+                 threshold::valley::sure_if_shallow);
+  split_further(
+      draws,
+      is_eager ? ValleySearch{threshold::valley::sure_if_weighed, true} : ValleySearch{sureness},
+      groups, directions);
   if (d >= least_radial_dimension) {
     map.radius_units_ = units;
     if (groups.size() == 1) {

@@ -15,8 +15,9 @@ namespace ksdmon::core {
 // distance from the centre.
 class ModeMap {
  public:
-  // Empty if the draws show one mode. The mode with the most draws comes first.
-  static std::optional<ModeMap> find(const SampleHalf& draws);
+  // Empty if the draws show one mode. The mode with the most draws comes first. An eager search
+  // also takes faint valleys and shoulders.
+  static std::optional<ModeMap> find(const SampleHalf& all, bool is_eager);
 
   [[nodiscard]] std::size_t size() const { return parts_.size(); }
 

@@ -85,9 +85,9 @@ void add_masses(const Masses& masses, double inflation, Modes& modes) {
       !masses.modes.empty() && std::ranges::all_of(masses.modes, [&](const Mass& of) {
         return inflation * of.mass.error < largest_mass_error;
       });
-  if (!modes.gaps.empty() || !are_close) {
-    modes.weighing =
-        modes.gaps.empty() ? Modes::Weighing::uncertain : Modes::Weighing::contradicted;
+  const bool is_contradicted = std::ranges::any_of(modes.gaps, &DensityGap::is_sure);
+  if (is_contradicted || !are_close) {
+    modes.weighing = is_contradicted ? Modes::Weighing::contradicted : Modes::Weighing::uncertain;
     return;
   }
   modes.weighing = Modes::Weighing::known;
@@ -99,6 +99,7 @@ void add_masses(const Masses& masses, double inflation, Modes& modes) {
   for (std::size_t k = 0; k < modes.all.size(); ++k) {
     modes.all[k].mass = {masses.modes[k].mass.value, inflation * masses.modes[k].mass.error};
     modes.all[k].excess_error = inflation * masses.modes[k].excess_error;
+    modes.all[k].factor = masses.modes[k].factor;
   }
   const Estimate total{masses.log_total.value, inflation * masses.log_total.error};
   if (!masses.has_heavy_terms && total.error < largest_evidence_error &&
@@ -107,25 +108,10 @@ void add_masses(const Masses& masses, double inflation, Modes& modes) {
   }
 }
 
-}  // namespace
-
-void Modes::forget_masses() {
-  weighing = weighing == Weighing::no_log_density ? weighing : Weighing::misfit;
-  log_evidence.reset();
-  within.clear();
-  for (FoundMode& mode : all) {
-    mode.mass.reset();
-  }
-}
-
-Modes modes_of(const SplitSample& sample, OneMode one_mode,
+Modes modes_by(const SplitSample& sample, bool is_eager, OneMode one_mode,
                const std::function<double()>& find_inflation) {
-  Modes modes;
-  if (sample.is_empty()) {
-    return modes;
-  }
   const SampleHalf all = sample.joined();
-  modes.map = ModeMap::find(all);
+  Modes modes{.map = ModeMap::find(all, is_eager)};
   modes.weighing =
       sample.has_log_density() ? Modes::Weighing::uncertain : Modes::Weighing::no_log_density;
   if (!modes.map && (one_mode == OneMode::is_ignored || !sample.has_log_density())) {
@@ -155,6 +141,30 @@ Modes modes_of(const SplitSample& sample, OneMode one_mode,
       mode.mass->error =
           std::hypot(mode.mass->error, doubt_of_overlap * overlap * mode.share.value);
     }
+  }
+  return modes;
+}
+
+}  // namespace
+
+void Modes::forget_masses() {
+  weighing = weighing == Weighing::no_log_density ? weighing : Weighing::misfit;
+  log_evidence.reset();
+  within.clear();
+  for (FoundMode& mode : all) {
+    mode.mass.reset();
+  }
+}
+
+// A faint mode is worth weighing, but is no reason to hold a run back where that fails.
+Modes modes_of(const SplitSample& sample, OneMode one_mode,
+               const std::function<double()>& find_inflation) {
+  if (sample.is_empty()) {
+    return {};
+  }
+  Modes modes = modes_by(sample, sample.has_log_density(), one_mode, find_inflation);
+  if (sample.has_log_density() && modes.touch && modes.weighing != Modes::Weighing::known) {
+    return modes_by(sample, false, one_mode, find_inflation);
   }
   return modes;
 }

@@ -26,6 +26,7 @@ struct FoundMode {
   Estimate share;
   std::optional<Estimate> mass;
   double excess_error = 0;  // Of the share less the mass.
+  double factor = 1;        // By which its draws' weights must grow, to give it its mass.
 };
 
 struct Modes {
@@ -38,7 +39,7 @@ struct Modes {
   std::optional<ModeMap> map;
   Weighing weighing = Weighing::no_log_density;
   bool touch = false;              // Draws lie between some of them.
-  std::vector<DensityGap> gaps;    // Why the log densities are `contradicted`.
+  std::vector<DensityGap> gaps;    // The log densities are `contradicted` if one is sure.
   std::vector<Identities> within;  // With the masses, in the coordinates of each draw's own mode.
   std::optional<Estimate> log_evidence;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <limits>
 #include <span>
 
 namespace ksdmon::core {
@@ -117,10 +118,25 @@ double pull_of(std::span<const ScoredValue> draws) {
   return xs < 0 ? xs / xx * xs / ss : 0;
 }
 
-}  // namespace
+// The score halfway up its largest rise.
+double level_of_rise(std::span<const ScoredValue> draws) {
+  const RunningSums sums(draws);
+  const std::size_t reach = std::max(draws.size() / 24, 2 * limit::least_flank);
+  double lowest = std::numeric_limits<double>::infinity();
+  double rise = 0;
+  double level = 0;
+  for (std::size_t at = 0; at + reach <= draws.size(); at += reach / 2) {
+    const double score = (sums.height(at + reach) - sums.height(at)) / sums.weight(at, at + reach);
+    lowest = std::min(lowest, score);
+    if (score - lowest > rise) {
+      rise = score - lowest;
+      level = (score + lowest) / 2;
+    }
+  }
+  return level;
+}
 
-std::optional<Valley> find_valley(std::vector<ScoredValue> draws) {
-  std::ranges::sort(draws, {}, &ScoredValue::x);
+std::optional<Valley> valley_of_sorted(std::span<const ScoredValue> draws, double sure_if_shallow) {
   const RunningSums sums(draws);
   const std::size_t end = draws.size();
   const Dip dip = surest_dip(sums, end);
@@ -143,12 +159,27 @@ std::optional<Valley> find_valley(std::vector<ScoredValue> draws) {
   const double fill = density(cut) / std::min(density(dip.left_peak), density(dip.right_peak));
   const bool is_deep = fill < limit::deep_fill && depth_of(sums, dip, end) > limit::deep_fill;
   // A curved ridge, such as a ring, has shallow valleys along lines, and sides that are no modes.
-  const std::span all(draws);
   const bool is_plain =
-      sureness > limit::sure_if_shallow &&
-      std::min(pull_of(all.first(cut)), pull_of(all.subspan(cut))) > limit::least_pull;
+      sureness > sure_if_shallow &&
+      std::min(pull_of(draws.first(cut)), pull_of(draws.subspan(cut))) > limit::least_pull;
   return is_deep || is_plain ? std::optional(Valley{(draws[cut - 1].x + draws[cut].x) / 2, is_deep})
                              : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Valley> find_valley(std::vector<ScoredValue> draws, const ValleySearch& search) {
+  std::ranges::sort(draws, {}, &ScoredValue::x);
+  const std::optional<Valley> valley = valley_of_sorted(draws, search.sure_if_shallow);
+  const double level = valley || !search.takes_shoulders ? 0 : level_of_rise(draws);
+  if (level == 0) {
+    return valley;
+  }
+  for (ScoredValue& draw : draws) {
+    draw.score -= level;
+  }
+  const std::optional<Valley> tilted = valley_of_sorted(draws, search.sure_if_shallow);
+  return tilted && !tilted->is_deep ? tilted : std::nullopt;
 }
 
 }  // namespace ksdmon::core

@@ -21,7 +21,11 @@ inline constexpr double least_depth = 0.06;
 inline constexpr double deep_fill = 0.3;
 // In standard errors, on both flanks.
 inline constexpr double sure_if_deep = 2.5;
+// For a shallow one that grows with the root of the number of draws: a short run had better wait.
+inline constexpr double least_sure_if_shallow = 3;
 inline constexpr double sure_if_shallow = 6;
+// Where log densities will weigh the modes, one too many does no harm.
+inline constexpr double sure_if_weighed = 3;
 // Beside a shallow valley, draws and scores have this squared correlation on each side.
 inline constexpr double least_pull = 0.3;
 
@@ -32,7 +36,14 @@ struct Valley {
   bool is_deep = false;  // Few draws lie in it.
 };
 
+struct ValleySearch {
+  double sure_if_shallow = threshold::valley::sure_if_shallow;
+  // A small mode close to a large one leaves only a shoulder, which is a valley once the density is
+  // tilted.
+  bool takes_shoulders = false;
+};
+
 // The surest one, if there is one.
-std::optional<Valley> find_valley(std::vector<ScoredValue> draws);
+std::optional<Valley> find_valley(std::vector<ScoredValue> draws, const ValleySearch& search);
 
 }  // namespace ksdmon::core

@@ -59,23 +59,28 @@ class SketchedKsd {
   std::vector<std::vector<double>> sums_;
 };
 
-// A mode's membership less its due has mean 0 under the target. It is made to outweigh all else.
-void hold_modes(const RunModes& modes, std::span<const std::uint64_t> kept_places,
+// A mode's membership less its due has mean 0 under the target.
+void hold_modes(const RunModes& modes, double firmness, std::span<const std::uint64_t> kept_places,
                 SteinOperator& matrix) {
+  // A draw between modes must count for one of them, or it would be the cheapest to pick.
+  const std::vector<std::size_t> labels = labels_of(modes.memberships);
   double largest = 0;
   std::vector<std::vector<double>> features(modes.memberships.rows);
   for (std::size_t k = 0; k < features.size(); ++k) {
     for (const std::uint64_t place : kept_places) {
-      features[k].push_back(modes.memberships[k][place]);
+      features[k].push_back(labels[place] == k ? 1 : 0);
     }
     largest =
         std::max(largest, dot(features[k].data(), matrix.diagonal().data(), matrix.size()) /
                               std::accumulate(features[k].begin(), features[k].end(), 1e-300));
   }
   for (std::size_t k = 0; k < features.size(); ++k) {
-    const double due = dot(modes.weights.data(), modes.memberships[k].data(), modes.weights.size());
+    double due = 0;
+    for (std::size_t i = 0; i < labels.size(); ++i) {
+      due += labels[i] == k ? modes.weights[i] : 0;
+    }
     for (double& value : features[k]) {
-      value = 2 * std::sqrt(largest) * (value - due);
+      value = std::sqrt(firmness * largest) * (value - due);
     }
     matrix.add_feature(std::move(features[k]));
   }
@@ -83,8 +88,8 @@ void hold_modes(const RunModes& modes, std::span<const std::uint64_t> kept_place
 
 }  // namespace
 
-Candidates::Candidates(const KeptRun& run, std::uint64_t affordable_rows, ThreadPool& pool,
-                       const Phase& phase)
+Candidates::Candidates(const KeptRun& run, std::uint64_t affordable_rows, double firmness,
+                       ThreadPool& pool, const Phase& phase)
     : matrix(SteinKernel(run.spec)),
       change{.first_kept_draw = run.first_kept_draw,
              .draws = run.size(),
@@ -145,7 +150,7 @@ Candidates::Candidates(const KeptRun& run, std::uint64_t affordable_rows, Thread
   }
   change.ksd_before = std::sqrt(std::max(square, 0.0));
   const RunModes modes(run, OneMode::is_ignored);
-  hold_modes(modes, kept_places, matrix);
+  hold_modes(modes, firmness, kept_places, matrix);
   if (modes.notice) {
     change.warnings.push_back(*modes.notice);
   }

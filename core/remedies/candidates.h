@@ -15,8 +15,9 @@ namespace ksdmon::core {
 // The draws that thinning and reweighting choose among: those kept and with a weight, in their
 // frame, with a draw and its repeats as one.
 struct Candidates {
-  // The KSD before is exact if that takes at most `affordable_rows` rows of the matrix.
-  Candidates(const KeptRun& run, std::uint64_t affordable_rows, ThreadPool& pool,
+  // The KSD before is exact if that takes at most `affordable_rows` rows of the matrix. A draw in a
+  // mode that has its due already costs `firmness` times as much as a typical draw.
+  Candidates(const KeptRun& run, std::uint64_t affordable_rows, double firmness, ThreadPool& pool,
              const Phase& phase);
 
   SteinOperator matrix;

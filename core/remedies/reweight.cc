@@ -21,7 +21,8 @@ Reweighting reweight_draws(const RunSpec& spec, const DrawSource& source,
   ThreadPool pool(work.threads);
   const Phase phase(work);
   const KeptRun run(spec, source, options, pool, phase.part(0, 0.02));
-  const Candidates candidates(run, std::numeric_limits<std::uint64_t>::max(), pool,
+  constexpr double firmness = 16;  // More would slow the search.
+  const Candidates candidates(run, std::numeric_limits<std::uint64_t>::max(), firmness, pool,
                               phase.part(0.02, 0.04));
   const LeastKsd least = least_ksd(candidates.matrix, pool, phase.part(0.04, 1));
 

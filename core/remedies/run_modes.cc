@@ -49,7 +49,10 @@ RunModes::RunModes(const KeptRun& run, OneMode one_mode)
   if (is_mended) {
     Matrix factors(1, memberships.rows);
     for (std::size_t k = 0; k < memberships.rows; ++k) {
-      factors[0][k] = found.all[k].mass->value / inner_product(weights, memberships[k].data());
+      // The modes were weighed on a sample of the draws.
+      const FoundMode& mode = found.all[k];
+      factors[0][k] =
+          mode.factor * mode.share.value / inner_product(weights, memberships[k].data());
     }
     weights = weighted(product(factors, memberships), weights).values;
     notice = {"modes_mended", say::modes_mended(run.spec, found)};

@@ -28,9 +28,10 @@ Thinning thin_draws(const RunSpec& spec, const DrawSource& source, std::uint64_t
                                    run.size() == 1 ? "" : "s",
                                    run.first_kept_draw > 0 ? " after the burn-in" : ""));
   }
+  constexpr double firmness = 1e4;  // So that no mode is ever more than a pick from its due.
   // The KSD before may take as long as the verdict did, or as the picks will.
-  const Candidates candidates(run, std::max(keep, judged ? quick.settings.exact_draws : 0), pool,
-                              preparing.part(0.5, 1));
+  const Candidates candidates(run, std::max(keep, judged ? quick.settings.exact_draws : 0),
+                              firmness, pool, preparing.part(0.5, 1));
 
   // Half of what each candidate would add to the sum over all pairs of picks.
   std::vector<double> costs(candidates.matrix.size());

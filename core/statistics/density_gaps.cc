@@ -84,29 +84,31 @@ std::vector<Identities> GapSums::identities() const {
   return found;
 }
 
-std::vector<DensityGap> GapSums::sure_gaps(double allowed) const {
+std::vector<DensityGap> GapSums::gaps(double allowed) const {
+  constexpr double seeming = 2;
   constexpr double margin = 2;  // Products have heavier tails than chance_limit() knows.
   const std::vector<BatchMean> means = all_means();
   const double limit = chance_limit(2 * static_cast<double>(d_)) + margin;
   const auto sureness = [&](const DensityGap& found) {
     return (std::abs(found.gap.value) - allowed) / (found.gap.error + (allowed / limit));
   };
-  std::vector<DensityGap> gaps;
+  std::vector<DensityGap> all;
   for (std::size_t at = 0; at < means.size(); at += 2) {
     const std::size_t j = at / GapSum::count;
     // The gap comes times the slope of the scores, which is 1 where they are right.
     const double slope = std::max(1 + means[(j * GapSum::count) + GapSum::variance].value, 0.1);
     DensityGap found{j < d_ ? std::optional(j) : std::nullopt, means[at], means[at + 1]};
     const bool is_tested = j < d_ || (d_ > 1 && at % GapSum::count == GapSum::variance_gap);
-    if (is_tested && sureness(found) > limit) {
+    if (is_tested && sureness(found) > seeming) {
+      found.is_sure = sureness(found) > limit;
       found.gap = {found.gap.value / slope, found.gap.error / slope};
-      gaps.push_back(found);
+      all.push_back(found);
     }
   }
-  std::ranges::sort(gaps, std::greater<>(), [](const DensityGap& found) {
+  std::ranges::sort(all, std::greater<>(), [](const DensityGap& found) {
     return std::abs(found.gap.value) - (2 * found.gap.error);
   });
-  return gaps;
+  return all;
 }
 
 }  // namespace ksdmon::core

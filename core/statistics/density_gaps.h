@@ -22,7 +22,8 @@ inline constexpr double rounding_gap = 0.01;
 struct DensityGap {
   std::optional<std::size_t> parameter;  // Empty for the average over all variances.
   Estimate gap;                          // The implied gradient less the scores.
-  Estimate identity;  // Equal to the gap where the draws follow the log densities.
+  Estimate identity;     // Equal to the gap where the draws follow the log densities.
+  bool is_sure = false;  // Among so many parameters.
 };
 
 // Stein's, of one parameter.
@@ -39,8 +40,8 @@ class GapSums {
   void add(const std::array<View, 2>& views);
   void add(const GapSums& other);
 
-  // Those that are surely beyond `allowed`, the surest first.
-  [[nodiscard]] std::vector<DensityGap> sure_gaps(double allowed) const;
+  // Those that seem to be beyond `allowed`, the largest first.
+  [[nodiscard]] std::vector<DensityGap> gaps(double allowed) const;
 
   // Of each parameter, and last their averages.
   [[nodiscard]] std::vector<Identities> identities() const;

@@ -269,7 +269,7 @@ Search search_for_witnesses(const SplitSample& sample, ThreadPool& pool) {
   }
   if (sample.has_log_density()) {
     folds[0]->gaps->add(*folds[1]->gaps);
-    search.gaps = folds[0]->gaps->sure_gaps(rounding_gap);
+    search.gaps = folds[0]->gaps->gaps(rounding_gap);
   }
   return search;
 }

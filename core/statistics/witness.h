@@ -49,7 +49,7 @@ struct Search {
   SlowDirection slowest;  // Of the directions that were found.
   // By what factor all identities scatter more than their errors say, if surely they do.
   double scatter = 1;
-  std::vector<DensityGap> gaps;  // Where log densities contradict the scores.
+  std::vector<DensityGap> gaps;  // Where log densities seem to contradict the scores.
 };
 
 Search search_for_witnesses(const SplitSample& sample, ThreadPool& pool);

@@ -37,7 +37,7 @@ std::optional<Finding> unshown_weights(Evidence& evidence) {
     const double excess = std::abs(mode.share.value - mode.mass->value);
     const double error = std::max(mode.excess_error, may_hide_noise ? unit : 1e-9);
     surest = std::max(surest, (excess - (tolerance::mean * unit)) / error);
-    misplaced += excess / 2;
+    misplaced += mode.share.value * std::abs(mode.factor - 1) / 2;
     doubt += mode.mass->error * mode.mass->error / 2;
   }
   doubt = std::sqrt(doubt);
@@ -99,9 +99,10 @@ std::optional<Finding> scores_at_fault(Evidence& evidence) {
   for (const DensityGap& found : gaps_of(evidence)) {
     const Estimate& identity = found.identity;
     const double size = std::abs(identity.value);
+    const double room =
+        (size / 4) + (threshold::ruled_out * std::min(identity.error + found.gap.error, size / 6));
     if (size > threshold::sure * identity.error &&
-        std::abs(identity.value - found.gap.value) <
-            (size / 4) + (threshold::ruled_out * identity.error)) {
+        std::abs(identity.value - found.gap.value) < room) {
       return Finding{found::OtherGradient{found.parameter, true}};
     }
   }
@@ -109,11 +110,13 @@ std::optional<Finding> scores_at_fault(Evidence& evidence) {
 }
 
 std::optional<Finding> other_density(Evidence& evidence) {
-  if (!evidence.sample().has_log_density() || !evidence.misfits().empty() ||
-      gaps_of(evidence).empty()) {
+  if (!evidence.sample().has_log_density() || !evidence.misfits().empty()) {
     return std::nullopt;
   }
-  return Finding{found::OtherGradient{gaps_of(evidence).front().parameter, false}};
+  const std::vector<DensityGap>& gaps = gaps_of(evidence);
+  const auto sure = std::ranges::find_if(gaps, &DensityGap::is_sure);
+  return sure == gaps.end() ? std::optional<Finding>()
+                            : Finding{found::OtherGradient{sure->parameter, false}};
 }
 
 }  // namespace ksdmon::core

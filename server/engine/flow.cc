@@ -10,7 +10,7 @@ namespace {
 
 std::uint64_t most_unstored_draws(const RunSpec& spec) {
   constexpr std::uint64_t bytes_for_all_chains = 16 << 20;
-  return std::clamp<std::uint64_t>(bytes_for_all_chains / spec.chains / draw_bytes(spec), 2,
+  return std::clamp<std::uint64_t>(bytes_for_all_chains / spec.chains / most_draw_bytes(spec), 2,
                                    65'536);
 }
 
@@ -35,7 +35,7 @@ Gathering::Gathering(const RunSpec& spec) {
   if (spec.chains > 256) {
     patience_ = std::chrono::microseconds(200 * std::min<std::size_t>(spec.chains, 4096));
     bytes_per_chain_ =
-        std::min<std::uint64_t>(2 << 10, most_unstored_draws(spec) * draw_bytes(spec) / 2);
+        std::min<std::uint64_t>(2 << 10, most_unstored_draws(spec) * most_draw_bytes(spec) / 2);
   }
 }
 

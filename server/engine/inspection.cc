@@ -155,7 +155,7 @@ Traces stored_traces(const Run& run, std::string_view parameter, Loan& loan,
   Inspection inspection(run_place(spec.name) + ": a trace", loan, progress);
   constexpr std::uint64_t bytes_of_a_point = 64;  // As a number, as JSON and as text.
   inspection.reserve((most_traced_chains * most_trace_points * bytes_of_a_point) +
-                     (2 * draw_bytes(spec)));
+                     (2 * most_draw_bytes(spec)));
   std::vector<std::uint64_t> lengths = run.stored_lengths();
   lengths.resize(std::min(lengths.size(), most_traced_chains));
   const std::uint64_t longest = std::max<std::uint64_t>(std::ranges::max(lengths), 1);

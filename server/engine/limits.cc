@@ -46,15 +46,13 @@ std::map<std::string, std::uint64_t> limits_by_flag(const Limits& limits) {
           {"max-disk", limits.disk}};
 }
 
-std::uint64_t draw_bytes(const RunSpec& spec) { return most_draw_bytes(spec); }
-
 void check_new_run(const RunSpec& spec, const Limits& limits) {
   check_names(spec, limits);
   const std::string place = run_place(spec.name) + ": ";
   check_limit(place + "the dimension", spec.dimension, "--max-dimension", limits.dimension);
   check_limit(place + "the number of chains", spec.chains, "--max-chains", limits.chains);
   core::check_spec(spec);
-  check_limit(place + "the size in bytes of one draw", draw_bytes(spec), "--max-message-size",
+  check_limit(place + "the size in bytes of one draw", most_draw_bytes(spec), "--max-message-size",
               limits.message_size);
 }
 

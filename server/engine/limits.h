@@ -1,6 +1,7 @@
 // What a server admits, and the checks that need no state. Safe to call from any thread.
 #pragma once
 
+#include <ksdmon/draws.h>
 #include <ksdmon/settings.h>
 
 #include <cstdint>
@@ -23,9 +24,6 @@ struct Limits {
 
 // By the name of the flag that sets each, such as "max-chains".
 std::map<std::string, std::uint64_t> limits_by_flag(const Limits& limits);
-
-// The most bytes that one draw of this run takes, with all of its optional values.
-std::uint64_t draw_bytes(const RunSpec& spec);
 
 // These throw a Refusal, or core::InvalidInput, that names the cause.
 void check_new_run(const RunSpec& spec, const Limits& limits);

@@ -74,7 +74,8 @@ std::vector<std::uint64_t> Run::lengths_locked() const {
 }
 
 DrawBatch Run::read(std::size_t chain, std::uint64_t first, std::uint64_t end) const {
-  const std::uint64_t most = std::max<std::uint64_t>(1, (1 << 20) / draw_bytes(identity_->spec));
+  const std::uint64_t most =
+      std::max<std::uint64_t>(1, (1 << 20) / most_draw_bytes(identity_->spec));
   try {
     const Lock turn(services_.reader_at_store);
     return services_.storage.read_draws(*identity_, chain, first, std::min(most, end - first));

@@ -67,7 +67,7 @@ SummaryPtr Sums::advance(std::vector<std::uint64_t> lengths, const Summary& know
   }
   started_ = true;
   const bool settled = !monitor_->advance();
-  pace_.note_work(Clock::now() - start, core::total_of(lengths_) * draw_bytes(run_->spec));
+  pace_.note_work(Clock::now() - start, core::total_of(lengths_) * most_draw_bytes(run_->spec));
 
   const Report& report = monitor_->report();
   if (has_caught_up(report, known.report)) {

@@ -22,10 +22,10 @@ class DrawsStream final : public DrawsReactor {
       run_ = call_.engine().find(request.name());
       what_ = run_place(request.name()) + ": the export";
       const RunSpec& spec = run_->identity().spec;
-      batch_draws_ = std::max<std::uint64_t>(1, exported_batch_bytes / draw_bytes(spec));
+      batch_draws_ = std::max<std::uint64_t>(1, exported_batch_bytes / most_draw_bytes(spec));
       // A batch is held as a message, and as gRPC's copy of it.
       const std::uint64_t bytes =
-          (2 * batch_draws_ * draw_bytes(spec)) + (spec.chains * sizeof(std::uint64_t));
+          (2 * batch_draws_ * most_draw_bytes(spec)) + (spec.chains * sizeof(std::uint64_t));
       loan_ = call_.borrow(Rank::bulk, request);
       loan_->resize(loan_->amount() + bytes, what_);
       slot_ = run_->watch([] {});

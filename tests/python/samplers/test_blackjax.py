@@ -1,5 +1,6 @@
 import blackjax
 import blackjax_regression as example
+import blackjax_tempered_smc
 import jax
 import ksdmon
 import ksdmon.blackjax
@@ -138,3 +139,13 @@ def test_a_failure_after_sampling_keeps_the_draws(default_server, monkeypatch, m
     positions, stats = ksdmon.blackjax.sample(KEY, mala, np.eye(2), draws=100)
     assert positions.shape == (2, 100, 2) and stats["lp"].shape == (2, 100)
     assert_warned_once(monitor_warnings)
+
+
+@pytest.mark.filterwarnings("ignore::ksdmon.MonitorWarning")
+def test_the_tempered_smc_example_finds_wrong_weights_and_mends_them():
+    report, summary = blackjax_tempered_smc.main()
+    truth = blackjax_tempered_smc.true_mass_of_positive_root()
+    assert report.verdict != "converged" and "wrong shares" in report.reason
+    assert abs(report.modes[0].share - truth) > 0.1
+    assert report.modes[0].mass == pytest.approx(truth, abs=0.03)
+    assert summary["theta"].mean == pytest.approx(1.97 * (2 * truth - 1), abs=0.12)

@@ -41,7 +41,7 @@ class Summary:
     warnings: tuple[Notice, ...]  # They say why, if the rows have no standard errors.
     parameters: tuple[SummaryRow, ...]
     modes: tuple[Mode, ...] = ()
-    # The log of the integral of exp(log density): the marginal likelihood, if no constant is dropped.
+    # The log of the marginal likelihood, if the log density has all its constants.
     log_evidence: float | None = None
     log_evidence_se: float | None = None
     log_evidence_note: str = ""  # What it rests on, or why it is None.

@@ -75,15 +75,16 @@ def test_stuck_chains_are_told_which_modes_matter(masses, words):
 
 @pytest.mark.parametrize(("has_log_density", "due"), [(True, 0.2), (False, 0.5)])
 def test_remedies_give_a_mode_its_mass_or_else_keep_its_share(has_log_density, due):
-    run = two_modes([0.8, 0.2], labels=np.random.default_rng(1).permutation(800) % 2, size=(4, 200))
+    labels = np.random.default_rng(1).permutation(800) % 2
+    run = two_modes([0.8, 0.2], gap=14, labels=labels, size=(4, 200))
     run = run if has_log_density else without_log_density(run)
-    is_far = run["x"][..., 0] > 4
+    is_far = run["x"][..., 0] > 7
     thinned, reweighted = ksdmon.thin(**run, keep=50), ksdmon.reweight(**run)
     assert is_far[thinned.chain, thinned.draw].mean() == pytest.approx(due, abs=0.025)
     assert reweighted.weights[is_far].sum() == pytest.approx(due, abs=0.015)
     assert reweighted.ksd_after < reweighted.ksd_before
     summary = ksdmon.summary(**run)
-    assert summary["x1"].mean == pytest.approx(8 * due, abs=0.15)
+    assert summary["x1"].mean == pytest.approx(14 * due, abs=0.25)
     for result in (thinned, reweighted, summary):
         assert ("modes_mended" if has_log_density else "mode_weights") in codes(result.warnings)
 

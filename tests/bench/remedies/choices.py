@@ -1,0 +1,129 @@
+"""Runs of one target that a user might choose among, each with its true error."""
+
+import functools
+
+import numpy as np
+
+CHAINS, DRAWS = 4, 1000
+
+
+class Student:
+    """Ten correlated parameters with five degrees of freedom."""
+
+    d, steps = 10, (0.03, 0.1, 0.2, 0.4, 0.7, 1.0)
+    precision = np.linalg.inv(0.6 ** np.abs(np.subtract.outer(np.arange(10), np.arange(10))))
+
+    def evaluate(self, x):
+        pull = x @ self.precision
+        square = 5 + (pull * x).sum(-1)
+        return -7.5 * np.log(square), -15 * pull / square[..., None]
+
+    def quantities(self, x):
+        return x
+
+
+class Hierarchy:
+    """Twelve groups' effects, non-centred, with their mean and log scale."""
+
+    d, steps = 14, (0.02, 0.05, 0.1, 0.2, 0.3, 0.45)
+    data = 1.5 * np.random.default_rng(0).normal(size=12)
+
+    def evaluate(self, x):
+        mean, log_scale, z = x[..., :1], x[..., 1:2], x[..., 2:]
+        scale = np.exp(np.minimum(log_scale, 20))
+        left = self.data - mean - scale * z
+        of_scale = (left * scale * z).sum(-1, keepdims=True)
+        score = np.concatenate([left.sum(-1, keepdims=True), of_scale, left * scale], -1) - x
+        return -((left**2).sum(-1) + (x**2).sum(-1)) / 2, score
+
+    def quantities(self, x):
+        return x
+
+
+class Network:
+    """Six tanh units fitted to 20 points. Its weights have many symmetries, and its predictions none."""
+
+    d, steps = 19, (0.004, 0.01, 0.025, 0.05, 0.08, 0.11)
+    inputs = np.linspace(-2, 2, 20)
+    outputs = np.sin(1.5 * inputs) + 0.3 * np.random.default_rng(0).normal(size=20)
+
+    def predict(self, x, inputs):
+        units = np.tanh(x[..., None, :6] * inputs[:, None] + x[..., None, 6:12])
+        return (units * x[..., None, 12:18]).sum(-1) + x[..., 18:], units
+
+    def evaluate(self, x):
+        fit, units = self.predict(x, self.inputs)
+        left = (self.outputs - fit) / 0.3**2
+        back = left[..., None] * (1 - units**2) * x[..., None, 12:18]
+        parts = [back * self.inputs[:, None], back, left[..., None] * units, left[..., None]]
+        score = np.concatenate([part.sum(-2) for part in parts], -1) - x
+        return -((0.3 * left) ** 2).sum(-1) / 2 - (x**2).sum(-1) / 2, score
+
+    def quantities(self, x):
+        return self.predict(x, np.array([-4.0, -3, -1, 0.5, 3, 4]))[0]
+
+
+def hamiltonian(rng, target, x, steps, draws, leaps, is_exact):
+    """Each row of x is a chain, with a step of its own."""
+    kept = []
+    log_density, score = target.evaluate(x)
+    for _ in range(draws):
+        step = steps * rng.uniform(0.8, 1.2, steps.shape)
+        momentum = rng.normal(size=x.shape)
+        y, pull, energy = x, score, log_density - (momentum**2).sum(-1) / 2
+        for _ in range(leaps):
+            momentum = momentum + step / 2 * pull
+            y = y + step * momentum
+            new, pull = target.evaluate(y)
+            momentum = momentum + step / 2 * pull
+        gain = new - (momentum**2).sum(-1) / 2 - energy
+        # Without the test, only a step that blows up is refused, as MCLMC does.
+        moves = gain > (np.log(rng.random(len(x))) if is_exact else -30)
+        x, score = np.where(moves[:, None], y, x), np.where(moves[:, None], pull, score)
+        log_density = np.where(moves, new, log_density)
+        kept.append(x)
+    return np.stack(kept, 1)
+
+
+@functools.cache
+def reference(target):
+    """Exact draws, from many long chains."""
+    rng = np.random.default_rng(0)
+    steps = np.full((100, 1), target.steps[2])
+    with np.errstate(all="ignore"):
+        return hamiltonian(rng, target, rng.normal(size=(100, target.d)) / 2, steps, 500, 25, True)[
+            :, 100:
+        ]
+
+
+def true_error(target, x):
+    """The root mean square of the errors of the quantities' means, in sd, and of their log sds."""
+    own, truth = (target.quantities(a.reshape(-1, target.d)) for a in (x, reference(target)))
+    means = (own.mean(0) - truth.mean(0)) / truth.std(0)
+    return float(np.sqrt(np.mean(means**2 + np.log(own.std(0) / truth.std(0)) ** 2) / 2))
+
+
+def unadjusted_runs(rng, target):
+    """Hamiltonian dynamics without an acceptance test, at each of the target's steps."""
+    steps = np.repeat(target.steps, CHAINS)[:, None]
+    starts = rng.choice(reference(target).reshape(-1, target.d), len(steps))
+    with np.errstate(all="ignore"):
+        x = hamiltonian(rng, target, starts, steps, DRAWS, 4, False)
+    return {
+        f"step {step}": own
+        for step, own in zip(target.steps, np.split(x, len(target.steps)), strict=True)
+    }
+
+
+def approximate_runs(rng, target):
+    """Exact draws that are shifted, narrowed or widened by random amounts."""
+    exact = reference(target).reshape(-1, target.d)
+    mean, sd = exact.mean(0), exact.std(0)
+    runs = {}
+    for name, shift, scale in (("narrow", 0.02, -0.8), ("shifted", 0.5, 0.0), ("wide", 0.02, 0.5)):
+        amount = rng.uniform(0.15, 1)
+        x = rng.choice(exact, (CHAINS, DRAWS), replace=False) - mean
+        runs[name] = (
+            mean + np.exp(amount * scale) * x + amount * shift * sd * rng.normal(size=target.d)
+        )
+    return runs

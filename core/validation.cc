@@ -11,6 +11,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "core/draws/targets.h"
 #include "core/frame/frame.h"
 #include "core/kernels/points.h"
 #include "core/stein/backend.h"
@@ -35,10 +36,15 @@ class SpecCheck {
     require(spec_.parameter_names.empty() || spec_.parameter_names.size() == spec_.dimension,
             fmt::format("there are {} parameter names for dimension {}",
                         spec_.parameter_names.size(), spec_.dimension));
-    std::unordered_set<std::string_view> seen;
-    for (const std::string& name : spec_.parameter_names) {
-      require(!name.empty(), fmt::format("the name of parameter {} is empty", seen.size() + 1));
-      require(seen.insert(name).second, fmt::format("two parameters are named '{}'", name));
+    names(spec_.parameter_names, "parameter", "parameters");
+    names(spec_.quantity_names, "quantity", "quantities");
+  }
+
+  void targets() const {
+    try {
+      targets_of(spec_);
+    } catch (const std::invalid_argument& error) {
+      require(false, error.what());
     }
   }
 
@@ -80,6 +86,15 @@ class SpecCheck {
     }
   }
 
+  void names(const std::vector<std::string>& all, std::string_view one,
+             std::string_view several) const {
+    std::unordered_set<std::string_view> seen;
+    for (const std::string& name : all) {
+      require(!name.empty(), fmt::format("the name of {} {} is empty", one, seen.size() + 1));
+      require(seen.insert(name).second, fmt::format("two {} are named '{}'", several, name));
+    }
+  }
+
   void value(std::string_view name, double given, bool holds, std::string_view rule) const {
     require(std::isfinite(given), fmt::format("{} is {}: it must be finite", name, given));
     require(holds, fmt::format("{} is {}: it {}", name, given, rule));
@@ -116,6 +131,9 @@ class BatchCheck {
     }
     if (!supplied && width > 0 && batch_.count > 0) {
       refuse(0, "the run's diffusion is 'supplied', but the batch has no diffusion");
+    }
+    if (!batch_.quantities.empty() && spec_.quantity_names.empty()) {
+      refuse(0, "the batch has quantities, but the run has no quantity_names");
     }
     each_column(
         [&](const DrawColumn& column, const auto& values) {
@@ -225,6 +243,7 @@ void check_spec(const RunSpec& spec) {
   check.shape();
   check.each_setting();
   check.together();
+  check.targets();
 }
 
 void check_batch(const RunSpec& spec, std::size_t chain, std::uint64_t first_draw,

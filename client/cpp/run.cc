@@ -82,7 +82,8 @@ void Chain::push(const Values& position, const Values& score, const DrawExtras& 
                        .divergent = {&divergent, 1},
                        .diffusion = extras.diffusion.span(),
                        .diffusion_divergence = extras.diffusion_divergence.span(),
-                       .log_density = span_of(extras.log_density)};
+                       .log_density = span_of(extras.log_density),
+                       .quantities = extras.quantities.span()};
   if (!state_->lost && has_right_lengths(run_->state, *state_, draw)) {
     enqueue(*run_, *state_, draw);
   }

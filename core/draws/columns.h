@@ -23,13 +23,18 @@ struct DrawRange {
   std::uint64_t first = 0;
   std::uint64_t end = 0;
   std::uint64_t stride = 1;
+  std::size_t quantities = 0;  // Of each draw. They make a read larger.
 };
 
 // Calls use(batch, row) for each draw, chain after chain.
 void each_draw(const DrawSource& source, const DrawRange& range,
                const std::function<void(const DrawBatch&, std::size_t)>& use);
 
-// Each has one parameter's draws, chain after chain.
+// Of a parameter, or from `dimension` on of a quantity, which is NaN if unknown.
+double variable_at(const DrawBatch& batch, std::size_t row, std::size_t dimension,
+                   std::size_t variable);
+
+// Each has one such variable's draws, chain after chain.
 std::vector<std::vector<double>> read_columns(const DrawSource& source, const DrawRange& range,
                                               std::span<const std::size_t> parameters);
 

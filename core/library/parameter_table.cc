@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include <optional>
+#include <span>
 
 #include "core/draws/columns.h"
 #include "core/draws/window.h"
@@ -11,6 +12,7 @@
 #include "core/parallel/thread_pool.h"
 #include "core/statistics/framed_sample.h"
 #include "core/statistics/moments.h"
+#include "core/statistics/quantity_values.h"
 #include "core/statistics/rank_diagnostics.h"
 #include "core/verdict/misfits.h"
 
@@ -21,8 +23,11 @@ std::optional<double> if_finite(double value) {
   return std::isfinite(value) ? std::optional(value) : std::nullopt;
 }
 
-void add_rank_diagnostics(const ChainValues& values, ParameterRow& row) {
-  const RankDiagnostics found = rank_diagnostics(values);
+void add_rank_diagnostics(std::span<double> values, std::size_t chains, ParameterRow& row) {
+  if (row.is_quantity && !fill_unknown(values).can_mix()) {
+    return;
+  }
+  const RankDiagnostics found = rank_diagnostics({values, chains, row.is_quantity});
   row.r_hat = if_finite(found.r_hat);
   row.folded_r_hat = if_finite(found.folded_r_hat);
   row.bulk_ess = if_finite(found.bulk_ess);
@@ -30,7 +35,7 @@ void add_rank_diagnostics(const ChainValues& values, ParameterRow& row) {
 }
 
 // From the sample of the kept draws that the rule searches.
-void add_errors(const RunSpec& spec, const DrawSource& source, std::vector<ParameterRow>& rows) {
+void add_errors(const RunSpec& spec, const DrawSource& source, std::span<ParameterRow> rows) {
   const std::size_t d = spec.dimension;
   const std::vector<std::uint64_t> lengths = source.lengths();
   const Epoch epoch = Epoch::of(spec, lengths);
@@ -74,31 +79,34 @@ void add_errors(const RunSpec& spec, const DrawSource& source, std::vector<Param
 std::vector<ParameterRow> parameter_table(const RunSpec& spec, const DrawSource& source,
                                           std::uint64_t first_kept_draw, const Work& work) {
   const std::size_t d = spec.dimension;
-  std::vector<ParameterRow> rows(d);
-  for (std::size_t j = 0; j < d; ++j) {
-    rows[j].parameter = parameter_name(spec, j);
+  const std::size_t count = variable_count(spec);
+  std::vector<ParameterRow> rows(count);
+  const auto row_of = [&](std::size_t j) -> ParameterRow& { return rows[(j + count - d) % count]; };
+  for (std::size_t j = 0; j < count; ++j) {
+    row_of(j) = {.parameter = parameter_name(spec, j), .is_quantity = j >= d};
   }
   const std::uint64_t end = shortest_of(source.lengths());
   if (end <= first_kept_draw) {
     return rows;
   }
 
-  add_errors(spec, DrawsFrom(source, first_kept_draw), rows);
+  add_errors(spec, DrawsFrom(source, first_kept_draw), std::span(rows).last(d));
 
   ThreadPool pool(work.threads);
   const std::uint64_t draws = (end - first_kept_draw) * spec.chains;
   const std::size_t read_together = std::max<std::size_t>(column_numbers / draws, 1);
   const std::size_t per_slice = std::max<std::size_t>((1 << 16) / draws, 1) * pool.size();
-  for (std::size_t column = 0; column < d; column += read_together) {
-    std::vector<std::size_t> parameters(std::min(read_together, d - column));
+  for (std::size_t column = 0; column < count; column += read_together) {
+    std::vector<std::size_t> parameters(std::min(read_together, count - column));
     std::iota(parameters.begin(), parameters.end(), column);
-    const auto columns = read_columns(source, {spec.chains, d, first_kept_draw, end}, parameters);
+    auto columns =
+        read_columns(source, {spec.chains, d, first_kept_draw, end, 1, count - d}, parameters);
     for (std::size_t done = 0; done < columns.size(); done += per_slice) {
       if (work.progress) {
-        work.progress(column + done, d);
+        work.progress(column + done, count);
       }
       pool.parallel_for(std::min(per_slice, columns.size() - done), [&](std::size_t k) {
-        add_rank_diagnostics({columns[done + k], spec.chains}, rows[column + done + k]);
+        add_rank_diagnostics(columns[done + k], spec.chains, row_of(column + done + k));
       });
     }
   }
@@ -111,9 +119,11 @@ std::uint64_t parameter_table_memory(const RunSpec& spec, std::uint64_t draws) {
   const std::uint64_t window =
       std::min(draws, std::max<std::uint64_t>(Frame::window_limit(spec.dimension), 2 * sample));
   const std::uint64_t dense = spec.dimension <= max_dense_dimension ? 14 * spec.dimension : 0;
-  const std::uint64_t columns = std::min(draws * spec.dimension, std::max(draws, column_numbers));
+  const std::uint64_t columns =
+      std::min(draws * variable_count(spec), std::max(draws, column_numbers));
   return sizeof(double) *
-         ((2 * columns) + (16 * draws) + (((4 * window) + dense + 32) * spec.dimension));
+         ((2 * columns) + (16 * draws) + (((4 * window) + dense + 32) * spec.dimension) +
+          (window * spec.quantity_names.size()));
 }
 
 }  // namespace ksdmon::core

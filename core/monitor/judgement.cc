@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "core/draws/targets.h"
 #include "core/verdict/misfits.h"
 #include "core/verdict/mode_weights.h"
 #include "core/verdict/precision.h"
@@ -115,8 +116,10 @@ std::vector<Mode> shown_modes(Evidence& evidence, const Judgement& judgement) {
   return say::mode_rows(evidence.spec, modes);
 }
 
-Outcome blocked_by(Notice blocker) {
-  return {.reason = blocker.message, .blockers = {std::move(blocker)}};
+Outcome blocked_by(const RunSpec& spec, Notice blocker) {
+  return {.reason = blocker.message,
+          .blockers = {std::move(blocker)},
+          .precisions = unknown_precisions(spec)};
 }
 
 }  // namespace
@@ -126,7 +129,7 @@ Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& 
   const std::optional<Look> look =
       take_look(sums, question.lengths, spec.settings.unordered ? 0 : question.first_kept_draw);
   if (!look) {
-    Judgement none{.outcome = blocked_by({"no_weight", say::no_weight()})};
+    Judgement none{.outcome = blocked_by(spec, {"no_weight", say::no_weight()})};
     none.outcome.last_look = shortest_of(question.lengths);
     return none;
   }
@@ -142,7 +145,8 @@ Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& 
   Judgement judgement{.outcome = {.last_look = look->draws,
                                   .first_kept_draw = look->first_kept_draw,
                                   .stein_ess = look->stein_ess,
-                                  .mixing_ess = evidence.mixing_ess().ess},
+                                  .mixing_ess = evidence.mixing_ess().ess,
+                                  .precisions = unknown_precisions(spec)},
                       .typical_diagonal = look->typical_diagonal};
   Decision decision = decide(evidence, !question.is_passing);
   judgement.is_brief = question.is_passing && decision.verdict == Verdict::running;
@@ -183,14 +187,15 @@ Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& 
 
 Outcome unjudged_outcome(const RunSpec& spec, const std::vector<std::uint64_t>& lengths) {
   if (spec.settings.scale == Scale::none) {
-    return blocked_by({"unscaled", say::unscaled()});
+    return blocked_by(spec, {"unscaled", say::unscaled()});
   }
   if (const Indices missing = missing_chains(lengths, usual_first_look); !missing.empty()) {
-    return blocked_by({"missing_chains", say::missing(spec, missing)});
+    return blocked_by(spec, {"missing_chains", say::missing(spec, missing)});
   }
   const std::uint64_t first = first_look(spec.chains);
   const auto shortest = std::ranges::min_element(lengths);
   Outcome outcome = blocked_by(
+      spec,
       {"too_few_draws",
        say::too_few_draws(first, static_cast<std::size_t>(shortest - lengths.begin()), *shortest)});
   // What independent draws would need.

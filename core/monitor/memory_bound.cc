@@ -31,15 +31,18 @@ std::uint64_t memory_bound(const RunSpec& spec, std::uint64_t draws) {
   // The largest window of raw draws that is read at once, with the copies made of it.
   const std::uint64_t window = std::min<std::uint64_t>(
       draws, std::max(Frame::window_limit(d), spec.chains * rough_sampling(spec).draws_per_chain));
-  std::uint64_t numbers = (2 * window * ((2 * d) + diffusion_width(spec) + 4)) + (32 * spec.chains);
+  std::uint64_t numbers =
+      (2 * window * ((2 * d) + diffusion_width(spec) + spec.quantity_names.size() + 4)) +
+      (32 * spec.chains);
   if (scaled) {
     numbers += std::min<std::uint64_t>(blocks, draws) * Moment::count * d;
     // The sample that is searched, in each half's coordinates, and the columns that are ranked.
     const double worth = spec.settings.unordered || spec.chains >= many_chains ? 0 : 1;
     numbers +=
-        ((12 * d) + 160) *
+        ((12 * d) + (2 * spec.quantity_names.size()) + 160) *
         std::min<std::uint64_t>(draws, spec.chains * fine_sampling(spec, worth).draws_per_chain);
-    numbers += std::min(draws * d, column_numbers) + (16 * std::min<std::uint64_t>(draws, 1 << 20));
+    numbers += std::min(draws * variable_count(spec), column_numbers) +
+               (16 * std::min<std::uint64_t>(draws, 1 << 20));
     numbers += d <= max_dense_dimension && draws > 2 * d ? 14 * d * d : 0;
   }
   return bytes + (numbers * sizeof(double));

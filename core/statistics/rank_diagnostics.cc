@@ -164,7 +164,10 @@ struct RankSeries {
     bulk = normal_scores(order);
     folded = normal_scores(distances_from_median(std::move(order)));
     for (const auto& [below, share] : {std::pair(&lower, 0.05), std::pair(&upper, 0.95)}) {
-      const double bound = interpolated_quantile(draws.values, share);
+      double bound = interpolated_quantile(draws.values, share);
+      if (draws.may_be_discrete && bound == std::ranges::max(draws.values)) {
+        bound = std::nextafter(bound, -std::numeric_limits<double>::infinity());
+      }
       below->resize(values.size());
       std::ranges::transform(values, below->begin(), [=](double x) { return x <= bound ? 1 : 0; });
     }

@@ -12,6 +12,8 @@ namespace ksdmon::core {
 struct ChainValues {
   std::span<const double> values;
   std::size_t chains = 1;
+  // A tail whose quantile is the largest value is then that value, instead of nothing.
+  bool may_be_discrete = false;
 
   [[nodiscard]] std::size_t length() const { return values.size() / chains; }
 };

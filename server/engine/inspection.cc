@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "core/draws/columns.h"
 #include "core/draws/draw_source.h"
 #include "core/epoch/epoch.h"
 #include "core/parameter_table.h"
@@ -86,14 +87,17 @@ class DrawsSoFar final : public core::DrawSource {
 // The rows of a result have a copy of the names, and so has the answer that is made of them.
 std::uint64_t bytes_for_names(const RunSpec& spec) {
   std::uint64_t bytes = 0;
-  for (const std::string& name : spec.parameter_names) {
-    bytes += 2 * name.size();
+  for (const auto* names : {&spec.parameter_names, &spec.quantity_names}) {
+    for (const std::string& name : *names) {
+      bytes += 2 * name.size();
+    }
   }
   return bytes;
 }
 
+// A quantity goes before a parameter of the same name.
 std::size_t index_of_parameter(const RunSpec& spec, std::string_view name) {
-  for (std::size_t index = 0; index < spec.dimension; ++index) {
+  for (std::size_t index = variable_count(spec); index-- > 0;) {
     if (parameter_name(spec, index) == name) {
       return index;
     }
@@ -118,7 +122,7 @@ std::vector<ParameterRow> stored_parameter_table(const Run& run, Loan& loan,
   Inspection inspection(run_place(spec.name) + ": the table of parameters", loan, progress);
   const DrawsSoFar draws(run, inspection);
   const std::uint64_t work = core::parameter_table_memory(spec, core::total_of(draws.lengths()));
-  const std::uint64_t rows_and_answer = 2 * spec.dimension * sizeof(ParameterRow);
+  const std::uint64_t rows_and_answer = 2 * variable_count(spec) * sizeof(ParameterRow);
   inspection.reserve(std::max(work, rows_and_answer) + bytes_for_names(spec));
   return core::parameter_table(spec, draws, first_kept, inspection.on_one_thread());
 }
@@ -164,7 +168,8 @@ Traces stored_traces(const Run& run, std::string_view parameter, Loan& loan,
     std::vector<double>& values = traces.chains.emplace_back();
     for (std::uint64_t draw = 0; draw < lengths[chain]; draw += traces.stride) {
       inspection.reach((chain * longest) + draw, lengths.size() * longest);
-      values.push_back(run.read(chain, draw, draw + 1).positions.at(index));
+      values.push_back(
+          core::variable_at(run.read(chain, draw, draw + 1), 0, spec.dimension, index));
     }
   }
   return traces;

@@ -25,11 +25,20 @@ void check_names(const RunSpec& spec, const Limits& limits) {
   if (has_control_character(spec.name)) {
     throw Refusal(Cause::invalid_input, place + "the name holds a control character");
   }
-  for (const std::string& name : spec.parameter_names) {
+  const auto check_name = [&](const std::string& kind, const std::string& name) {
     if (name.size() > limits.name_length) {
-      check_limit(place + "the length in bytes of parameter name '" + printable(name, 40) + "'",
+      check_limit(place + "the length in bytes of " + kind + " name '" + printable(name, 40) + "'",
                   name.size(), "--max-name-length", limits.name_length);
     }
+  };
+  for (const std::string& name : spec.parameter_names) {
+    check_name("parameter", name);
+  }
+  for (const std::string& name : spec.quantity_names) {
+    check_name("quantity", name);
+  }
+  for (const McseTarget& target : spec.settings.target_mcse) {
+    check_name("target", target.name);
   }
 }
 
@@ -52,6 +61,8 @@ void check_new_run(const RunSpec& spec, const Limits& limits) {
   check_names(spec, limits);
   const std::string place = run_place(spec.name) + ": ";
   check_limit(place + "the dimension", spec.dimension, "--max-dimension", limits.dimension);
+  check_limit(place + "the number of quantities", spec.quantity_names.size(), "--max-dimension",
+              limits.dimension);
   check_limit(place + "the number of chains", spec.chains, "--max-chains", limits.chains);
   core::check_spec(spec);
   check_limit(place + "the size in bytes of one draw", draw_bytes(spec), "--max-message-size",

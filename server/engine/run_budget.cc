@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "core/draws/targets.h"
 #include "core/monitor.h"
 #include "server/engine/refusal.h"
 #include "server/engine/text.h"
@@ -13,8 +14,14 @@ namespace {
 // An upper estimate of a run's spec, chains, report and history.
 std::uint64_t resident_bytes(const RunSpec& spec) {
   std::uint64_t bytes = (std::uint64_t{32} << 10) + (spec.chains * 400);
-  for (const std::string& name : spec.parameter_names) {
-    bytes += sizeof(std::string) + name.size();
+  for (const auto* names : {&spec.parameter_names, &spec.quantity_names}) {
+    for (const std::string& name : *names) {
+      bytes += sizeof(std::string) + name.size();
+    }
+  }
+  // In the settings, and in the monitor's, the stored and the shown report.
+  for (const core::Target& target : core::targets_of(spec)) {
+    bytes += 4 * (sizeof(TargetPrecision) + target.name.size());
   }
   return bytes;
 }

@@ -18,12 +18,16 @@ std::string spec_difference(const RunSpec& stored, const RunSpec& wanted) {
   if (stored.chains != wanted.chains) {
     return "chains " + std::to_string(stored.chains) + ", not " + std::to_string(wanted.chains);
   }
-  for (std::size_t index = 0; index < stored.dimension; ++index) {
+  if (stored.quantity_names.size() != wanted.quantity_names.size()) {
+    return "quantities " + std::to_string(stored.quantity_names.size()) + ", not " +
+           std::to_string(wanted.quantity_names.size());
+  }
+  for (std::size_t index = 0; index < variable_count(stored); ++index) {
     const std::string has = parameter_name(stored, index);
     const std::string wants = parameter_name(wanted, index);
     if (has != wants) {
-      return "parameter '" + printable(has, 100) + "' in the place of '" + printable(wants, 100) +
-             "'";
+      return (index < stored.dimension ? "parameter '" : "quantity '") + printable(has, 100) +
+             "' in the place of '" + printable(wants, 100) + "'";
     }
   }
   // By way of JSON, which lists every setting.

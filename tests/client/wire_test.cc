@@ -73,17 +73,34 @@ TEST(Wire, EveryFieldSurvives) {
                           .noisy_scores = true,
                           .exact_draws = 0,
                           .precision = Precision::float32,
-                          .unordered = true};
+                          .unordered = true,
+                          .target_mcse = {{"a:q5", 0.5}},
+                          .conditional_scores = true};
   expect_round_trip_with_every_field(settings);
-  expect_round_trip_with_every_field(RunSpec{"run", 2, 3, {"a", "b"}, settings});
-  const Outcome outcome{Verdict::biased,    "why", StopCause::request,       "note", 1,  2, 0, 4, 5,
-                        {{"code", "text"}}, 6,     {{"a", "mean", 7, 8, 9}}, 10,     11, 12};
+  expect_round_trip_with_every_field(RunSpec{"run", 2, 3, {"a", "b"}, settings, {"c"}});
+  const Outcome outcome{Verdict::biased,
+                        "why",
+                        StopCause::request,
+                        "note",
+                        1,
+                        2,
+                        0,
+                        4,
+                        5,
+                        {{"code", "text"}},
+                        6,
+                        {{"a", "mean", 7, 8, 9}},
+                        10,
+                        11,
+                        12,
+                        {{"m", 1, 2, 3}},
+                        {{"c", 1, 2, 3}, {}}};
   expect_round_trip_with_every_field(outcome);
   expect_round_trip_with_every_field(
       Report{outcome, "run", 1, 2, 0.0, 4, true, 5, {{1, 2, 3}, {}}, {{"c", "t"}}, 6});
   expect_round_trip_with_every_field(HistoryPoint{1, 2, 3, 4, 5});
   expect_round_trip_with_every_field(
-      ParameterRow{"a", 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13});
+      ParameterRow{"a", 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, true});
 }
 
 template <typename Plain>

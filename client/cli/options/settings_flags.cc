@@ -6,6 +6,8 @@
 #include <ksdmon/names.h>
 
 #include <algorithm>
+#include <cctype>
+#include <charconv>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -42,6 +44,41 @@ std::optional<std::string> mention_as_flag(std::string_view mention) {
   return flag;
 }
 
+using Targets = std::vector<McseTarget>;
+
+// As one word of a shell's command.
+std::string target_text(const McseTarget& target) {
+  std::string word;
+  for (const char letter : fmt::format("{}={}", target.name, target.mcse)) {
+    word += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  }
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_.:=+-").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  return std::ranges::all_of(word, is_plain) ? word : "'" + word + "'";
+}
+
+CLI::Option* add_targets_flag(CLI::App& command, const std::string& flag, Targets& targets,
+                              const std::string& help) {
+  const auto take = [flag, &targets](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+      const std::size_t equals = text.rfind('=');
+      const std::string_view number = std::string_view(text).substr(equals + 1);
+      double mcse = 0;
+      const auto [end, fault] = std::from_chars(number.begin(), number.end(), mcse);
+      if (equals == std::string::npos || fault != std::errc() || end != number.end()) {
+        throw CLI::ValidationError(
+            flag, fmt::format("'{}' is not a name and a number, such as contrast=0.01", text));
+      }
+      targets.push_back({text.substr(0, equals), mcse});
+    }
+  };
+  return command.add_option_function<std::vector<std::string>>(flag, take, help + "; repeatable")
+      ->type_name("NAME=ERROR")
+      ->allow_extra_args(false);
+}
+
 template <typename Value>
 std::string setting_text(const Value& value) {
   if constexpr (std::is_enum_v<Value>) {
@@ -50,6 +87,12 @@ std::string setting_text(const Value& value) {
     return "";
   } else if constexpr (std::is_arithmetic_v<Value>) {
     return fmt::to_string(value);
+  } else if constexpr (std::same_as<Value, Targets>) {
+    std::string text;
+    for (const McseTarget& target : value) {
+      text += (text.empty() ? "" : " --target-mcse ") + target_text(target);
+    }
+    return text;
   } else {
     return value ? fmt::to_string(*value) : "";
   }
@@ -79,6 +122,8 @@ CLI::Option* add_setting_flag(CLI::App& command, const std::string& flag, std::s
     return add_choice_flag(command, flag, value, help);
   } else if constexpr (std::same_as<Value, bool>) {
     return command.add_flag(flag, value, std::as_const(help));
+  } else if constexpr (std::same_as<Value, Targets>) {
+    return add_targets_flag(command, flag, value, help);
   } else if constexpr (std::same_as<Value, double> || std::same_as<Value, std::optional<double>>) {
     return add_real_flag(command, flag, [&value](double given) { value = given; }, help);
   } else {

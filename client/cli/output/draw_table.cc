@@ -30,13 +30,14 @@ void write_diffusion_titles(CsvWriter& csv, const RunSpec& spec) {
 }
 
 // What is unknown is an empty cell.
-std::optional<double> cell_of(const DrawColumn& column, std::span<const double> values) {
-  const double value = values.empty() ? column.fill : values.front();
+std::optional<double> cell_of(const DrawColumn& column, std::span<const double> values,
+                              std::size_t place) {
+  const double value = values.empty() ? column.fill : values[place];
   return column.may_be_unknown() && !std::isfinite(value) ? std::nullopt : std::optional(value);
 }
 
-double cell_of(const DrawColumn& column, std::span<const std::uint8_t> flags) {
-  return flags.empty() ? column.fill : static_cast<double>(flags.front() != 0);
+double cell_of(const DrawColumn& column, std::span<const std::uint8_t> flags, std::size_t place) {
+  return flags.empty() ? column.fill : static_cast<double>(flags[place] != 0);
 }
 
 }  // namespace
@@ -45,7 +46,7 @@ void DrawTable::make_room_for(const DrawBatch& draws) {
   each_column(
       [&](const DrawColumn& column, const auto& values) {
         if (column.optional() && !values.empty()) {
-          extras_.insert(column.name);
+          extras_[column.name] = values.size() / draws.count;
         }
       },
       draws);
@@ -70,7 +71,14 @@ void DrawTable::write_titles(CsvWriter& csv, const RunSpec& spec) const {
   }
   write_diffusion_titles(csv, spec);
   each_column([&](const DrawColumn& column) {
-    if (extras_.contains(column.name)) {
+    if (!extras_.contains(column.name)) {
+      return;
+    }
+    if (column.name == "quantities") {
+      for (const std::string& name : spec.quantity_names) {
+        csv.text(std::string(column.title) + name);
+      }
+    } else {
       csv.text(column.title);
     }
   });
@@ -95,8 +103,9 @@ void DrawTable::write_cells(CsvWriter& csv, std::size_t chain, std::uint64_t num
       draw);
   each_column(
       [&](const DrawColumn& column, auto values) {
-        if (extras_.contains(column.name)) {
-          csv.number(cell_of(column, values));
+        const auto extra = extras_.find(column.name);
+        for (std::size_t k = 0; extra != extras_.end() && k < extra->second; ++k) {
+          csv.number(cell_of(column, values, k));
         }
       },
       draw);

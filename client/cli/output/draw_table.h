@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
-#include <set>
+#include <map>
 #include <string_view>
 
 #include "client/cli/output/csv.h"
@@ -28,7 +28,7 @@ class DrawTable {
                    std::size_t row) const;
 
  private:
-  std::set<std::string_view> extras_;  // By DrawColumn::name.
+  std::map<std::string_view, std::size_t> extras_;  // Their widths, by DrawColumn::name.
 };
 
 }  // namespace ksdmon::cli

@@ -29,14 +29,14 @@ class Call {
       each_column([&](const DrawColumn& column,
                       auto& values) { borrow(chain, std::string(column.name).c_str(), values); },
                   view);
-      borrow(chain, "quantities", quantities_.emplace_back());
+      borrow(chain, "summarised", quantities_.emplace_back());
     }
   }
 
   [[nodiscard]] const RunSpec& spec() const { return spec_; }
   [[nodiscard]] std::span<const DrawsView> chains() const { return chains_; }
 
-  // Each chain's array "quantities".
+  // Each chain's array "summarised".
   [[nodiscard]] const std::vector<std::span<const double>>& quantities() const {
     return quantities_;
   }

@@ -3,6 +3,7 @@
 
 #include <ksdmon/fields.h>
 #include <ksdmon/names.h>
+#include <ksdmon/settings.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/string.h>
 
@@ -12,6 +13,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 namespace ksdmon::python {
 
@@ -51,6 +53,11 @@ void from_python(nb::handle object, const char* name, T& value) {
   if constexpr (HasFields<T>) {
     each_field(value,
                [&](const char* key, auto& field) { from_python(object.attr(key), key, field); });
+  } else if constexpr (std::same_as<T, std::vector<McseTarget>>) {
+    for (const auto [key, mcse] : nb::cast<nb::dict>(object)) {
+      from_python(key, name, value.emplace_back().name);
+      from_python(mcse, name, value.back().mcse);
+    }
   } else if constexpr (is_vector<T>) {
     for (const nb::handle item : object) {
       from_python(item, name, value.emplace_back());

@@ -41,7 +41,8 @@ struct Evaluation {
 Evaluation evaluate(const RunSpec& spec, std::span<const DrawsView> chains,
                     const EvaluateOptions& options = {}, const Work& work = {});
 
-// Each parameter's errors, R-hats and ESSs, over the draws from `first_kept_draw` on.
+// Each parameter's errors, R-hats and ESSs, over the draws from `first_kept_draw` on. The
+// quantities come first.
 std::vector<ParameterRow> parameter_table(const RunSpec& spec, std::span<const DrawsView> chains,
                                           std::uint64_t first_kept_draw, const Work& work = {});
 

@@ -32,6 +32,9 @@ struct DrawArrays {
   // or an infinity is unknown.
   Array<double> log_density;
 
+  // Optional: count x the run's quantity_names. NaN or an infinity is unknown.
+  Array<double> quantities;
+
   bool operator==(const DrawArrays&) const = default;
 };
 
@@ -45,7 +48,7 @@ struct DrawColumn {
   enum class IfAbsent : std::uint8_t { refused, has_default, unknown };
 
   std::string_view name;   // Of the member, of the field on the wire, and in Python.
-  std::string_view title;  // Of one draw's value, as in a file's header.
+  std::string_view title;  // Of one draw's value in a file's header, or before a quantity's name.
   std::string_view words;  // For its values, in messages.
   std::uint8_t tag = 0;    // Marks it in the store, so it never changes. Never 0 or 1.
   // The number of values for each draw; 0 where a run has no such column.
@@ -66,6 +69,7 @@ constexpr void each_column(Visit visit, Draws&... draws) {
   constexpr auto if_supplied = [](const RunSpec& spec) {
     return diffusion_width(spec) > 0 ? spec.dimension : 0;
   };
+  constexpr auto named = [](const RunSpec& spec) { return spec.quantity_names.size(); };
   visit(DrawColumn{"positions", "position", "positions", 3, dimension}, draws.positions...);
   visit(DrawColumn{"scores", "score", "scores", 4, dimension}, draws.scores...);
   visit(DrawColumn{"weights", "weight", "weights", 5, one, has_default, 1}, draws.weights...);
@@ -80,6 +84,8 @@ constexpr void each_column(Visit visit, Draws&... draws) {
         draws.diffusion_divergence...);
   visit(DrawColumn{"log_density", "log_density", "log densities", 10, one, unknown},
         draws.log_density...);
+  visit(DrawColumn{"quantities", "quantity:", "quantities", 11, named, unknown},
+        draws.quantities...);
 }
 
 // The most that one draw of this run takes, in memory, on the wire and in the store.

@@ -86,6 +86,25 @@ constexpr void list_fields(Of<Mode> /*type*/, auto field) {
   field("mass_se", &Mode::mass_se);
 }
 
+// How near an estimate is to the standard error that `target_mcse` asks of it.
+struct TargetPrecision {
+  std::string name;  // Such as "contrast" or "rate:q97.5".
+  std::optional<double> estimate;
+  std::optional<double> standard_error;  // Unset while no error can be trusted.
+  double target = 0;
+
+  [[nodiscard]] bool is_met() const { return standard_error && *standard_error <= target; }
+
+  bool operator==(const TargetPrecision&) const = default;
+};
+
+constexpr void list_fields(Of<TargetPrecision> /*type*/, auto field) {
+  field("name", &TargetPrecision::name);
+  field("estimate", &TargetPrecision::estimate);
+  field("standard_error", &TargetPrecision::standard_error);
+  field("target", &TargetPrecision::target);
+}
+
 // The stopping rule's view at its latest look. A verdict other than `running` is final and freezes
 // everything here but the stop, which may come later. Counts of draws are per chain.
 struct Outcome {
@@ -106,7 +125,8 @@ struct Outcome {
   // The largest error of a mean, in standard deviations, that could have passed. Unset until the
   // chains have roughly mixed, and for `biased`.
   std::optional<double> resolution;
-  std::vector<Mode> modes;  // The largest share first. Empty if only one is seen.
+  std::vector<Mode> modes;                  // The largest share first. Empty if only one is seen.
+  std::vector<TargetPrecision> precisions;  // One for each target, in the order of the settings.
 
   bool operator==(const Outcome&) const = default;
 };
@@ -128,6 +148,7 @@ constexpr void list_fields(Of<Outcome> /*type*/, auto field) {
   field("effective_draws", &Outcome::effective_draws);
   field("resolution", &Outcome::resolution);
   field("modes", &Outcome::modes);
+  field("precisions", &Outcome::precisions);
 }
 
 struct ChainReport {
@@ -212,6 +233,7 @@ struct ParameterRow {
   std::optional<double> folded_r_hat;
   std::optional<double> bulk_ess;
   std::optional<double> tail_ess;
+  bool is_quantity = false;  // It has no score, and so no errors.
 
   bool operator==(const ParameterRow&) const = default;
 };
@@ -232,6 +254,7 @@ constexpr void list_fields(Of<ParameterRow> /*type*/, auto field) {
   field("folded_r_hat", &ParameterRow::folded_r_hat);
   field("bulk_ess", &ParameterRow::bulk_ess);
   field("tail_ess", &ParameterRow::tail_ess);
+  field("is_quantity", &ParameterRow::is_quantity);
 }
 
 }  // namespace ksdmon

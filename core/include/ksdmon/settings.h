@@ -37,6 +37,20 @@ inline constexpr auto names_of<StopOn> =
 template <>
 inline constexpr auto names_of<Precision> = std::to_array<std::string_view>({"double", "single"});
 
+// The standard error that an estimate must reach. `name` is that of a quantity, a parameter or an
+// array of either, for the mean, or has ":sd" or a percentile such as ":q97.5" after it.
+struct McseTarget {
+  std::string name;
+  double mcse = 0;
+
+  bool operator==(const McseTarget&) const = default;
+};
+
+constexpr void list_fields(Of<McseTarget> /*type*/, auto field) {
+  field("name", &McseTarget::name);
+  field("mcse", &McseTarget::mcse);
+}
+
 struct Settings {
   BaseKernel base = BaseKernel::imq;
   double imq_beta = -0.5;
@@ -65,6 +79,13 @@ struct Settings {
 
   bool unordered = false;  // The draws are not a Markov chain's, and their order means nothing.
 
+  std::vector<McseTarget> target_mcse;  // Convergence needs each of these too.
+  // Scores are given other variables that are sampled too, such as discrete ones. They count as
+  // noisy, and log densities are not used.
+  bool conditional_scores = false;
+
+  [[nodiscard]] bool has_noisy_scores() const { return noisy_scores || conditional_scores; }
+
   bool operator==(const Settings&) const = default;
 };
 
@@ -89,6 +110,8 @@ constexpr void list_fields(Of<Settings> /*type*/, auto field) {
            {.help = "Effective sample size that convergence needs",
             .allows = [](double value) { return value >= 1 && value <= 1e12; },
             .rule = "must be from 1 to 1e12"});
+  stopping("target_mcse", &Settings::target_mcse,
+           {.help = "Standard error that convergence needs of NAME, NAME:sd or NAME:q97.5"});
   stopping("max_ksd", &Settings::max_ksd,
            {.help = "Stop once the KSD is at most this",
             .allows = positive,
@@ -108,6 +131,8 @@ constexpr void list_fields(Of<Settings> /*type*/, auto field) {
   stopping("ensemble", &Settings::ensemble, {.help = "The chains are walkers that interact"});
   stopping("noisy_scores", &Settings::noisy_scores,
            {.help = "The scores are estimates, as from minibatches"});
+  stopping("conditional_scores", &Settings::conditional_scores,
+           {.help = "The scores are given other variables, such as discrete ones"});
   stopping("unordered", &Settings::unordered,
            {.help = "The draws' order means nothing, as of SMC particles"});
 
@@ -166,6 +191,9 @@ struct RunSpec {
   std::size_t chains = 1;
   std::vector<std::string> parameter_names;  // Empty: x1, x2, ...
   Settings settings;
+  // Of values without scores that come with each draw. One may have a parameter's name, and then
+  // stands for it on the model's own scale.
+  std::vector<std::string> quantity_names;
 
   bool operator==(const RunSpec&) const = default;
 };
@@ -176,9 +204,19 @@ constexpr void list_fields(Of<RunSpec> /*type*/, auto field) {
   field("chains", &RunSpec::chains);
   field("parameter_names", &RunSpec::parameter_names);
   field("settings", &RunSpec::settings);
+  field("quantity_names", &RunSpec::quantity_names);
 }
 
+// A run's variables are its parameters, and then its quantities.
+inline std::size_t variable_count(const RunSpec& spec) {
+  return spec.dimension + spec.quantity_names.size();
+}
+
+// Of any variable.
 inline std::string parameter_name(const RunSpec& spec, std::size_t index) {
+  if (index >= spec.dimension) {
+    return spec.quantity_names[index - spec.dimension];
+  }
   return spec.parameter_names.empty() ? "x" + std::to_string(index + 1)
                                       : spec.parameter_names[index];
 }

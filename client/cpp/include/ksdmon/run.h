@@ -54,6 +54,7 @@ struct DrawExtras {
   Values diffusion_divergence{};
   // That of which the score is the gradient, up to one constant for the whole run.
   std::optional<double> log_density{};
+  Values quantities{};  // One for each of the run's quantity_names. NaN is unknown.
 };
 
 // One chain of a run. Copies refer to the same chain, which one thread at a time may use.

@@ -20,6 +20,7 @@ from ksdmon._report import (
     ParameterRow,
     ParameterTable,
     Report,
+    TargetPrecision,
 )
 from ksdmon._results import (
     Comparison,
@@ -60,6 +61,7 @@ __all__ = [
     "Settings",
     "Summary",
     "SummaryRow",
+    "TargetPrecision",
     "Thinning",
     "compare",
     "evaluate",

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ksdmon._columns import COLUMNS
 from ksdmon._labels import Labelled, labelled, order_of
 from ksdmon._layout import Layout, in_parameter_order, parameter_labels
+from ksdmon._named_values import by_chain, quantity_columns
 from ksdmon._scored import Resampling, ScoredDraws
 from ksdmon._settings import RunSpec, Settings
 
@@ -34,8 +35,12 @@ def read_chains(
     names: Iterable[str] | None,
     settings: Settings | None,
     name: str = "",
+    element_labels: Mapping[str, Any] | None = None,
 ) -> tuple[RunSpec, list[Chain]]:
-    """`extras` are the other arrays of a Chain, or None. C-ordered float64 is not copied."""
+    """`extras` are the other arrays of a Chain, or None. C-ordered float64 is not copied.
+
+    `element_labels` are those of each quantity's further axes.
+    """
     if not (settings is None or isinstance(settings, Settings)):
         raise TypeError(f"settings is a {type(settings).__name__}, not a ksdmon.Settings")
     if isinstance(x, ScoredDraws):
@@ -54,6 +59,7 @@ def read_chains(
     if not layout.parts:
         raise ValueError("x has no chains")
     given = {"scores": scores} | {k: v for k, v in extras.items() if v is not None}
+    quantities = given.pop("quantities", {})
     parts = {"x": layout.parts} | {key: layout.split(key, value) for key, value in given.items()}
     named = (k for k, part in enumerate(layout.parts) if _has_own_names(part))
     model = next(named, 0)
@@ -76,7 +82,14 @@ def read_chains(
     dimension = chains[0]["positions"].shape[1]
     if labels is not None and len(labels) != dimension:
         raise ValueError(f"there are {len(labels)} names for {dimension} parameters")
-    return RunSpec(name, dimension, len(chains), tuple(labels or ()), settings), chains
+    lengths = [len(chain["positions"]) for chain in chains]
+    named_values, rows = quantity_columns(
+        quantities, lengths, layout.quantity, element_labels or {}
+    )
+    if named_values:
+        chains = [chain | {"quantities": own} for chain, own in zip(chains, rows, strict=True)]
+    spec = RunSpec(name, dimension, len(chains), tuple(labels or ()), settings, named_values)
+    return spec, chains
 
 
 def _read_scored(
@@ -95,10 +108,15 @@ def _read_scored(
         own -= {"weights", "log_weights"}
     if draws.resampling:
         given = {key: _for_distinct(key, value, draws.resampling) for key, value in given.items()}
+    if draws.quantities is not None and hasattr(given.get("quantities"), "items"):
+        given["quantities"] = {**given["quantities"]} | {
+            key: value for key, value in draws.quantities.items() if key not in given["quantities"]
+        }
     if settings and (known := draws.settings):  # These are facts, and not choices.
         settings = replace(
             settings,
             noisy_scores=settings.noisy_scores or known.noisy_scores,
+            conditional_scores=settings.conditional_scores or known.conditional_scores,
             unordered=settings.unordered or known.unordered,
             ensemble=settings.ensemble or known.ensemble,
         )
@@ -109,11 +127,15 @@ def _read_scored(
         draws.names if names is None else names,
         settings or draws.settings,
         name or draws.name,
+        draws.labels,
     )
 
 
-def _for_distinct(key: str, value: Any, resampling: Resampling) -> NDArray[Any]:
+def _for_distinct(key: str, value: Any, resampling: Resampling) -> Any:
     """From one value for each of a fit's rows. The weights of a draw's repeats add up."""
+    if key == "quantities" and hasattr(value, "items"):
+        rows = [len(resampling.distinct)]
+        return {k: by_chain(str(k), v, rows)[0][None, resampling.first] for k, v in value.items()}
     array = real_numbers(key, value)
     if array.shape[:2] != (shape := (1, len(resampling.distinct))):
         raise ValueError(f"{key} has shape {array.shape}, where the fit's draws have {shape}")
@@ -162,8 +184,9 @@ def _chain(
     count, width = (*vectors, 1)[:2]
     if dimension not in (None, width):
         raise ValueError(f"x has {width} parameters, where chain 0 has {dimension}")
+    spec = RunSpec("", width, settings=settings)
     shapes = {"x": vectors, "scores": vectors} | {
-        column.name: vectors if column.axes == 1 else (count, *column.shape(width, settings))
+        column.name: vectors if column.axes == 1 else (count, *column.shape(spec))
         for column in COLUMNS
     }
 

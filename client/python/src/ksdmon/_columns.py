@@ -1,13 +1,13 @@
 """What a draw may carry beside its position and score: the optional columns of ksdmon/draws.h."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ksdmon._settings import Settings
+from ksdmon._settings import RunSpec
 
 Draws = ArrayLike | Sequence[ArrayLike]
 
@@ -18,8 +18,11 @@ class Column(NamedTuple):
     axes: int | None = 0  # Of parameters, in one draw's value. None: as the diffusion's shape says.
     dtype: np.dtype[Any] = np.dtype("<f8")
 
-    def shape(self, dimension: int, settings: Settings) -> tuple[int, ...]:
+    def shape(self, spec: RunSpec) -> tuple[int, ...]:
         """Of one draw's value."""
+        dimension, settings = spec.dimension, spec.settings
+        if self.name == "quantities":
+            return (len(spec.quantity_names),)
         if self.axes is None:
             return (dimension,) * ("scalar", "diagonal", "full").index(settings.diffusion_shape)
         return (dimension,) * self.axes
@@ -32,6 +35,7 @@ COLUMNS = (
     Column("diffusion", "diffusion", axes=None),
     Column("diffusion_divergence", "diffusion_divergence", axes=1),
     Column("log_density", "log_density"),
+    Column("quantities", "quantities"),
 )
 
 
@@ -45,6 +49,7 @@ class ColumnArguments(TypedDict, total=False):
     diffusion: Draws | None
     diffusion_divergence: Draws | None
     log_density: Draws | None
+    quantities: Mapping[str, Any] | None
 
 
 class PushArguments(TypedDict, total=False):
@@ -54,6 +59,7 @@ class PushArguments(TypedDict, total=False):
     diffusion: ArrayLike | None
     diffusion_divergence: ArrayLike | None
     log_density: ArrayLike | None
+    quantities: Mapping[str, Any] | ArrayLike | None
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -64,3 +70,4 @@ class ColumnFields:
     diffusion: Any = None
     diffusion_divergence: Any = None
     log_density: Any = None
+    quantities: Any = None

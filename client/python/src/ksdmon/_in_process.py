@@ -59,6 +59,8 @@ def evaluate(
         weights: One for each draw, as are `log_weights` and `divergent`.
         log_density: One for each draw: that of which the scores are the gradient, up to one
             constant for all chains. NaN is unknown.
+        quantities: Values without scores, such as contrasts, as arrays (chains, draws, ...) by
+            name. They must mix as parameters must, and `target_mcse` may name them.
         diffusion: With `diffusion_divergence`, for each draw as in `Run.push`.
         names: Of the parameters. Default: a data frame's columns, or x1, x2, ...
         name: Of the run, for the report.

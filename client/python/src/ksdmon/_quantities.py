@@ -17,7 +17,7 @@ _LARGEST = 1e50  # The core's limit.
 
 
 def add_quantities(x: Any, quantities: Any, spec: RunSpec, chains: Sequence[Chain]) -> list[str]:
-    """Gives each chain its "quantities", and returns their names. None: only the parameters."""
+    """Gives each chain its "summarised", and returns their names. None: only the parameters."""
     fit = x if isinstance(x, ScoredDraws) else ScoredDraws(x, None)
     if quantities is None and not fit.variables:
         return []
@@ -44,7 +44,7 @@ def add_quantities(x: Any, quantities: Any, spec: RunSpec, chains: Sequence[Chai
         twice = next(name for name in names if names.count(name) > 1)
         raise ValueError(f"the summary would have two rows called {twice}")
     for chain, own in zip(chains, columns, strict=True):
-        chain["quantities"] = np.ascontiguousarray(np.hstack(own)) if own else np.empty(0)
+        chain["summarised"] = np.ascontiguousarray(np.hstack(own)) if own else np.empty(0)
     return names
 
 

@@ -55,6 +55,20 @@ class Mode:
     mass_se: float | None = None
 
 
+@dataclass(frozen=True)
+class TargetPrecision:
+    """How near an estimate is to the standard error that `target_mcse` asks of it."""
+
+    name: str  # Such as "contrast" or "rate:q97.5".
+    estimate: float | None
+    standard_error: float | None  # None while no error can be trusted.
+    target: float
+
+    @property
+    def is_met(self) -> bool:
+        return self.standard_error is not None and self.standard_error <= self.target
+
+
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
     """The stopping rule's view at its latest look. Counts of draws are per chain."""
@@ -75,6 +89,7 @@ class Outcome:
     effective_draws: float | None = None  # The independent draws that "converged" claims.
     resolution: float | None = None  # The largest error of a mean, in sd, that could have passed.
     modes: tuple[Mode, ...] = ()  # The largest share first. Empty if only one is seen.
+    precisions: tuple[TargetPrecision, ...] = ()  # One for each target of `target_mcse`.
 
 
 @dataclass(frozen=True)
@@ -146,10 +161,11 @@ class ParameterRow:
     folded_r_hat: float | None = None
     bulk_ess: float | None = None
     tail_ess: float | None = None
+    is_quantity: bool = False  # It has no score, and so no errors.
 
 
 class ParameterTable(tuple[ParameterRow, ...]):
-    """A row for each parameter, in the model's order. It prints as a table."""
+    """A row for each quantity and then each parameter, in order. It prints as a table."""
 
     __slots__ = ()
 
@@ -165,7 +181,7 @@ class ParameterTable(tuple[ParameterRow, ...]):
 
         columns = [column.name for column in fields(ParameterRow)]
         frame = pandas.DataFrame(map(vars, self), columns=columns)
-        return frame.set_index("parameter").astype(float)
+        return frame.set_index("parameter").astype(float).astype({"is_quantity": bool})
 
 
 def from_values(kind: type[Plain], values: Mapping[str, Any]) -> Plain:

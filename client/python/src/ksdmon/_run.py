@@ -18,6 +18,7 @@ from ksdmon._errors import MonitorError
 from ksdmon._labels import labelled, says_more
 from ksdmon._layout import in_parameter_order, parameter_labels
 from ksdmon._messages import Existing, Open, Until
+from ksdmon._named_values import QuantityPlaces, checked_names
 from ksdmon._report import Outcome, Report
 from ksdmon._serve import keep_alive
 from ksdmon._session import Session
@@ -43,6 +44,8 @@ class Run:
     Args:
         name: Unique on the server. Default: made from the time.
         dimension: Default: the number of `parameter_names`.
+        quantity_names: Of values without scores that `push` may send with each draw, such as
+            contrasts. The elements of an array are "theta[0]", "theta[1]" and so on.
         chains: How many chains the run has, over all processes.
         server: HOST:PORT, or a Client with credentials. Default: the server of `ksdmon.serve()`,
             then KSDMON_CONNECTION, then KSDMON_SERVER, then 127.0.0.1:50051.
@@ -64,6 +67,7 @@ class Run:
         *,
         dimension: int | None = None,
         parameter_names: Iterable[str] = (),
+        quantity_names: Iterable[str] = (),
         chains: int = 1,
         settings: Settings | None = None,
         server: str | Client | None = None,
@@ -81,6 +85,7 @@ class Run:
         if buffer_bytes <= 0 or not patience > 0:
             raise ValueError("buffer_bytes and patience must be positive")
         spec = _spec(name, dimension, parameter_names, chains, settings or Settings())
+        spec = dataclasses.replace(spec, quantity_names=checked_names(quantity_names))
         self._client = server if isinstance(server, Client) else Client(server)
         self._request = Open(self._client._endpoint, spec, existing, patience)
         self._buffer_bytes = buffer_bytes
@@ -90,9 +95,9 @@ class Run:
         self._names = list(spec.parameter_names) or None  # Or else the first labels pushed.
         self._supplies_diffusion = spec.settings.diffusion == "supplied"
         self._columns = {
-            column.keyword: (column.name, column.shape(spec.dimension, spec.settings), column.dtype)
-            for column in COLUMNS
+            column.keyword: (column.name, column.shape(spec), column.dtype) for column in COLUMNS
         }
+        self._quantity_places = QuantityPlaces(spec.quantity_names)
         self._callbacks: list[Callable[[Outcome], object]] = []
         self._final_report: Report | None = None
         self._server = keep_alive(self._client.address)
@@ -129,10 +134,13 @@ class Run:
         Args:
             weight: Or `log_weight`, for one that would overflow.
             log_density: That of which `score` is the gradient, up to one constant for the run.
+            quantities: A dict of values by the run's `quantity_names`, or by an array's name; or an
+                array of them all, in order. What is left out, NaN or infinite is unknown.
             divergent: Whether the transition diverged.
             diffusion: If supplied: a number, a diagonal or a matrix, as the settings declare. It
                 comes with `diffusion_divergence`.
         """
+        quantities = extras.pop("quantities", None)
         given: Mapping[str, Any] = extras
         if says_more(position) or says_more(score) or any(map(says_more, given.values())):
             plain = self._without_labels({"position": position, "score": score, **given}, chain)
@@ -150,6 +158,8 @@ class Run:
         count = leading[0] if leading else 1
         # Always sent, or a sampler that flags only some draws would break up the batches.
         arrays["divergent"] = bytes(count)
+        if quantities is not None:
+            given = {**given, "quantities": self._quantity_rows(quantities, leading, chain)}
         if given or self._supplies_diffusion:
             arrays |= self._extra_arrays(given, leading, chain)
         if not 0 <= (chain := operator.index(chain)) < self._request.spec.chains:
@@ -298,6 +308,14 @@ class Run:
                 chain, "with a supplied diffusion, push needs diffusion and diffusion_divergence"
             )
         return arrays
+
+    def _quantity_rows(self, quantities: Any, leading: tuple[int, ...], chain: int) -> Any:
+        if not hasattr(quantities, "items"):
+            return quantities
+        try:
+            return self._quantity_places.rows(quantities, leading)
+        except ValueError as error:
+            raise self._bad_input(chain, str(error)) from None
 
     def _without_labels(self, given: Mapping[str, Any], chain: int) -> dict[str, Any]:
         try:

@@ -1,6 +1,8 @@
 """What a run declares when it is created."""
 
+import numbers
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Literal, get_args, get_origin
 
@@ -24,6 +26,9 @@ class Settings:
     scale: Literal["auto", "none"] = "auto"
 
     target_ess: float = 400
+    # The standard errors that convergence needs, by names such as "contrast", "contrast:sd" or
+    # "rate:q97.5". A name is that of a quantity, a parameter or an array of either.
+    target_mcse: Mapping[str, float] = field(default_factory=dict, hash=False)
     max_ksd: float | None = None  # Stop once the KSD is at most this.
     min_draws: int = 0  # Per chain: no verdict and no max_ksd stop before.
     max_draws: int | None = None  # Per chain: stop once every chain has this many.
@@ -32,6 +37,7 @@ class Settings:
     max_divergent_share: float = 0.005  # Of all draws; above it, no convergence.
     ensemble: bool = False  # The chains are walkers that interact.
     noisy_scores: bool = False  # Scores are unbiased estimates, as from minibatches.
+    conditional_scores: bool = False  # Scores are given other variables, such as discrete ones.
     unordered: bool = False  # The draws are not a Markov chain's, and their order means nothing.
 
     exact_draws: int = 100_000  # Past this many draws in all, a sketch. 0 keeps the sums exact.
@@ -43,6 +49,16 @@ class Settings:
             if get_origin(setting.type) is Literal and value not in get_args(setting.type):
                 choices = ", ".join(map(repr, get_args(setting.type)))
                 raise ValueError(f"{setting.name} is {value!r}; it must be one of {choices}")
+        object.__setattr__(self, "target_mcse", _checked_targets(self.target_mcse))
+
+
+def _checked_targets(targets: object) -> dict[str, float]:
+    if not isinstance(targets, Mapping):
+        raise TypeError(f'target_mcse is {targets!r}, not a dict such as {{"contrast": 0.01}}')
+    for name, mcse in targets.items():
+        if not (isinstance(name, str) and isinstance(mcse, numbers.Real)):
+            raise TypeError(f"target_mcse has {name!r}: {mcse!r}, not a name and a number")
+    return {str(name): float(mcse) for name, mcse in targets.items()}
 
 
 @dataclass(frozen=True)
@@ -52,6 +68,7 @@ class RunSpec:
     chains: int = 1
     parameter_names: tuple[str, ...] = ()
     settings: Settings = field(default_factory=Settings)
+    quantity_names: tuple[str, ...] = ()
 
 
 def in_python_terms(message: str) -> str:

@@ -18,6 +18,9 @@ _IF_UNKNOWN = {"verdict": "stopped", "stop_cause": "request"}
 def spec_message(spec: RunSpec) -> pb.RunSpec:
     settings = pb.Settings()
     for name, value in dataclasses.asdict(spec.settings).items():
+        if name == "target_mcse":
+            settings.target_mcse.extend(pb.McseTarget(name=k, mcse=v) for k, v in value.items())
+            continue
         if value is None:
             continue
         field = pb.Settings.DESCRIPTOR.fields_by_name[name]
@@ -37,6 +40,7 @@ def spec_message(spec: RunSpec) -> pb.RunSpec:
             chains=spec.chains,
             parameter_names=spec.parameter_names,
             settings=settings,
+            quantity_names=spec.quantity_names,
         )
     except (TypeError, ValueError) as error:
         raise MonitorError("INVALID_ARGUMENT", f"run {spec.name!r}: {error}") from None

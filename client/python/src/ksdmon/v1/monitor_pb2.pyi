@@ -77,7 +77,7 @@ class DeleteRunResponse(_message.Message):
     def __init__(self) -> None: ...
 
 class DrawBatch(_message.Message):
-    __slots__ = ["count", "diffusion", "diffusion_divergence", "divergent", "first_draw", "log_density", "log_weights", "positions", "scores", "weights"]
+    __slots__ = ["count", "diffusion", "diffusion_divergence", "divergent", "first_draw", "log_density", "log_weights", "positions", "quantities", "scores", "weights"]
     COUNT_FIELD_NUMBER: _ClassVar[int]
     DIFFUSION_DIVERGENCE_FIELD_NUMBER: _ClassVar[int]
     DIFFUSION_FIELD_NUMBER: _ClassVar[int]
@@ -86,6 +86,7 @@ class DrawBatch(_message.Message):
     LOG_DENSITY_FIELD_NUMBER: _ClassVar[int]
     LOG_WEIGHTS_FIELD_NUMBER: _ClassVar[int]
     POSITIONS_FIELD_NUMBER: _ClassVar[int]
+    QUANTITIES_FIELD_NUMBER: _ClassVar[int]
     SCORES_FIELD_NUMBER: _ClassVar[int]
     WEIGHTS_FIELD_NUMBER: _ClassVar[int]
     count: int
@@ -96,9 +97,10 @@ class DrawBatch(_message.Message):
     log_density: bytes
     log_weights: bytes
     positions: bytes
+    quantities: bytes
     scores: bytes
     weights: bytes
-    def __init__(self, first_draw: _Optional[int] = ..., count: _Optional[int] = ..., positions: _Optional[bytes] = ..., scores: _Optional[bytes] = ..., weights: _Optional[bytes] = ..., log_weights: _Optional[bytes] = ..., divergent: _Optional[bytes] = ..., diffusion: _Optional[bytes] = ..., diffusion_divergence: _Optional[bytes] = ..., log_density: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, first_draw: _Optional[int] = ..., count: _Optional[int] = ..., positions: _Optional[bytes] = ..., scores: _Optional[bytes] = ..., weights: _Optional[bytes] = ..., log_weights: _Optional[bytes] = ..., divergent: _Optional[bytes] = ..., diffusion: _Optional[bytes] = ..., diffusion_divergence: _Optional[bytes] = ..., log_density: _Optional[bytes] = ..., quantities: _Optional[bytes] = ...) -> None: ...
 
 class GetParametersRequest(_message.Message):
     __slots__ = ["name"]
@@ -179,6 +181,14 @@ class ListRunsResponse(_message.Message):
     runs: _containers.RepeatedCompositeFieldContainer[Run]
     def __init__(self, runs: _Optional[_Iterable[_Union[Run, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
+class McseTarget(_message.Message):
+    __slots__ = ["mcse", "name"]
+    MCSE_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    mcse: float
+    name: str
+    def __init__(self, name: _Optional[str] = ..., mcse: _Optional[float] = ...) -> None: ...
+
 class Mode(_message.Message):
     __slots__ = ["description", "mass", "mass_se", "share"]
     DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
@@ -200,7 +210,7 @@ class Notice(_message.Message):
     def __init__(self, code: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
 class Outcome(_message.Message):
-    __slots__ = ["blockers", "decided_at", "draws_needed", "effective_draws", "first_kept_draw", "last_look", "max_r_hat", "mixing_ess", "modes", "reason", "resolution", "stein_ess", "stop_cause", "stop_message", "verdict", "worst_parameters"]
+    __slots__ = ["blockers", "decided_at", "draws_needed", "effective_draws", "first_kept_draw", "last_look", "max_r_hat", "mixing_ess", "modes", "precisions", "reason", "resolution", "stein_ess", "stop_cause", "stop_message", "verdict", "worst_parameters"]
     BLOCKERS_FIELD_NUMBER: _ClassVar[int]
     DECIDED_AT_FIELD_NUMBER: _ClassVar[int]
     DRAWS_NEEDED_FIELD_NUMBER: _ClassVar[int]
@@ -210,6 +220,7 @@ class Outcome(_message.Message):
     MAX_R_HAT_FIELD_NUMBER: _ClassVar[int]
     MIXING_ESS_FIELD_NUMBER: _ClassVar[int]
     MODES_FIELD_NUMBER: _ClassVar[int]
+    PRECISIONS_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     RESOLUTION_FIELD_NUMBER: _ClassVar[int]
     STEIN_ESS_FIELD_NUMBER: _ClassVar[int]
@@ -226,6 +237,7 @@ class Outcome(_message.Message):
     max_r_hat: float
     mixing_ess: float
     modes: _containers.RepeatedCompositeFieldContainer[Mode]
+    precisions: _containers.RepeatedCompositeFieldContainer[TargetPrecision]
     reason: str
     resolution: float
     stein_ess: float
@@ -233,7 +245,7 @@ class Outcome(_message.Message):
     stop_message: str
     verdict: Verdict
     worst_parameters: _containers.RepeatedCompositeFieldContainer[ParameterError]
-    def __init__(self, verdict: _Optional[_Union[Verdict, str]] = ..., reason: _Optional[str] = ..., stop_cause: _Optional[_Union[StopCause, str]] = ..., stop_message: _Optional[str] = ..., decided_at: _Optional[int] = ..., last_look: _Optional[int] = ..., first_kept_draw: _Optional[int] = ..., stein_ess: _Optional[float] = ..., mixing_ess: _Optional[float] = ..., blockers: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., draws_needed: _Optional[int] = ..., worst_parameters: _Optional[_Iterable[_Union[ParameterError, _Mapping]]] = ..., max_r_hat: _Optional[float] = ..., effective_draws: _Optional[float] = ..., resolution: _Optional[float] = ..., modes: _Optional[_Iterable[_Union[Mode, _Mapping]]] = ...) -> None: ...
+    def __init__(self, verdict: _Optional[_Union[Verdict, str]] = ..., reason: _Optional[str] = ..., stop_cause: _Optional[_Union[StopCause, str]] = ..., stop_message: _Optional[str] = ..., decided_at: _Optional[int] = ..., last_look: _Optional[int] = ..., first_kept_draw: _Optional[int] = ..., stein_ess: _Optional[float] = ..., mixing_ess: _Optional[float] = ..., blockers: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., draws_needed: _Optional[int] = ..., worst_parameters: _Optional[_Iterable[_Union[ParameterError, _Mapping]]] = ..., max_r_hat: _Optional[float] = ..., effective_draws: _Optional[float] = ..., resolution: _Optional[float] = ..., modes: _Optional[_Iterable[_Union[Mode, _Mapping]]] = ..., precisions: _Optional[_Iterable[_Union[TargetPrecision, _Mapping]]] = ...) -> None: ...
 
 class ParameterError(_message.Message):
     __slots__ = ["error", "moment", "parameter", "standard_error", "tolerance"]
@@ -250,9 +262,10 @@ class ParameterError(_message.Message):
     def __init__(self, parameter: _Optional[str] = ..., moment: _Optional[str] = ..., error: _Optional[float] = ..., standard_error: _Optional[float] = ..., tolerance: _Optional[float] = ...) -> None: ...
 
 class ParameterRow(_message.Message):
-    __slots__ = ["bulk_ess", "folded_r_hat", "mean_error", "mean_se", "parameter", "peak_error", "peak_se", "r_hat", "skew_error", "skew_se", "tail_error", "tail_ess", "tail_se", "variance_error", "variance_se"]
+    __slots__ = ["bulk_ess", "folded_r_hat", "is_quantity", "mean_error", "mean_se", "parameter", "peak_error", "peak_se", "r_hat", "skew_error", "skew_se", "tail_error", "tail_ess", "tail_se", "variance_error", "variance_se"]
     BULK_ESS_FIELD_NUMBER: _ClassVar[int]
     FOLDED_R_HAT_FIELD_NUMBER: _ClassVar[int]
+    IS_QUANTITY_FIELD_NUMBER: _ClassVar[int]
     MEAN_ERROR_FIELD_NUMBER: _ClassVar[int]
     MEAN_SE_FIELD_NUMBER: _ClassVar[int]
     PARAMETER_FIELD_NUMBER: _ClassVar[int]
@@ -268,6 +281,7 @@ class ParameterRow(_message.Message):
     VARIANCE_SE_FIELD_NUMBER: _ClassVar[int]
     bulk_ess: float
     folded_r_hat: float
+    is_quantity: bool
     mean_error: float
     mean_se: float
     parameter: str
@@ -281,7 +295,7 @@ class ParameterRow(_message.Message):
     tail_se: float
     variance_error: float
     variance_se: float
-    def __init__(self, parameter: _Optional[str] = ..., mean_error: _Optional[float] = ..., mean_se: _Optional[float] = ..., variance_error: _Optional[float] = ..., variance_se: _Optional[float] = ..., skew_error: _Optional[float] = ..., skew_se: _Optional[float] = ..., peak_error: _Optional[float] = ..., peak_se: _Optional[float] = ..., tail_error: _Optional[float] = ..., tail_se: _Optional[float] = ..., r_hat: _Optional[float] = ..., folded_r_hat: _Optional[float] = ..., bulk_ess: _Optional[float] = ..., tail_ess: _Optional[float] = ...) -> None: ...
+    def __init__(self, parameter: _Optional[str] = ..., mean_error: _Optional[float] = ..., mean_se: _Optional[float] = ..., variance_error: _Optional[float] = ..., variance_se: _Optional[float] = ..., skew_error: _Optional[float] = ..., skew_se: _Optional[float] = ..., peak_error: _Optional[float] = ..., peak_se: _Optional[float] = ..., tail_error: _Optional[float] = ..., tail_se: _Optional[float] = ..., r_hat: _Optional[float] = ..., folded_r_hat: _Optional[float] = ..., bulk_ess: _Optional[float] = ..., tail_ess: _Optional[float] = ..., is_quantity: bool = ...) -> None: ...
 
 class ReadDrawsRequest(_message.Message):
     __slots__ = ["name"]
@@ -340,23 +354,26 @@ class Run(_message.Message):
     def __init__(self, spec: _Optional[_Union[RunSpec, _Mapping]] = ..., incarnation: _Optional[str] = ..., report: _Optional[_Union[Report, _Mapping]] = ..., created_unix_ms: _Optional[int] = ..., updated_unix_ms: _Optional[int] = ..., open_streams: _Optional[int] = ...) -> None: ...
 
 class RunSpec(_message.Message):
-    __slots__ = ["chains", "dimension", "name", "parameter_names", "settings"]
+    __slots__ = ["chains", "dimension", "name", "parameter_names", "quantity_names", "settings"]
     CHAINS_FIELD_NUMBER: _ClassVar[int]
     DIMENSION_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     PARAMETER_NAMES_FIELD_NUMBER: _ClassVar[int]
+    QUANTITY_NAMES_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_FIELD_NUMBER: _ClassVar[int]
     chains: int
     dimension: int
     name: str
     parameter_names: _containers.RepeatedScalarFieldContainer[str]
+    quantity_names: _containers.RepeatedScalarFieldContainer[str]
     settings: Settings
-    def __init__(self, name: _Optional[str] = ..., dimension: _Optional[int] = ..., chains: _Optional[int] = ..., parameter_names: _Optional[_Iterable[str]] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., dimension: _Optional[int] = ..., chains: _Optional[int] = ..., parameter_names: _Optional[_Iterable[str]] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., quantity_names: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Settings(_message.Message):
-    __slots__ = ["advisory", "base", "diffusion", "diffusion_nu", "diffusion_shape", "ensemble", "exact_draws", "imq_beta", "lengthscale", "matern_nu", "max_divergent_share", "max_draws", "max_ksd", "min_draws", "moments", "noisy_scores", "precision", "scale", "stop_on", "target_ess", "tau", "unordered"]
+    __slots__ = ["advisory", "base", "conditional_scores", "diffusion", "diffusion_nu", "diffusion_shape", "ensemble", "exact_draws", "imq_beta", "lengthscale", "matern_nu", "max_divergent_share", "max_draws", "max_ksd", "min_draws", "moments", "noisy_scores", "precision", "scale", "stop_on", "target_ess", "target_mcse", "tau", "unordered"]
     ADVISORY_FIELD_NUMBER: _ClassVar[int]
     BASE_FIELD_NUMBER: _ClassVar[int]
+    CONDITIONAL_SCORES_FIELD_NUMBER: _ClassVar[int]
     DIFFUSION_FIELD_NUMBER: _ClassVar[int]
     DIFFUSION_NU_FIELD_NUMBER: _ClassVar[int]
     DIFFUSION_SHAPE_FIELD_NUMBER: _ClassVar[int]
@@ -375,10 +392,12 @@ class Settings(_message.Message):
     SCALE_FIELD_NUMBER: _ClassVar[int]
     STOP_ON_FIELD_NUMBER: _ClassVar[int]
     TARGET_ESS_FIELD_NUMBER: _ClassVar[int]
+    TARGET_MCSE_FIELD_NUMBER: _ClassVar[int]
     TAU_FIELD_NUMBER: _ClassVar[int]
     UNORDERED_FIELD_NUMBER: _ClassVar[int]
     advisory: bool
     base: BaseKernel
+    conditional_scores: bool
     diffusion: Diffusion
     diffusion_nu: float
     diffusion_shape: DiffusionShape
@@ -397,9 +416,10 @@ class Settings(_message.Message):
     scale: Scale
     stop_on: StopOn
     target_ess: float
+    target_mcse: _containers.RepeatedCompositeFieldContainer[McseTarget]
     tau: float
     unordered: bool
-    def __init__(self, base: _Optional[_Union[BaseKernel, str]] = ..., imq_beta: _Optional[float] = ..., matern_nu: _Optional[float] = ..., lengthscale: _Optional[float] = ..., moments: _Optional[float] = ..., tau: _Optional[float] = ..., diffusion: _Optional[_Union[Diffusion, str]] = ..., diffusion_nu: _Optional[float] = ..., diffusion_shape: _Optional[_Union[DiffusionShape, str]] = ..., scale: _Optional[_Union[Scale, str]] = ..., target_ess: _Optional[float] = ..., max_ksd: _Optional[float] = ..., min_draws: _Optional[int] = ..., max_draws: _Optional[int] = ..., stop_on: _Optional[_Union[StopOn, str]] = ..., advisory: bool = ..., max_divergent_share: _Optional[float] = ..., ensemble: bool = ..., noisy_scores: bool = ..., unordered: bool = ..., exact_draws: _Optional[int] = ..., precision: _Optional[_Union[Precision, str]] = ...) -> None: ...
+    def __init__(self, base: _Optional[_Union[BaseKernel, str]] = ..., imq_beta: _Optional[float] = ..., matern_nu: _Optional[float] = ..., lengthscale: _Optional[float] = ..., moments: _Optional[float] = ..., tau: _Optional[float] = ..., diffusion: _Optional[_Union[Diffusion, str]] = ..., diffusion_nu: _Optional[float] = ..., diffusion_shape: _Optional[_Union[DiffusionShape, str]] = ..., scale: _Optional[_Union[Scale, str]] = ..., target_ess: _Optional[float] = ..., max_ksd: _Optional[float] = ..., min_draws: _Optional[int] = ..., max_draws: _Optional[int] = ..., stop_on: _Optional[_Union[StopOn, str]] = ..., advisory: bool = ..., max_divergent_share: _Optional[float] = ..., ensemble: bool = ..., noisy_scores: bool = ..., unordered: bool = ..., target_mcse: _Optional[_Iterable[_Union[McseTarget, _Mapping]]] = ..., conditional_scores: bool = ..., exact_draws: _Optional[int] = ..., precision: _Optional[_Union[Precision, str]] = ...) -> None: ...
 
 class StopRunRequest(_message.Message):
     __slots__ = ["name", "note"]
@@ -454,6 +474,18 @@ class StreamChainResponse(_message.Message):
     report: Report
     stop: Outcome
     def __init__(self, progress: _Optional[_Union[StreamChainResponse.Progress, _Mapping]] = ..., stop: _Optional[_Union[Outcome, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ...) -> None: ...
+
+class TargetPrecision(_message.Message):
+    __slots__ = ["estimate", "name", "standard_error", "target"]
+    ESTIMATE_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    STANDARD_ERROR_FIELD_NUMBER: _ClassVar[int]
+    TARGET_FIELD_NUMBER: _ClassVar[int]
+    estimate: float
+    name: str
+    standard_error: float
+    target: float
+    def __init__(self, name: _Optional[str] = ..., estimate: _Optional[float] = ..., standard_error: _Optional[float] = ..., target: _Optional[float] = ...) -> None: ...
 
 class WatchRunRequest(_message.Message):
     __slots__ = ["name"]

@@ -2,7 +2,8 @@
 
 Each sampler takes `initial_positions`, a pytree whose leaves have one row for each chain, runs
 the chains side by side, and returns ArviZ data without the `warmup` steps. `draws` is the most
-that a chain makes. `name`, `settings`, `server` and `existing` are as for `ksdmon.Run`.
+that a chain makes. `quantities` is a JAX function from a position to a dict of values by name,
+which are monitored too. `name`, `settings`, `server` and `existing` are as for `ksdmon.Run`.
 """
 
 import dataclasses
@@ -14,7 +15,7 @@ import blackjax
 import jax
 import jax.numpy as jnp
 
-from ksdmon._adapters.blackjax_check import check, scored
+from ksdmon._adapters.blackjax_check import Quantities, check, scored, values_at
 from ksdmon._adapters.blackjax_gaussian import with_prior
 from ksdmon._adapters.jax_chunks import (
     CHUNK_DRAWS,
@@ -25,6 +26,7 @@ from ksdmon._adapters.jax_chunks import (
     strongly_typed,
 )
 from ksdmon._adapters.names import coordinate_names
+from ksdmon._adapters.quantities import element_names
 from ksdmon._adapters.refusals import require_hooks
 from ksdmon._adapters.watch import Existing, Watch
 from ksdmon._client import Client
@@ -55,6 +57,7 @@ def nuts(
     draws: int = 10_000,
     warmup: int = 1000,
     progress_bar: bool = True,
+    quantities: Quantities | None = None,
     name: str | None = None,
     settings: Settings | None = None,
     server: str | Client | None = None,
@@ -80,8 +83,10 @@ def nuts(
         state, info = blackjax.nuts(logdensity_fn, **tuned, **fixed).step(key, state)
         return (state, tuned), _gradient_draw(state, info)
 
-    with _watch(initial_positions, name, settings, server, existing) as watch:
-        return _sample(watch, rng_key, initial_positions, start, step, draws, progress_bar)
+    with _watch(initial_positions, quantities, name, settings, server, existing) as watch:
+        return _sample(
+            watch, rng_key, initial_positions, start, step, quantities, draws, progress_bar
+        )
 
 
 @printable_errors()
@@ -93,6 +98,7 @@ def sample(
     draws: int = 10_000,
     warmup: int = 1000,
     progress_bar: bool = True,
+    quantities: Quantities | None = None,
     name: str | None = None,
     settings: Settings | None = None,
     server: str | Client | None = None,
@@ -120,8 +126,10 @@ def sample(
         state = algorithm.init(position, init_key)
         return _repeat(lambda key, state: step(key, state)[0], warmup_key, state, warmup)
 
-    with _watch(initial_positions, name, settings, server, existing) as watch:
-        return _sample(watch, rng_key, initial_positions, start, step, draws, progress_bar)
+    with _watch(initial_positions, quantities, name, settings, server, existing) as watch:
+        return _sample(
+            watch, rng_key, initial_positions, start, step, quantities, draws, progress_bar
+        )
 
 
 @printable_errors()
@@ -137,6 +145,7 @@ def sgld(
     warmup: int = 1000,
     thinning: int = 1,
     progress_bar: bool = True,
+    quantities: Quantities | None = None,
     name: str | None = None,
     settings: Settings | None = None,
     server: str | Client | None = None,
@@ -174,8 +183,10 @@ def sgld(
         return state, Chunk(position, score, None, None, (position, {}))
 
     settings = dataclasses.replace(settings or Settings(), noisy_scores=True)
-    with _watch(initial_positions, name, settings, server, existing) as watch:
-        return _sample(watch, rng_key, initial_positions, start, step, draws, progress_bar)
+    with _watch(initial_positions, quantities, name, settings, server, existing) as watch:
+        return _sample(
+            watch, rng_key, initial_positions, start, step, quantities, draws, progress_bar
+        )
 
 
 def _gradient_draw(state: Any, info: Any) -> Chunk:
@@ -207,6 +218,7 @@ def _shapes(initial_positions: Any) -> tuple[int, dict[str, tuple[int, ...]]]:
 
 def _watch(
     initial_positions: Any,
+    quantities: Quantities | None,
     name: str | None,
     settings: Settings | None,
     server: str | Client | None,
@@ -214,7 +226,17 @@ def _watch(
 ) -> Watch:
     chains, shapes = _shapes(initial_positions)
     names = [name for each in shapes.items() for name in coordinate_names(*each)]
-    return Watch(name, settings, server, existing, names=names, chains=chains)
+    values = jax.eval_shape(jax.vmap(values_at(quantities)), initial_positions)
+    sizes = {key: value.shape[1:] for key, value in values.items()}
+    return Watch(
+        name,
+        settings,
+        server,
+        existing,
+        names=names,
+        chains=chains,
+        quantity_names=element_names(sizes, {}),
+    )
 
 
 def _sample(
@@ -223,6 +245,7 @@ def _sample(
     initial_positions: Any,
     start: Start,
     step: Step,
+    quantities: Quantities | None,
     draws: int,
     progress_bar: bool,
 ) -> Any:
@@ -234,7 +257,8 @@ def _sample(
         key, state = key_and_state
         keys = jax.random.split(key, CHUNK_DRAWS + 1)
         state, chunk = jax.lax.scan(lambda state, key: step(key, state), state, keys[1:])
-        return (keys[0], strongly_typed(state)), chunk
+        values = jax.vmap(values_at(quantities))(chunk.positions)
+        return (keys[0], strongly_typed(state)), chunk._replace(quantities=list(values.values()))
 
     def convert(kept: Any) -> Any:
         positions, stats = kept

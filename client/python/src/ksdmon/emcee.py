@@ -12,11 +12,13 @@ import emcee
 import numpy as np
 from numpy.typing import NDArray
 
+from ksdmon._adapters.quantities import checked_values, element_names, require_function
 from ksdmon._adapters.refusals import missing_hook, refuse_options
 from ksdmon._adapters.watch import GATHER_SECONDS, Existing, Watch
 from ksdmon._client import Client
 from ksdmon._errors import printable_errors
 from ksdmon._inference_data import from_arrays
+from ksdmon._named_values import QuantityPlaces
 from ksdmon._settings import Settings
 
 __all__ = ["sample"]
@@ -33,6 +35,7 @@ def sample(
     score: Callable[..., Any] | None = None,
     warmup: int = 500,
     parameter_names: Sequence[str] | None = None,
+    quantities: Callable[[Any], Mapping[str, Any]] | None = None,
     name: str | None = None,
     settings: Settings | None = None,
     server: str | Client | None = None,
@@ -44,6 +47,9 @@ def sample(
     `score` is the gradient of the sampler's log-probability, and is called like it: with its
     `args` and `kwargs`, its pool, and its `vectorize` and `parameter_names`. Without `score`, the
     log-probability must return the gradient as its only blob. The parameters must be unbounded.
+
+    `quantities` is a function from one walker's position to a dict of values by name, which are
+    monitored too. It gets a dict if the sampler's parameters are named.
 
     `warmup` steps are made first, and not stored. `draws` is the most that a walker makes, and
     `options` go to `sampler.sample`. The rest is as for `ksdmon.Run`.
@@ -59,9 +65,18 @@ def sample(
         state.log_prob, state.blobs = sampler.compute_log_prob(state.coords)
     scores = _Scores(sampler, score)
     scores.at(state)  # What cannot work fails now.
+    named = _Quantities(sampler, quantities, state)
     settings = dataclasses.replace(settings or Settings(), ensemble=True)
     names = _scalar_names(variables, sampler.ndim)
-    with Watch(name, settings, server, existing, names=names, chains=sampler.nwalkers) as watch:
+    with Watch(
+        name,
+        settings,
+        server,
+        existing,
+        names=names,
+        chains=sampler.nwalkers,
+        quantity_names=named.names,
+    ) as watch:
         warmup_options = options | {"store": False, "thin_by": 1}
         if warmup:
             state = sampler.run_mcmc(state, warmup, **warmup_options)
@@ -70,7 +85,7 @@ def sample(
             watch.progress.show_bar()
         steps = sampler.sample(state, iterations=draws, **options)
         with contextlib.closing(steps), contextlib.suppress(KeyboardInterrupt):
-            _follow(watch, steps, scores)
+            _follow(watch, steps, scores, named)
         if sampler.iteration == earlier:
             raise KeyboardInterrupt
 
@@ -132,27 +147,65 @@ class _Scores:
         return rows.reshape(count, dimension)
 
 
+class _Quantities:
+    """The walkers' quantities, which are worked out only where a walker has moved."""
+
+    def __init__(self, sampler: Any, function: Callable[[Any], Any] | None, state: Any) -> None:
+        require_function(function)
+        self._sampler = sampler
+        self._function = function
+        first = self._values(state.coords[:1])[0] if function else {}
+        self.names = element_names({key: np.shape(value) for key, value in first.items()}, {})
+        self._places = QuantityPlaces(self.names)
+        self._positions = np.full((sampler.nwalkers, sampler.ndim), np.nan)
+        self._rows = np.empty((sampler.nwalkers, len(self.names)))
+
+    def at(self, state: Any) -> Array:
+        if self.names and (moved := np.any(state.coords != self._positions, axis=1)).any():
+            values = self._values(state.coords[moved])
+            self._rows[moved] = [self._places.rows(each, ()) for each in values]
+            self._positions[moved] = state.coords[moved]
+        return self._rows.copy()
+
+    def _values(self, positions: Array) -> list[dict[str, Any]]:
+        assert self._function is not None
+        points: Any = positions.copy()
+        if self._sampler.params_are_named:
+            points = emcee.ensemble.ndarray_to_list_of_dicts(points, self._sampler.parameter_names)
+        return [checked_values(self._function(point)) for point in points]
+
+
 def _call(
     function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any], position: Any
 ) -> Any:
     return function(position, *args, **kwargs)
 
 
-def _follow(watch: Watch, steps: Any, scores: _Scores) -> None:
-    gathered: list[tuple[Array, Array, Array]] = []
+def _follow(watch: Watch, steps: Any, scores: _Scores, quantities: _Quantities) -> None:
+    gathered: list[tuple[Array, ...]] = []
 
     def push() -> None:
         if gathered:
             by_walker = [np.stack(column, axis=1) for column in zip(*gathered, strict=True)]
             gathered.clear()
-            for walker, (positions, slopes, log_density) in enumerate(zip(*by_walker, strict=True)):
-                watch.push(walker, positions, slopes, log_density)
+            for walker, (*columns, values) in enumerate(zip(*by_walker, strict=True)):
+                positions, slopes, log_density = columns
+                watch.push(
+                    walker, positions, slopes, log_density, None, values if values.size else None
+                )
 
     pushed_at, done = time.monotonic(), 0
     for done, state in enumerate(steps, start=1):
         if not watch.failed:
             with watch.guard():
-                gathered.append((state.coords.copy(), scores.at(state), state.log_prob.copy()))
+                gathered.append(
+                    (
+                        state.coords.copy(),
+                        scores.at(state),
+                        state.log_prob.copy(),
+                        quantities.at(state),
+                    )
+                )
         if watch.may_stop(done):
             break
         if time.monotonic() - pushed_at > GATHER_SECONDS:

@@ -2,14 +2,14 @@
 
 import copy
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import arviz
 import jax
 import numpy as np
 import numpyro
-from numpyro.infer import HMC, BarkerMH
+from numpyro.infer import HMC, HMCECS, BarkerMH
 
 from ksdmon._adapters.jax_chunks import (
     CHUNK_DRAWS,
@@ -19,6 +19,7 @@ from ksdmon._adapters.jax_chunks import (
     sample_chunks,
     strongly_typed,
 )
+from ksdmon._adapters.names import Labels
 from ksdmon._adapters.numpyro_model import (
     Site,
     angle_columns,
@@ -26,6 +27,12 @@ from ksdmon._adapters.numpyro_model import (
     outline_of,
     scored,
     site_names,
+)
+from ksdmon._adapters.quantities import (
+    chosen_variables,
+    conditional,
+    element_names,
+    require_continuous,
 )
 from ksdmon._adapters.refusals import require_hooks
 from ksdmon._adapters.watch import Existing, Watch
@@ -48,6 +55,7 @@ def sample(
     extra_fields: Sequence[str] = (),
     init_params: Any = None,
     idata_kwargs: Mapping[str, Any] | None = None,
+    quantities: Iterable[str] = (),
     name: str | None = None,
     settings: Settings | None = None,
     server: str | Client | None = None,
@@ -58,13 +66,15 @@ def sample(
 
     `mcmc.num_samples` is the most that a chain makes. Afterwards `mcmc.get_samples()` and
     `mcmc.print_summary()` work as usual. `idata_kwargs` go to `arviz.from_numpyro`, and their
-    `coords` and `dims` name the parameters. `name`, `settings`, `server` and `existing` are as for
-    `ksdmon.Run`. Raises ValueError, before sampling, unless the kernel is NUTS, HMC or BarkerMH.
+    `coords` and `dims` name the parameters. `quantities` name sample or deterministic sites that
+    are monitored too, as those of Gibbs steps are. `name`, `settings`, `server` and `existing` are
+    as for `ksdmon.Run`. Raises ValueError, before sampling, unless the kernel is NUTS, HMC or
+    BarkerMH, or a Gibbs kernel around one of them.
     """
-    if not isinstance(mcmc.sampler, HMC | BarkerMH):
+    if not _has_scores(mcmc.sampler):
         raise ValueError(
-            f"ksdmon cannot monitor {type(mcmc.sampler).__name__}: it needs the score of every "
-            "variable that is sampled, so the kernel must be NUTS, HMC or BarkerMH"
+            f"ksdmon cannot monitor {type(mcmc.sampler).__name__}: it needs scores of all data, "
+            "so the kernel must be NUTS, HMC or BarkerMH, or a Gibbs kernel around one of them"
         )
     require_hooks("numpyro.infer", "MCMC.run(_args, _kwargs, _last_state, _states, _states_flat)")
     require_hooks("numpyro.infer.hmc", "HMCState.z_grad")
@@ -74,16 +84,32 @@ def sample(
     state = _first_state(mcmc, rng_key, init_params, args, kwargs)
     model = mcmc.sampler.model
     sites = {} if model is None else outline_of(model, args, kwargs).sites
-    if any(site.transform is None for site in sites.values()):
+    position = _scored_block(state).z
+    unscored = [] if position is state.z else [site for site in state.z if site not in position]
+    require_continuous(jax.tree.leaves(position), unscored)
+    if any(site.transform is None and key not in unscored for key, site in sites.items()):
         # ArviZ would need the values of the discrete sites, which are summed out.
         idata_kwargs = {"log_likelihood": False, **idata_kwargs}
-    names, angles = _coordinates(mcmc, state.z, sites, idata_kwargs)
+    labels = _labels(sites, idata_kwargs)
+    shapes = _shapes(mcmc, position)
+    names = site_names(sites, shapes, labels)
+    constrain = mcmc.postprocess_fn or mcmc.sampler.postprocess_fn(args, kwargs)
+    over_chains = jax.vmap(constrain) if mcmc.num_chains > 1 else constrain
+    sizes = _shapes(mcmc, jax.eval_shape(over_chains, state.z))
+    chosen = chosen_variables(quantities, settings, sizes, names, unscored)
     with Watch(
-        name, settings, server, existing, names=names, chains=mcmc.num_chains, angles=angles
+        name,
+        conditional(settings, unscored),
+        server,
+        existing,
+        names=names,
+        chains=mcmc.num_chains,
+        angles=angle_columns(sites, shapes),
+        quantity_names=element_names({site: sizes[site] for site in chosen}, labels),
     ) as watch:
         if mcmc.progress_bar:
             watch.progress.show_bar()
-        advance = _chunk_function(mcmc, extra_fields, args, kwargs)
+        advance = _chunk_function(mcmc, extra_fields, chosen, args, kwargs)
         # In the same compiled function as the draws: the kernel knows when it is adapting.
         warmup = mcmc.num_warmup if mcmc.post_warmup_state is None else 0
         for done in range(0, warmup, CHUNK_DRAWS):
@@ -105,6 +131,31 @@ def sample(
             return arviz.from_numpyro(shortened, **idata_kwargs)
 
         return watch.conclude(chunks, joined, store, convert)
+
+
+def _has_scores(kernel: Any) -> bool:
+    if isinstance(kernel, HMC | BarkerMH | HMCECS):
+        return not isinstance(kernel, HMCECS)
+    if hasattr(kernel, "inner_kernel"):
+        return _has_scores(kernel.inner_kernel)
+    blocks = [block for block, _ in getattr(kernel, "blocks", ())]
+    return any(map(_has_scores, blocks)) and not any(isinstance(each, HMCECS) for each in blocks)
+
+
+def _scored_block(state: Any) -> Any:
+    """The state that has the scores, which in a Gibbs kernel are given the other blocks' sites.
+
+    Of several it is the largest. Together they would not be one gradient, if the bounds of one
+    block's sites depend on another's.
+    """
+    if hasattr(state, "hmc_state"):
+        return state.hmc_state
+    blocks = map(_scored_block, getattr(state, "block_states", ()))
+    return max(
+        (block for block in blocks if hasattr(block, "z_grad")),
+        key=lambda block: sum(leaf.size for leaf in jax.tree.leaves(block.z)),
+        default=state,
+    )
 
 
 def _first_state(
@@ -136,22 +187,24 @@ def _first_state(
     return strongly_typed(fresh if state is None else state._replace(rng_key=rng_key))
 
 
-def _coordinates(
-    mcmc: Any, position: Any, sites: Mapping[str, Site], idata_kwargs: Mapping[str, Any]
-) -> tuple[list[str], list[int]]:
-    """Their names, and which of them are angles."""
+def _shapes(mcmc: Any, variables: Any) -> dict[str, tuple[int, ...]]:
+    """In one chain."""
     first_axis = int(mcmc.num_chains > 1)
-    shapes = {name: leaf.shape[first_axis:] for name, leaf in named_leaves(position).items()}
+    return {name: leaf.shape[first_axis:] for name, leaf in named_leaves(variables).items()}
+
+
+def _labels(sites: Mapping[str, Site], idata_kwargs: Mapping[str, Any]) -> dict[str, Labels]:
     coords, dims = idata_kwargs.get("coords") or {}, idata_kwargs.get("dims") or {}
-    labels = {
-        name: [coords.get(axis) for axis in dims.get(name, site.axes)]
-        for name, site in sites.items()
-    }
-    return site_names(sites, shapes, labels), angle_columns(sites, shapes)
+    axes = {name: site.axes for name, site in sites.items()} | dims
+    return {name: list(map(coords.get, own)) for name, own in axes.items()}
 
 
 def _chunk_function(
-    mcmc: Any, extra_fields: Sequence[str], args: tuple[Any, ...], kwargs: dict[str, Any]
+    mcmc: Any,
+    extra_fields: Sequence[str],
+    quantities: Sequence[str],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
 ) -> Advance:
     """Compiles once, which repeated calls of `mcmc.run` do not."""
     kernel = mcmc.sampler
@@ -167,11 +220,14 @@ def _chunk_function(
         )
         kept = {field: numpyro.util.nested_attrgetter(field)(state) for field in fields}
         kept["z"] = constrain(state.z)
+        sites = named_leaves(kept["z"])
         if left_out:
             kept["z"] = {site: value for site, value in kept["z"].items() if site not in left_out}
-        score = jax.tree.map(lambda leaf: -leaf, state.z_grad)  # Of the potential energy.
-        divergent = getattr(state, "diverging", None)
-        return state, Chunk(state.z, score, -state.potential_energy, divergent, kept)
+        block = _scored_block(state)
+        score = jax.tree.map(lambda leaf: -leaf, block.z_grad)  # Of the potential energy.
+        divergent = getattr(block, "diverging", None)
+        values = [sites[site] for site in quantities]
+        return state, Chunk(block.z, score, -block.potential_energy, divergent, kept, values)
 
     def chunk(state: Any, steps: Any) -> Any:
         state, draws = jax.lax.scan(draw, state, steps)

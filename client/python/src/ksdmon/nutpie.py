@@ -3,7 +3,7 @@
 import contextlib
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,9 @@ import nutpie
 import pyarrow
 from numpy.typing import NDArray
 
-from ksdmon._adapters.nutpie_names import angles_of, names_of
+from ksdmon._adapters.finished import as_vectors
+from ksdmon._adapters.nutpie_names import angles_of, names_of, variables_of
+from ksdmon._adapters.quantities import chosen_variables
 from ksdmon._adapters.refusals import refuse_options, require_hooks
 from ksdmon._adapters.watch import Existing, Watch, many_chains_allowed
 from ksdmon._client import Client
@@ -37,6 +39,7 @@ def sample(
     draws: int = 10_000,
     chains: int = 4,
     parameter_names: Sequence[str] | None = None,
+    quantities: Iterable[str] = (),
     name: str | None = None,
     settings: Settings | None = None,
     server: str | Client | None = None,
@@ -48,7 +51,8 @@ def sample(
     `draws` is the most that a chain makes. `cores` defaults to `chains`: with fewer, nutpie runs
     chains one after another, and only the last ones can stop early. `parameter_names` are those of
     the unconstrained vector, by default the model's. `progress_bar=True` shows nutpie's bars in
-    place of the way to a verdict. The rest is as for `ksdmon.Run`.
+    place of the way to a verdict. `quantities` name variables of the model that are monitored too.
+    The rest is as for `ksdmon.Run`.
     """
     refuse_options(
         options,
@@ -62,6 +66,8 @@ def sample(
     options |= dict.fromkeys(_STORED_FOR_US, True)
     options |= {"blocking": False, "cores": options.get("cores") or chains}
     names = names_of(compiled_model) if parameter_names is None else parameter_names
+    variables = variables_of(compiled_model)
+    chosen = chosen_variables(quantities, settings, variables, names)
     with Watch(
         name,
         settings,
@@ -71,12 +77,13 @@ def sample(
         chains=chains,
         dimension=compiled_model.n_dim,
         angles=angles_of(compiled_model),
+        quantity_names=[element for variable in chosen for element in variables[variable]],
     ) as watch:
         if "progress_bar" not in options:  # Two displays would write over each other.
             options["progress_bar"] = False
             watch.progress.show_bar()
         sampler = nutpie.sample(compiled_model, draws=draws, chains=chains, **options)
-        feeder = _Feeder(watch, chains, options.get("tune") or _USUAL_TUNE)
+        feeder = _Feeder(watch, chains, options.get("tune") or _USUAL_TUNE, chosen)
         with many_chains_allowed():
             idata = _follow(sampler, feeder, side_by_side=options["cores"] >= chains)
         stats = getattr(idata, "sample_stats", None)
@@ -84,43 +91,50 @@ def sample(
             raise KeyboardInterrupt  # In warm-up, so there is nothing to return.
 
         def send_rest(idata: Any) -> Any:
-            feeder.push_result(stats)
+            feeder.push_result(stats, idata.posterior)
             return idata
 
         return watch.conclude(idata, send_rest, lambda idata: _tidy(idata, unwanted))
 
 
 class _Feeder:
-    def __init__(self, watch: Watch, chains: int, tune: int) -> None:
+    def __init__(self, watch: Watch, chains: int, tune: int, quantities: Sequence[str]) -> None:
         self.watch = watch
         self.lengths = [0] * chains
         self._tune = tune
+        self._quantities = quantities
 
     def push_live(self, sampler: Any) -> None:
         # The public inspect() would also convert every variable of every draw to xarray.
-        _, chains = sampler._sampler.inspect().get_arrow_trace()
-        for stats in chains:
+        variables, chains = sampler._sampler.inspect().get_arrow_trace()
+        for values, stats in zip(variables, chains, strict=True):
             if not stats.num_rows:
                 continue
             chain = int(_column(stats.slice(0, 1), "chain")[0])
             start = int(_column(stats, "tuning").sum()) + self.lengths[chain]
             if start < stats.num_rows:
                 fresh = stats.slice(start)
-                self._push(chain, *(_column(fresh, stat) for stat in _SENT))
+                named = [_column(values.slice(start), variable) for variable in self._quantities]
+                self._push(chain, [_column(fresh, stat) for stat in _SENT], named)
         if any(self.lengths):
             self.watch.progress.sampling(min(filter(None, self.lengths)))
         elif chains:
             steps = min(stats.num_rows for stats in chains)
             self.watch.progress.warming_up(min(1, steps / self._tune))
 
-    def push_result(self, stats: Any) -> None:
+    def push_result(self, stats: Any, posterior: Any) -> None:
         for chain, length in enumerate(_lengths(stats)):
             fresh = chain, slice(self.lengths[chain], length)
-            self._push(chain, *(stats[stat].values[fresh] for stat in _SENT))
+            named = [posterior[variable].values[fresh] for variable in self._quantities]
+            self._push(chain, [stats[stat].values[fresh] for stat in _SENT], named)
         self.watch.progress.sampling(min(filter(None, self.lengths)))
 
-    def _push(self, chain: int, positions: NDArray[Any], *others: NDArray[Any]) -> None:
-        self.watch.push(chain, positions, *others)
+    def _push(
+        self, chain: int, stats: Sequence[NDArray[Any]], named: Sequence[NDArray[Any]]
+    ) -> None:
+        positions, scores, log_density, divergent = stats
+        quantities = as_vectors(each[None] for each in named)[0] if named else None
+        self.watch.push(chain, positions, scores, log_density, divergent, quantities)
         self.lengths[chain] += len(positions)
 
 

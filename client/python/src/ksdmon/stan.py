@@ -4,14 +4,16 @@ import contextlib
 import copy
 import math
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from typing import Any
 
+from ksdmon._adapters.quantities import chosen_variables
 from ksdmon._adapters.refusals import refuse_options, require_hooks
 from ksdmon._adapters.stan_chains import Chains
 from ksdmon._adapters.stan_check import Data, check, scored
 from ksdmon._adapters.stan_model import points_near_start
+from ksdmon._adapters.stan_names import element_name, variable_of
 from ksdmon._adapters.watch import Existing, Watch
 from ksdmon._client import Client
 from ksdmon._errors import printable_errors
@@ -30,6 +32,7 @@ def sample(
     parallel_chains: int | None = None,
     timeout: float | None = None,
     show_progress: bool = True,
+    quantities: Iterable[str] = (),
     name: str | None = None,
     settings: Settings | None = None,
     server: str | Client | None = None,
@@ -39,9 +42,10 @@ def sample(
     """Runs a CmdStanModel's `sample(data, **options)` until the verdict, and returns its fit.
 
     `iter_sampling` is the most that a chain makes. All chains run at once, or `parallel_chains` at
-    a time, in turns. After `timeout` seconds the draws so far come back. `name`, `settings`,
-    `server` and `existing` are as for `ksdmon.Run`. What cannot be monitored raises ValueError
-    before sampling.
+    a time, in turns. After `timeout` seconds the draws so far come back. `quantities` name
+    parameters, transformed parameters or generated quantities that are monitored too. `name`,
+    `settings`, `server` and `existing` are as for `ksdmon.Run`. What cannot be monitored raises
+    ValueError before sampling.
     """
     require_hooks("cmdstanpy", "CmdStanModel.sample(_run_cmdstan, save_diagnostics)")
     hooks = (
@@ -63,11 +67,25 @@ def sample(
     options |= needed | {"iter_sampling": iter_sampling, "show_progress": False}
     with _prepared(model, data, options) as (runset, load):
         command = runset.cmd(0)
-        names = points_near_start(command[: command.index("output")]).names()
-        with Watch(name, settings, server, existing, names=names, chains=runset.chains) as watch:
+        points = points_near_start(command[: command.index("output")])
+        names = points.names()
+        columns: dict[str, list[str]] = {}
+        for column in points.output_columns:
+            columns.setdefault(variable_of(column), []).append(column)
+        chosen = chosen_variables(quantities, settings, columns, names)
+        sent = [column for variable in chosen for column in columns[variable]]
+        with Watch(
+            name,
+            settings,
+            server,
+            existing,
+            names=names,
+            chains=runset.chains,
+            quantity_names=list(map(element_name, sent)),
+        ) as watch:
             if show_progress:
                 watch.progress.show_bar()
-            with Chains(runset, parallel_chains or runset.chains) as chains:
+            with Chains(runset, parallel_chains or runset.chains, sent) as chains:
                 chains.run(watch, math.inf if timeout is None else timeout)
             if not runset._check_retcodes():
                 return load()  # It raises cmdstanpy's account of the failure.

@@ -27,6 +27,7 @@ class Batch(NamedTuple):
     scores: ArrayLike
     log_density: ArrayLike | None
     divergent: ArrayLike | None
+    quantities: ArrayLike | None
 
 
 def columns_of(shapes: Mapping[str, Sequence[int]], chosen: Container[str]) -> list[int]:
@@ -86,4 +87,4 @@ class LiveAngles:
     def _stretched(self, batch: Batch) -> Batch:
         assert self._circles is not None and batch.log_density is not None
         stretched = self._circles.stretch(batch.positions, batch.scores, batch.log_density)
-        return Batch(batch.chain, *stretched, batch.divergent)
+        return Batch(batch.chain, *stretched, batch.divergent, batch.quantities)

@@ -1,6 +1,8 @@
 """Finished draws of a JAX log density."""
 
-from collections.abc import Callable
+import collections
+import dataclasses
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import jax
@@ -9,12 +11,26 @@ import numpy as np
 from ksdmon._adapters import finished
 from ksdmon._adapters.jax_chunks import for_each_draw, named_leaves
 from ksdmon._adapters.names import coordinate_names
+from ksdmon._adapters.quantities import checked_values, require_function
 from ksdmon._errors import printable_errors
 from ksdmon._report import Report
 from ksdmon._scored import ScoredDraws
 from ksdmon._settings import Settings
 
 _MOST_CHAINS_GUESSED = 32
+
+Quantities = Callable[[Any], Mapping[str, Any]]
+
+
+def values_at(quantities: Quantities | None) -> Quantities:
+    """With arrays in the user's order, where JAX would sort a plain dict."""
+    require_function(quantities)
+
+    def values(position: Any) -> Mapping[str, Any]:
+        found = {} if quantities is None else checked_values(quantities(position))
+        return collections.OrderedDict((key, jax.numpy.asarray(found[key])) for key in found)
+
+    return values
 
 
 @printable_errors()
@@ -23,6 +39,7 @@ def check(
     logdensity_fn: Callable[[Any], Any],
     *,
     position: Any = None,
+    quantities: Quantities | None = None,
     settings: Settings | None = None,
     name: str = "",
 ) -> Report:
@@ -32,9 +49,17 @@ def check(
     last state of an SMC sampler, with its weights.
     `position` is one argument of `logdensity_fn`, which settles the structure and the axes. Without
     it, ArviZ data are a dict or one array, and a first axis of at most 32 is the chains.
+    `quantities` is a JAX function from a position to a dict of values by name, which must mix too.
     """
     return finished.judge(
-        lambda: scored(draws, logdensity_fn, position=position, settings=settings, name=name)
+        lambda: scored(
+            draws,
+            logdensity_fn,
+            position=position,
+            quantities=quantities,
+            settings=settings,
+            name=name,
+        )
     )
 
 
@@ -44,6 +69,7 @@ def scored(
     logdensity_fn: Callable[[Any], Any],
     *,
     position: Any = None,
+    quantities: Quantities | None = None,
     settings: Settings | None = None,
     name: str = "",
 ) -> ScoredDraws:
@@ -71,12 +97,14 @@ def scored(
             variable, leaf.shape[2:], labels=found.labels.get(variable, ())
         )
     ]
+    named = {} if quantities is None else for_each_draw(values_at(quantities), tree)
     return finished.with_scores(
-        found,
+        dataclasses.replace(found, values={**found.values, **named}),
         finished.as_vectors(leaves.values()),
         finished.as_vectors(jax.tree.leaves(scores)),
         log_density,
         stored=leaves.values(),
+        quantities=list(named),
         names=names,
         settings=settings,
         name=name,

@@ -13,6 +13,7 @@ from ksdmon import _engine
 from ksdmon._adapters import recorded_density, rounding
 from ksdmon._adapters.angles import CutCircles
 from ksdmon._adapters.names import Labels
+from ksdmon._adapters.quantities import chosen_variables, conditional
 from ksdmon._errors import warn
 from ksdmon._inference_data import groups_of
 from ksdmon._report import Report
@@ -160,18 +161,27 @@ def with_scores(
     *,
     stored: Iterable[Array],
     angles: Sequence[int] = (),
+    quantities: Iterable[str] = (),
+    unscored: Sequence[str] = (),
     names: Sequence[str],
     settings: Settings | None,
     name: str,
 ) -> ScoredDraws:
-    """`stored` are the parameters as the fit has them. `angles` are columns of the positions."""
+    """`stored` are the parameters as the fit has them. `angles` are columns of the positions.
+
+    `quantities` name variables of the fit. The scores are given the `unscored` ones.
+    """
+    numeric = [key for key, value in draws.values.items() if value.dtype.kind in "biuf"]
+    chosen = chosen_variables(quantities, settings, numeric, names, unscored)
+    named = {variable: draws.values[variable] for variable in chosen}
+    settings = conditional(settings, unscored)
     if len(outside := np.argwhere(~np.isfinite(log_density))):
         chain, draw = outside[0]
         raise ValueError(
             f"the model's log density is {log_density[chain, draw]} at draw {draw} of chain "
             f"{chain}, so it has no score there"
         )
-    is_exact = not (settings and settings.noisy_scores)
+    is_exact = not (settings and (settings.noisy_scores or settings.conditional_scores))
     is_another = (
         is_exact
         and draws.log_density is not None
@@ -197,6 +207,7 @@ def with_scores(
             positions, scores, log_density = (
                 each[:, first[order]] for each in (positions, scores, log_density)
             )
+            named = {variable: each[:, first[order]] for variable, each in named.items()}
             options = {
                 "weights": counts[None, order].astype(float),
                 "resampling": Resampling(first[order], np.argsort(order)[distinct.ravel()]),
@@ -205,7 +216,7 @@ def with_scores(
         settings = replace(settings or Settings(), unordered=True)
     elif draws.ensemble and len(positions) > 1:
         settings = replace(settings or Settings(), ensemble=True)
-    options |= {"variables": draws.values, "labels": draws.labels}
+    options |= {"variables": draws.values, "labels": draws.labels, "quantities": named or None}
     options["log_density"] = log_density if is_exact else None
     scored = ScoredDraws(positions, scores, names=names, settings=settings, name=name, **options)
     if is_another:

@@ -1,7 +1,7 @@
 """Samples in compiled chunks of one fixed length, so that nothing compiles after the first."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -23,6 +23,7 @@ class Chunk(NamedTuple):
     log_density: Any  # None if the sampler has only estimates of the scores.
     divergent: Any  # None if the sampler has no such thing.
     kept: Any  # What the user gets.
+    quantities: Sequence[Any] = ()  # Arrays, in the order of their names.
 
 
 def named_leaves(tree: Any) -> dict[str, Any]:
@@ -61,12 +62,13 @@ def sample_chunks(
             done = min(draws, done + CHUNK_DRAWS)
             with watch.guard():
                 positions, scores = (as_vectors(jax.tree.leaves(tree)) for tree in chunk[:2])
+                quantities = as_vectors(chunk.quantities) if chunk.quantities else None
                 for chain in range(len(positions)):
-                    log_density, divergent = (
+                    others = (
                         None if column is None else column[chain]
-                        for column in (chunk.log_density, chunk.divergent)
+                        for column in (chunk.log_density, chunk.divergent, quantities)
                     )
-                    watch.push(chain, positions[chain], scores[chain], log_density, divergent)
+                    watch.push(chain, positions[chain], scores[chain], *others)
                 watch.progress.sampling(done)
     if not kept:
         raise KeyboardInterrupt

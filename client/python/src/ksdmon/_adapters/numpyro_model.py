@@ -1,7 +1,7 @@
 """A NumPyro model's unconstrained space: its names, and finished draws in it."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from ksdmon._adapters import finished, rounding
 from ksdmon._adapters.angles import columns_of
 from ksdmon._adapters.jax_chunks import for_each_draw
 from ksdmon._adapters.names import Labels, Transform, coordinate_names
+from ksdmon._adapters.quantities import require_continuous
 from ksdmon._adapters.refusals import require_hooks
 from ksdmon._errors import printable_errors
 from ksdmon._report import Report
@@ -117,6 +118,7 @@ def check(
     /,
     *args: Any,
     svi_params: Mapping[str, Any] | None = None,
+    quantities: Iterable[str] = (),
     settings: Settings | None = None,
     name: str = "",
     **kwargs: Any,
@@ -125,13 +127,20 @@ def check(
 
     They are an MCMC that has run, whose model and arguments are the default; ArviZ data; or a dict
     of constrained arrays, with the axes (draw, ...) or (chain, draw, ...). `svi_params` are the
-    `params` of an SVI result, for a model with param sites. Discrete sites that the draws lack are
-    summed out. Raises ValueError, with the site's name, for draws that cannot be mapped to
-    unconstrained space.
+    `params` of an SVI result, for a model with param sites. `quantities` name sites that must mix
+    too, as discrete ones must. Discrete sites that the draws lack are summed out. Raises
+    ValueError, with the site's name, for draws that cannot be mapped to unconstrained space.
     """
     return finished.judge(
         lambda: scored(
-            draws, model, *args, svi_params=svi_params, settings=settings, name=name, **kwargs
+            draws,
+            model,
+            *args,
+            svi_params=svi_params,
+            quantities=quantities,
+            settings=settings,
+            name=name,
+            **kwargs,
         )
     )
 
@@ -143,6 +152,7 @@ def scored(
     /,
     *args: Any,
     svi_params: Mapping[str, Any] | None = None,
+    quantities: Iterable[str] = (),
     settings: Settings | None = None,
     name: str = "",
     **kwargs: Any,
@@ -169,11 +179,13 @@ def scored(
         )
     sites = {key: site for key, site in outline.sites.items() if site.transform is not None}
     discrete = [site for site in outline.sites if site not in sites]
-    finished.refuse_discrete([site for site in discrete if not outline.sites[site].can_be_summed])
-    found = _read(draws, sites)
-    finished.refuse_discrete([site for site in discrete if site in found.values])
+    require_continuous(sites, discrete)
     if not sites:
         raise ValueError("this model has no continuous latent site")
+    found = _read(draws, sites)
+    found.require(site for site in discrete if not outline.sites[site].can_be_summed)
+    drawn = {site: found.values[site] for site in discrete if site in found.values}
+    is_summed = len(drawn) < len(discrete)
     # MCMC leaves param sites as they start. A fit's divergences show that it is MCMC's.
     is_mcmc = isinstance(draws, MCMC) or found.divergent is not None
     if outline.free_params and (svi_params is not None or not is_mcmc):
@@ -182,26 +194,28 @@ def scored(
             f"guide: {', '.join(outline.free_params)}. Pass svi_params=result.params, or for "
             "draws of an MCMC, pass the MCMC itself"
         )
-    for variable, site in sites.items():
-        finished.require_shape(variable, found.values[variable], site.shape)
+    for variable in (*sites, *drawn):
+        finished.require_shape(variable, found.values[variable], outline.sites[variable].shape)
     given = {site: found.values[site].astype(jax.numpy.result_type(float)) for site in sites}
     share = rounding.SLIGHT_NUDGE if jax.config.jax_enable_x64 else 1
     nudges = dict(zip(given, rounding.nudges(given.values(), share), strict=True))
     nudged = {site: (each + nudges[site]).astype(each.dtype) for site, each in given.items()}
-    seeded = handlers.seed(model, 0)
-    summed = _enumerated(seeded, outline.plate_depth) if discrete else seeded
 
-    def log_density_at(position: Any) -> Any:
-        return -util.potential_energy(summed, args, kwargs, position, enum=bool(discrete))
+    def evaluate(draw: Any) -> Any:
+        *both, conditions = draw
+        seeded = handlers.seed(handlers.condition(model, conditions), 0)
+        summed = _enumerated(seeded, outline.plate_depth) if is_summed else seeded
 
-    def evaluate(both: Any) -> Any:
+        def log_density_at(position: Any) -> Any:
+            return -util.potential_energy(summed, args, kwargs, position, enum=is_summed)
+
         position, beside = (util.unconstrain_fn(seeded, args, kwargs, each) for each in both)
         # Or the compiler might cancel each transform against its inverse.
         position = jax.lax.optimization_barrier(position)
         back = util.constrain_fn(seeded, args, kwargs, position)
         return position, beside, back, *jax.value_and_grad(log_density_at)(position)
 
-    by_site, beside, back, log_density, gradients = for_each_draw(evaluate, (given, nudged))
+    by_site, beside, back, log_density, gradients = for_each_draw(evaluate, (given, nudged, drawn))
     for variable in sites:
         finished.require_round_trip(variable, given[variable], by_site[variable], back[variable])
     shapes = {site: by_site[site].shape[2:] for site in sites}
@@ -217,6 +231,8 @@ def scored(
         scores,
         log_density,
         stored=given.values(),
+        quantities=quantities,
+        unscored=list(drawn),
         angles=angle_columns(sites, shapes),
         names=names,
         settings=settings,
@@ -241,7 +257,7 @@ def _read(draws: Any, sites: Mapping[str, Site]) -> finished.Draws:
         values = jax.device_get(draws.get_samples(group_by_chain=True))
         found = finished.Draws(
             values,
-            divergent=stats.get("diverging"),
+            divergent=stats.get("diverging", stats.get("hmc_state.diverging")),
             log_density=stats.get("potential_energy"),
             ensemble=draws.sampler.is_ensemble_kernel,
         )

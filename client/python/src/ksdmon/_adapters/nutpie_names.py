@@ -31,6 +31,25 @@ def angles_of(compiled_model: Any) -> list[int]:
     return []
 
 
+def variables_of(compiled_model: Any) -> dict[str, list[str]]:
+    """The names of the elements of each variable that its draws have."""
+    with contextlib.suppress(Exception):  # As for the names.
+        is_stan = type(compiled_model).__name__ == "CompiledStanModel"
+        shapes = compiled_model.shapes if is_stan else _pymc_shapes(compiled_model)
+        dims, coords = compiled_model.dims or {}, compiled_model.coords or {}
+        return {
+            variable: coordinate_names(
+                variable,
+                shape,
+                labels=list(map(coords.get, dims.get(variable, ()))),
+                first=int(is_stan),
+            )
+            for variable, shape in shapes.items()
+            if not variable.endswith("__")
+        }
+    return {}
+
+
 def _pymc_shapes(model: Any) -> dict[str, tuple[int, ...]]:
     """Its variables begin with the unconstrained ones."""
     if hasattr(model, "_variables"):  # As of PyMC's JAX backend, where `shapes` raises.

@@ -1,7 +1,7 @@
 """A PyMC model's unconstrained space: its names, and finished draws in it."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,8 @@ import pytensor
 from ksdmon._adapters import bambi_model, finished, rounding
 from ksdmon._adapters.angles import columns_of
 from ksdmon._adapters.finished import Array
-from ksdmon._adapters.names import coordinate_names, is_pymc_angle, pymc_transform
+from ksdmon._adapters.names import Labels, coordinate_names, is_pymc_angle, pymc_transform
+from ksdmon._adapters.quantities import require_continuous
 from ksdmon._adapters.refusals import require_hooks
 from ksdmon._errors import printable_errors
 from ksdmon._inference_data import groups_of
@@ -39,10 +40,28 @@ def value_names(users_model: Any, shapes: Mapping[str, tuple[int, ...]]) -> list
     names = []
     for value, shape in shapes.items():
         variable = variables[value]
-        labels = [model.coords.get(axis) for axis in model.named_vars_to_dims.get(variable, ())]
+        labels = variable_labels(model, variable)
         shown = f"centred {variable}" if variable in centred else variable
         names += coordinate_names(shown, shape, pymc_transform(variable, value), labels)
     return names
+
+
+def variable_labels(model: Any, variable: str) -> Labels:
+    return [model.coords.get(axis) for axis in model.named_vars_to_dims.get(variable, ())]
+
+
+def discrete_variables(model: Any) -> list[str]:
+    """Raises ValueError if there are no others."""
+    discrete = [model.values_to_rvs[value].name for value in model.discrete_value_vars]
+    require_continuous(model.continuous_value_vars, discrete)
+    return discrete
+
+
+def sampled_variables(users_model: Any) -> list[str]:
+    """Those that have the same values in the sampler as in the result."""
+    moved = bambi_model.centred_intercepts(users_model) if bambi_model.is_bambi(users_model) else []
+    variables = pymc_model_of(users_model).unobserved_RVs
+    return [variable.name for variable in variables if variable.name not in moved]
 
 
 def angle_columns(shapes: Mapping[str, tuple[int, ...]]) -> list[int]:
@@ -51,25 +70,38 @@ def angle_columns(shapes: Mapping[str, tuple[int, ...]]) -> list[int]:
 
 @printable_errors()
 def check(
-    idata: Any, model: Any = None, *, settings: Settings | None = None, name: str = ""
+    idata: Any,
+    model: Any = None,
+    *,
+    quantities: Iterable[str] = (),
+    settings: Settings | None = None,
+    name: str = "",
 ) -> Report:
     """Judges all draws of `idata.posterior`, from any sampler or approximation, against `model`.
 
     The model is PyMC's or bambi's, by default that of the `with` block, and must have the data of
-    the fit. Raises ValueError, with the variable's name, for draws that cannot be mapped to
-    unconstrained space.
+    the fit. `quantities` name variables of the posterior that must mix too, as discrete ones must.
+    Raises ValueError, with the variable's name, for draws that cannot be mapped to unconstrained
+    space.
     """
-    return finished.judge(lambda: scored(idata, model, settings=settings, name=name))
+    return finished.judge(
+        lambda: scored(idata, model, quantities=quantities, settings=settings, name=name)
+    )
 
 
 @printable_errors()
 def scored(
-    idata: Any, model: Any = None, *, settings: Settings | None = None, name: str = ""
+    idata: Any,
+    model: Any = None,
+    *,
+    quantities: Iterable[str] = (),
+    settings: Settings | None = None,
+    name: str = "",
 ) -> ScoredDraws:
     """The draws that `check` judges, with their scores: for `ksdmon.summary` and the others."""
     require_hooks("pymc.pytensorf", "compile", "rewrite_pregrad")
     users_model, model = model, pymc_model_of(model)
-    finished.refuse_discrete([variable.name for variable in model.discrete_value_vars])
+    discrete = discrete_variables(model)
     draws = finished.from_arviz(idata, model.named_vars_to_dims)
     sampled = dataclasses.replace(draws, values=_as_sampled(idata, draws.values, users_model))
     variables = model.free_RVs
@@ -84,29 +116,37 @@ def scored(
     unconstrained = _for_each_draw(unconstrain, given)
     # Two functions: in one, PyTensor would cancel each transform against its inverse.
     log_density = model.logp()
+    scored_at = [at for at, rv in enumerate(variables) if rv.name not in discrete]
     gradients = pytensor.grad(
-        pm.pytensorf.rewrite_pregrad(log_density), values, disconnected_inputs="ignore"
+        pm.pytensorf.rewrite_pregrad(log_density),
+        [values[at] for at in scored_at],
+        disconnected_inputs="ignore",
     )
     back = model.replace_rvs_by_values(variables)
     evaluate = _compile(model, values, [log_density, *gradients, *back])
     densities, *results = _for_each_draw(evaluate, unconstrained)
-    scores, returned = results[: len(values)], results[len(values) :]
+    scores, returned = results[: len(gradients)], results[len(gradients) :]
     for rv, *arrays in zip(variables, given, unconstrained, returned, strict=True):
         finished.require_round_trip(rv.name, *arrays)
+        if rv.name in discrete:  # A cast would hide fractions.
+            finished.require_round_trip(rv.name, sampled.values[rv.name], *arrays[1:])
 
     again = evaluate(*(each[0, 0] for each in unconstrained))[0]
     if not np.isclose(again, densities[0, 0], rtol=1e-12):  # A Minibatch.
         settings = dataclasses.replace(settings or Settings(), noisy_scores=True)
-    sizes = {value.name: each.shape[2:] for value, each in zip(values, unconstrained, strict=True)}
+    sizes = {values[at].name: unconstrained[at].shape[2:] for at in scored_at}
     names = value_names(users_model, sizes)
-    positions, slopes = finished.as_vectors(unconstrained), finished.as_vectors(scores)
-    _require_digits(unconstrain, given, positions, slopes, names)
+    positions = finished.as_vectors(unconstrained[at] for at in scored_at)
+    slopes = finished.as_vectors(scores)
+    _require_digits(unconstrain, given, scored_at, positions, slopes, names)
     return finished.with_scores(
         draws,
         positions,
         slopes,
         densities,
-        stored=given,
+        stored=[given[at] for at in scored_at],
+        quantities=quantities,
+        unscored=discrete,
         angles=angle_columns(sizes),
         names=names,
         settings=settings,
@@ -127,14 +167,22 @@ def _as_sampled(idata: Any, values: Mapping[str, Array], users_model: Any) -> Ma
 
 
 def _require_digits(
-    unconstrain: Any, given: Sequence[Array], positions: Array, scores: Array, names: Sequence[str]
+    unconstrain: Any,
+    given: Sequence[Array],
+    scored_at: Sequence[int],
+    positions: Array,
+    scores: Array,
+    names: Sequence[str],
 ) -> None:
-    few = list(map(rounding.probed, given))
+    every = list(map(rounding.probed, given))
+    few = [every[at] for at in scored_at]
     share = rounding.SLIGHT_NUDGE if all(each.dtype == float for each in few) else 1
     nudges = rounding.nudges(few, share)
     if any(nudge.any() for nudge in nudges):
-        nudged = [np.add(*pair).astype(pair[0].dtype) for pair in zip(few, nudges, strict=True)]
-        after = finished.as_vectors(_for_each_draw(unconstrain, nudged))
+        for at, nudge in zip(scored_at, nudges, strict=True):
+            every[at] = np.add(every[at], nudge).astype(every[at].dtype)
+        moved = _for_each_draw(unconstrain, every)
+        after = finished.as_vectors(moved[at] for at in scored_at)
         moves = (after - rounding.probed(positions)) / share
         rounding.require_digits(moves, positions, scores, names, "Keep them in double precision")
 

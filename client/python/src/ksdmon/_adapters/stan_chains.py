@@ -5,8 +5,10 @@ import re
 import signal
 import subprocess
 import time
+from collections.abc import Sequence
 from typing import Any, Self
 
+from ksdmon._adapters.finished import Array
 from ksdmon._adapters.stan_csv import StanCsv, diagnostic_layout
 from ksdmon._adapters.watch import Watch
 
@@ -16,11 +18,15 @@ _ITERATION = re.compile(rb"Iteration:\s*(\d+)")
 
 
 class Chains:
-    def __init__(self, runset: Any, at_once: int) -> None:
+    def __init__(self, runset: Any, at_once: int, quantities: Sequence[str] = ()) -> None:
+        """`quantities` are columns of the output files."""
+        self._quantities = quantities
         self._runset = runset
         self._at_once = at_once
         self._outputs = list(map(StanCsv, runset.csv_files))
         self._diagnostics = list(map(StanCsv, runset.diagnostic_files))
+        # Each chain's rows of either file that wait for those of the other.
+        self._unpaired: list[tuple[list[bytes], list[bytes]]] = [([], []) for _ in self._outputs]
         self._processes: list[subprocess.Popen[bytes]] = []
         self._queue: list[subprocess.Popen[bytes]] = []  # Those that have the turn come first.
         self._next_turn = 0.0
@@ -103,23 +109,47 @@ class Chains:
 
     def _send(self, watch: Watch) -> bool:
         """Whether there were new draws."""
-        for output in self._outputs:
-            output.read()
+        outputs = [output.read() for output in self._outputs]
         sent = False
-        for chain, file in enumerate(self._diagnostics):
-            if not watch.failed and (rows := file.read()):
+        for chain, file in enumerate(() if watch.failed else self._diagnostics):
+            rows, quantities = file.read(), None
+            sent = sent or bool(rows or outputs[chain])
+            if self._quantities:
+                rows, quantities = self._paired(chain, rows, outputs[chain])
+            if rows:
                 table = file.numbers(rows)
                 positions, gradients = diagnostic_layout(file.columns)
                 divergent = table[:, file.columns.index("divergent__")] > 0
                 log_density = table[:, file.columns.index("lp__")]
-                watch.push(chain, table[:, positions], -table[:, gradients], log_density, divergent)
-                sent = True
+                watch.push(
+                    chain,
+                    table[:, positions],
+                    -table[:, gradients],
+                    log_density,
+                    divergent,
+                    quantities,
+                )
         if self._shortest():
             watch.progress.sampling(self._shortest())
         elif warmup := int(self._outputs[0].settings.get("num_warmup", 0)):
             steps = min(map(_iteration, self._runset.stdout_files))
             watch.progress.warming_up(min(1, steps / warmup))
         return sent
+
+    def _paired(
+        self, chain: int, diagnostics: list[bytes], outputs: list[bytes]
+    ) -> tuple[list[bytes], Array | None]:
+        """The diagnostic rows that the output has reached too, and their quantities."""
+        waiting = self._unpaired[chain]
+        diagnostics, outputs = waiting[0] + diagnostics, waiting[1] + outputs
+        count = min(len(diagnostics), len(outputs))
+        self._unpaired[chain] = diagnostics[count:], outputs[count:]
+        if not count:
+            return [], None
+        file = self._outputs[chain]
+        places = {column: place for place, column in enumerate(file.columns)}
+        values = file.numbers(outputs[:count], [places[column] for column in self._quantities])
+        return diagnostics[:count], values
 
 
 def _iteration(console_file: str) -> int:

@@ -4,7 +4,7 @@ import collections
 import contextlib
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -36,20 +36,35 @@ _APPROXIMATIONS = ("variational", "pathfinder", "laplace")
 
 @printable_errors()
 def check(
-    fit: Any, model: Any, data: Data = None, *, settings: Settings | None = None, name: str = ""
+    fit: Any,
+    model: Any,
+    data: Data = None,
+    *,
+    quantities: Iterable[str] = (),
+    settings: Settings | None = None,
+    name: str = "",
 ) -> Report:
     """Judges all draws of `fit` against `model`, a CmdStanModel or the path of its program.
 
     `fit` is what cmdstanpy's `sample`, `variational`, `pathfinder` or `laplace_sample` returned,
     paths of Stan's output files, or ArviZ data. `data` are those of the fit, as a dict or a file.
+    `quantities` name variables of the fit that must mix too.
     Raises ValueError, with the variable's name, for draws that have no unconstrained values.
     """
-    return finished.judge(lambda: scored(fit, model, data, settings=settings, name=name))
+    return finished.judge(
+        lambda: scored(fit, model, data, quantities=quantities, settings=settings, name=name)
+    )
 
 
 @printable_errors()
 def scored(
-    fit: Any, model: Any, data: Data = None, *, settings: Settings | None = None, name: str = ""
+    fit: Any,
+    model: Any,
+    data: Data = None,
+    *,
+    quantities: Iterable[str] = (),
+    settings: Settings | None = None,
+    name: str = "",
 ) -> ScoredDraws:
     """The draws that `check` judges, with their scores: for `ksdmon.summary` and the others."""
     if finished.is_arviz(fit):
@@ -70,6 +85,7 @@ def scored(
         points.scores.reshape(*leading, -1),
         points.log_density.reshape(leading),
         stored=[draws.values[each] for each in set(map(variable_of, points.coordinates))],
+        quantities=quantities,
         names=points.names(),
         settings=settings,
         name=name,

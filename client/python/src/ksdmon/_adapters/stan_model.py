@@ -36,6 +36,7 @@ class Points:
     log_density: Array
     columns: list[str]  # The same for `values`, which are the constrained parameters.
     values: Array
+    output_columns: list[str]  # Transformed parameters and generated quantities too.
 
     def names(self) -> list[str]:
         rows = np.linspace(0, len(self.values) - 1, 4 * NAMING_DRAWS).astype(int)
@@ -68,7 +69,15 @@ def points_at(command: Sequence[str], values: Mapping[str, Array], rows: range) 
         for field in ("positions", "scores", "log_density", "values")
     )
     first = parts[0]
-    return Points(first.coordinates, positions, scores, log_density, first.columns, constrained)
+    return Points(
+        first.coordinates,
+        positions,
+        scores,
+        log_density,
+        first.columns,
+        constrained,
+        first.output_columns,
+    )
 
 
 def _plain(value: object) -> object:
@@ -123,6 +132,7 @@ def _sample(
         table[:, 0],
         [file.columns[at] for at in kept],
         file.numbers(rows, kept),
+        [column for column in file.columns if not column.endswith("__")],
     )
 
 

@@ -49,6 +49,7 @@ class Watch:
         chains: int,
         dimension: int | None = None,
         angles: Sequence[int] = (),
+        quantity_names: Sequence[str] = (),
     ) -> None:
         """`angles` are the coordinates in which the density repeats with every turn."""
         if existing not in get_args(Existing):
@@ -58,6 +59,7 @@ class Watch:
                 name,
                 dimension=dimension,
                 parameter_names=names,
+                quantity_names=quantity_names,
                 chains=chains,
                 settings=settings,
                 server=server,
@@ -100,17 +102,22 @@ class Watch:
         scores: ArrayLike,
         log_density: ArrayLike | None,
         divergent: ArrayLike | None = None,
+        quantities: ArrayLike | None = None,
     ) -> None:
         if not self.failed:
             with self.guard():
-                self._send(
-                    self._angles.add(Batch(chain, positions, scores, log_density, divergent))
-                )
+                batch = Batch(chain, positions, scores, log_density, divergent, quantities)
+                self._send(self._angles.add(batch))
 
     def _send(self, batches: Sequence[Batch]) -> None:
-        for chain, positions, scores, log_density, divergent in batches:
+        for chain, positions, scores, log_density, divergent, quantities in batches:
             self.run.push(
-                positions, scores, chain=chain, log_density=log_density, divergent=divergent
+                positions,
+                scores,
+                chain=chain,
+                log_density=log_density,
+                divergent=divergent,
+                quantities=quantities,
             )
             self.progress.follow()
 

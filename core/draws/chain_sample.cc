@@ -10,7 +10,7 @@ namespace ksdmon::core {
 Sampling rough_sampling(const RunSpec& spec) {
   const std::size_t in_all = std::min<std::size_t>(4096, (1 << 20) / spec.dimension);
   const std::size_t draws = std::max<std::size_t>(in_all / spec.chains, 64);
-  return {draws, usual_stretches(draws)};
+  return {draws, usual_stretches(draws), !spec.settings.conditional_scores};
 }
 
 Sampling fine_sampling(const RunSpec& spec, double worth) {
@@ -19,7 +19,7 @@ Sampling fine_sampling(const RunSpec& spec, double worth) {
   const std::size_t in_all =
       std::clamp<std::size_t>((1 << 21) / spec.dimension, 768, static_cast<std::size_t>(wanted));
   const std::size_t draws = std::max<std::size_t>(in_all / spec.chains, 8);
-  return {draws, in_all <= 1024 ? draws / 2 : draws / 4};
+  return {draws, in_all <= 1024 ? draws / 2 : draws / 4, !spec.settings.conditional_scores};
 }
 
 ChainSample sample_chains(const DrawSource& source, const std::vector<std::uint64_t>& lengths,
@@ -32,6 +32,9 @@ ChainSample sample_chains(const DrawSource& source, const std::vector<std::uint6
       sample.push_back({.chain = chain, .length = end, .span = end - first});
       read_window(source, chain, first, end, sampling.draws_per_chain, sampling.stretches,
                   sample.back().draws);
+      if (!sampling.has_log_density) {
+        sample.back().draws.log_density.clear();
+      }
     }
   }
   return sample;

@@ -28,6 +28,8 @@ using ChainSample = std::vector<ChainWindow>;
 struct Sampling {
   std::size_t draws_per_chain = 0;
   std::size_t stretches = 0;
+  // Not where it is the joint one of the draws and of other variables.
+  bool has_log_density = true;
 };
 
 // Long stretches, which are quick to read and show each step.

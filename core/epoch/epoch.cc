@@ -70,7 +70,7 @@ Frame Epoch::estimate_frame(const RunSpec& spec, const DrawSource& source) const
   for (std::size_t index = chain; index < chain + chains; ++index) {
     read_window(source, index, n0 / 2, n0, most, usual_stretches(most), window);
   }
-  return Frame::estimate(window, spec.settings.noisy_scores);
+  return Frame::estimate(window, spec.settings.has_noisy_scores());
 }
 
 }  // namespace ksdmon::core

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/draws/targets.h"
+#include "core/monitor/target_estimates.h"
 #include "core/verdict/misfits.h"
 #include "core/verdict/mode_weights.h"
 #include "core/verdict/precision.h"
@@ -116,6 +117,29 @@ std::vector<Mode> shown_modes(Evidence& evidence, const Judgement& judgement) {
   return say::mode_rows(evidence.spec, modes);
 }
 
+// Errors fall with the root of the draws.
+std::vector<TargetEstimate> projected_targets(const Outcome& before, std::uint64_t draws) {
+  std::vector<TargetEstimate> targets;
+  for (TargetPrecision precision : before.precisions) {
+    if (!precision.standard_error) {
+      return {};
+    }
+    *precision.standard_error *= std::sqrt(static_cast<double>(before.last_look.value_or(draws)) /
+                                           static_cast<double>(draws));
+    targets.push_back({std::move(precision)});
+  }
+  return targets;
+}
+
+// What a summary needs to know of a decision.
+Report report_of(const RunSpec& spec, const Decision& decision, Judgement judgement) {
+  tell_verdict(spec, decision, judgement);
+  Report report{std::move(judgement.outcome)};
+  report.target_ess = report.target_mixing_ess = spec.settings.target_ess;
+  report.warnings = std::move(judgement.warnings);
+  return report;
+}
+
 Outcome blocked_by(const RunSpec& spec, Notice blocker) {
   return {.reason = blocker.message,
           .blockers = {std::move(blocker)},
@@ -148,10 +172,28 @@ Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& 
                                   .mixing_ess = evidence.mixing_ess().ess,
                                   .precisions = unknown_precisions(spec)},
                       .typical_diagonal = look->typical_diagonal};
+  // Estimates cost as much as a summary. They are made where they decide, and else only as often as
+  // a bias is sought.
+  const bool has_targets = question.before != nullptr && !spec.settings.target_mcse.empty();
+  const bool has_mixed =
+      evidence.mixing_ess().ess >= threshold::rough_ess_share * evidence.target_ess();
+  const bool estimates_are_due = has_targets && question.seeks_bias && has_mixed;
   Decision decision = decide(evidence, !question.is_passing);
-  judgement.is_brief = question.is_passing && decision.verdict == Verdict::running;
+  judgement.is_brief =
+      question.is_passing && decision.verdict == Verdict::running && !estimates_are_due;
   if (question.is_passing && !judgement.is_brief) {
     decision = decide(evidence, true);
+  }
+  if (has_targets && decision.verdict != Verdict::biased) {
+    if (estimates_are_due || decision.verdict == Verdict::converged) {
+      evidence.targets =
+          estimate_targets(spec, source, look->lengths, report_of(spec, decision, judgement), pool);
+    } else {
+      evidence.targets = projected_targets(*question.before, look->draws);
+    }
+    std::ranges::transform(evidence.targets, judgement.outcome.precisions.begin(),
+                           &TargetEstimate::precision);
+    decision = decide(evidence, !judgement.is_brief);
   }
   if (!judgement.is_brief) {
     weigh_stuck_chains(evidence, decision);
@@ -183,6 +225,16 @@ Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& 
     outcome.modes = shown_modes(evidence, judgement);
   }
   return judgement;
+}
+
+bool is_far_from_targets(const Outcome& before, std::uint64_t draws) {
+  if (before.blockers.size() != 1 || before.blockers.front().code != "target_mcse") {
+    return false;
+  }
+  return !before.draws_needed ||
+         static_cast<double>(draws) <
+             threshold::far_from_target *
+                 static_cast<double>(before.last_look.value_or(0) + *before.draws_needed);
 }
 
 Outcome unjudged_outcome(const RunSpec& spec, const std::vector<std::uint64_t>& lengths) {

@@ -32,10 +32,16 @@ struct Question {
   bool is_only_look = false;
   bool shows_modes =
       false;  // Even if the rule does not ask for them, as when earlier looks had some.
+  // The outcome of the look before. Without it, `target_mcse` is left aside.
+  const Outcome* before = nullptr;
 };
 
 Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& sums,
                 const Question& question, ThreadPool& pool);
+
+// Whether a look at so many draws would plainly fail for `target_mcse`, which alone held `before`
+// back.
+bool is_far_from_targets(const Outcome& before, std::uint64_t draws);
 
 // The outcome of a run that the rule has not looked at.
 Outcome unjudged_outcome(const RunSpec& spec, const std::vector<std::uint64_t>& lengths);

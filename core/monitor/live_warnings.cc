@@ -70,7 +70,8 @@ std::vector<Notice> LiveWarnings::about(const std::vector<std::uint64_t>& length
     }
   }
   // Any other cause, and chains that have hardly mixed, can pass for heavy tails.
-  if (warnings.empty() &&
+  const auto is_cause = [](const Notice& warning) { return warning.code != "unknown_quantities"; };
+  if (std::ranges::none_of(warnings, is_cause) &&
       report.mixing_ess.value_or(100) >= std::min(100.0, report.target_mixing_ess)) {
     if (const std::optional<Notice>& tails =
             is_behind ? tails_ : heavy_tails(marks, report.first_kept_draw.value_or(0))) {

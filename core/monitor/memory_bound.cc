@@ -4,6 +4,7 @@
 #include "core/draws/columns.h"
 #include "core/epoch/epoch_sums.h"
 #include "core/monitor.h"
+#include "core/remedies/precision.h"
 
 namespace ksdmon::core {
 
@@ -44,6 +45,9 @@ std::uint64_t memory_bound(const RunSpec& spec, std::uint64_t draws) {
     numbers += std::min(draws * variable_count(spec), column_numbers) +
                (16 * std::min<std::uint64_t>(draws, 1 << 20));
     numbers += d <= max_dense_dimension && draws > 2 * d ? 14 * d * d : 0;
+  }
+  if (!spec.settings.target_mcse.empty()) {
+    bytes += precise_estimates_memory(spec, draws) + (2 * draws * sizeof(double));
   }
   return bytes + (numbers * sizeof(double));
 }

@@ -72,7 +72,9 @@ bool Monitor::State::advance() {
       pending = false;
       if (judging_ == Judging::whole && current.epoch().kind == Epoch::Kind::framed &&
           !report().last_look) {
-        judge_at(current, {.lengths = lengths, .seeks_bias = true, .is_only_look = true});
+        judge_at(
+            current,
+            {.lengths = lengths, .seeks_bias = true, .is_only_look = true, .before = &report()});
       }
     }
     enforce_max_draws(lengths);
@@ -142,16 +144,19 @@ void Monitor::State::look(const EpochSums& sums, std::uint64_t shortest) {
   const Settings& settings = spec_.settings;
   const std::uint64_t n = progress_.next_look;
   Outcome& outcome = progress_.report;
-  if (is_judging()) {
+  const bool seeks_bias = n % (4 * look_spacing(n)) == 0;
+  const bool is_last = settings.max_draws && look_after(n) > *settings.max_draws;
+  if (is_judging() && (seeks_bias || is_last || !is_far_from_targets(outcome, n))) {
     const bool next_is_due =
         look_after(n) <= std::min(shortest, settings.max_draws.value_or(shortest));
     // However far the looks lag, each doubling has a full one, and a known fault stays the reason.
     const bool is_full = (n > usual_first_look && std::has_single_bit(n)) ||
                          !progress_.look_warnings.empty() || settings.max_ksd;
     judge_at(sums, {.lengths = Lengths(spec_.chains, n),
-                    .seeks_bias = n % (4 * look_spacing(n)) == 0,
+                    .seeks_bias = seeks_bias,
                     .is_passing = next_is_due && !is_full,
-                    .shows_modes = !outcome.modes.empty()});
+                    .shows_modes = !outcome.modes.empty(),
+                    .before = &outcome});
   }
   if (settings.max_ksd && limits_apply(settings, outcome) && n >= settings.min_draws) {
     if (const std::optional<double> ksd = sums.ksd_of_first(n); ksd && *ksd <= *settings.max_ksd) {

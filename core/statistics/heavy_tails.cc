@@ -143,7 +143,7 @@ std::vector<bool> pulled_linearly(const Standardised& standard, std::size_t d) {
 std::optional<HeavyTails> find_heavy_tails(const RunSpec& spec, const ChainSample& sample) {
   constexpr std::size_t largest_dimension = 200;
   const std::size_t d = spec.dimension;
-  if (d > largest_dimension || spec.settings.noisy_scores) {
+  if (d > largest_dimension || spec.settings.has_noisy_scores()) {
     return std::nullopt;
   }
   const DrawBatch raw = pooled_moves(sample, 4096);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <random>
 #include <utility>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "core/draws/window.h"
 #include "core/parallel/parallel_if_long.h"
 #include "core/statistics/marginals.h"
+#include "core/statistics/quantity_values.h"
 #include "core/statistics/rank_diagnostics.h"
 
 namespace ksdmon::core {
@@ -24,21 +26,29 @@ void shuffle_chains(std::vector<double>& values, std::size_t length) {
 
 Mixing mixing_of_one(std::vector<double>& values, const DrawRange& range, Order order,
                      std::size_t j) {
+  const bool is_quantity = j >= range.dimension;
+  const QuantityState state = is_quantity ? fill_unknown(values) : QuantityState();
+  Mixing mixing{.partly_unknown = std::vector(state.unknown_share > 0 ? 1 : 0, j)};
+  if (!state.can_mix()) {
+    return mixing;
+  }
   if (order == Order::none) {
     shuffle_chains(values, range.length());
   }
   const bool is_nested = order == Order::walkers || order == Order::short_chains;
-  const ChainValues draws{values, range.chains};
+  const ChainValues draws{values, range.chains, is_quantity};
   const NestedDiagnostics found =
       is_nested ? nested_diagnostics(draws) : NestedDiagnostics{rank_diagnostics(draws)};
   const RankDiagnostics& usual = found.of_chains;
   const double chain_r_hat = std::min(std::fmax(usual.r_hat, usual.folded_r_hat), 1e9);
   if (std::isnan(chain_r_hat)) {
-    return {.ess = {0, j}};
+    return is_quantity ? mixing : Mixing{.ess = {0, j}};
   }
-  return {{order == Order::short_chains ? found.ess : std::min(usual.bulk_ess, usual.tail_ess), j},
-          {is_nested ? found.r_hat : chain_r_hat, j},
-          {chain_r_hat, j}};
+  mixing.ess = {order == Order::short_chains ? found.ess : std::min(usual.bulk_ess, usual.tail_ess),
+                j};
+  mixing.r_hat = {is_nested ? found.r_hat : chain_r_hat, j};
+  mixing.chain_r_hat = {chain_r_hat, j};
+  return mixing;
 }
 
 }  // namespace
@@ -57,9 +67,11 @@ Mixing mixing_of(const DrawSource& source, const DrawRange& range, Order order,
       each[k] = mixing_of_one(columns[k], range, order, parameters[k]);
     });
     for (const Mixing& one : each) {
-      worst = {std::ranges::min(worst.ess, one.ess, {}, &OfParameter::value),
-               std::ranges::max(worst.r_hat, one.r_hat, {}, &OfParameter::value),
-               std::ranges::max(worst.chain_r_hat, one.chain_r_hat, {}, &OfParameter::value)};
+      worst.ess = std::ranges::min(worst.ess, one.ess, {}, &OfParameter::value);
+      worst.r_hat = std::ranges::max(worst.r_hat, one.r_hat, {}, &OfParameter::value);
+      worst.chain_r_hat =
+          std::ranges::max(worst.chain_r_hat, one.chain_r_hat, {}, &OfParameter::value);
+      std::ranges::copy(one.partly_unknown, std::back_inserter(worst.partly_unknown));
     }
     parameters = parameters.subspan(step);
   }

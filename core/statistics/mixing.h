@@ -5,6 +5,7 @@
 #include <functional>
 #include <limits>
 #include <span>
+#include <vector>
 
 #include "core/draws/chain_sample.h"
 #include "core/draws/columns.h"
@@ -18,14 +19,16 @@ struct OfParameter {
   std::size_t parameter = 0;
 };
 
-// Each figure is the worst parameter's. Constant ones have an ESS of 0 and no R-hat.
+// Each figure is the worst variable's. Constant parameters have an ESS of 0 and no R-hat.
+// Quantities that are constant, or too often unknown, do not count.
 struct Mixing {
   OfParameter ess{std::numeric_limits<double>::infinity()};  // Bulk or tail, without weights.
-  OfParameter r_hat;        // Nested, for walkers and short chains.
-  OfParameter chain_r_hat;  // Of single chains.
+  OfParameter r_hat;                        // Nested, for walkers and short chains.
+  OfParameter chain_r_hat;                  // Of single chains.
+  std::vector<std::size_t> partly_unknown;  // Quantities.
 };
 
-// Goes through the parameters in this order, and may end as soon as it `has_seen_enough`.
+// Goes through the variables in this order, and may end as soon as it `has_seen_enough`.
 Mixing mixing_of(const DrawSource& source, const DrawRange& range, Order order,
                  std::span<const std::size_t> parameters,
                  const std::function<bool(const Mixing&)>& has_seen_enough, ThreadPool& pool);

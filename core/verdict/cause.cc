@@ -167,7 +167,7 @@ Misfit as_cause(const Witness& witness) {
 void rank_causes(Evidence& evidence, std::vector<Misfit>& all) {
   prefer_lost_dependence(all);
   prefer_average_variance(all, evidence.moment_misfits().back());
-  if (evidence.spec.settings.noisy_scores && !all.empty()) {
+  if (evidence.spec.settings.has_noisy_scores() && !all.empty()) {
     size_despite_noise(evidence, all);
   }
   for (const double sign : {-1, 1}) {

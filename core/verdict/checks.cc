@@ -148,6 +148,10 @@ Result shares_surely_wrong(Evidence& evidence) {
 
 // Without a search for bias there is no accusation.
 Result shares_shown(Evidence& evidence) {
+  // They are then the other variables' probabilities, which only the chains' mixing vouches for.
+  if (evidence.spec.settings.conditional_scores) {
+    return std::nullopt;
+  }
   Result found = unshown_weights(evidence);
   if (found && found->is_sure) {
     return Finding{found::ModeWeights{evidence.modes(), found::ModeWeights::Are::suspected}, 1.1};
@@ -246,8 +250,8 @@ Result scores_follow(Evidence& evidence) {
   if (moments.pooled_variance.value < -1.3) {
     return Finding{found::NegatedScores{}};
   }
-  for (std::size_t j = 0; j < moments.parameters.size() && !evidence.spec.settings.noisy_scores;
-       ++j) {
+  for (std::size_t j = 0;
+       j < moments.parameters.size() && !evidence.spec.settings.has_noisy_scores(); ++j) {
     const ParameterMoments& of = moments.parameters[j];
     if (of.variance_excess < -0.85 && of.linearity < 0.02 &&
         std::abs(of.mean_identity.value) < of.deviation && of.variance_identity.error < 0.2) {
@@ -292,6 +296,40 @@ Result late_enough(Evidence& evidence) {
   return growth <= 1 ? Result() : Finding{found::TooEarly{}, growth};
 }
 
+Result targets_met(Evidence& evidence) {
+  Result found;
+  std::size_t unmet = 0;
+  double farthest = 0;
+  for (const TargetEstimate& target : evidence.targets) {
+    const TargetPrecision& of = target.precision;
+    if (of.is_met()) {
+      continue;
+    }
+    std::optional<double> growth;
+    if (!target.unknown_quantity) {
+      growth = of.standard_error ? std::pow(*of.standard_error / of.target, 2)
+                                 : threshold::growth_to_an_error;
+    }
+    if (const double distance = growth.value_or(HUGE_VAL); unmet++ == 0 || distance > farthest) {
+      farthest = distance;
+      found = Finding{found::ShortOfTarget{target}, growth};
+    }
+    std::get<found::ShortOfTarget>(found->what).others = unmet - 1;
+  }
+  return found;
+}
+
+Result conditional(const Inspection& run) {
+  return run.spec.settings.conditional_scores ? Finding{found::ConditionalScores{}} : Result();
+}
+
+// A look that ends before the ranks has not read the quantities.
+Result quantities_known(Evidence& evidence) {
+  return evidence.has_ranked() && !evidence.mixing().partly_unknown.empty()
+             ? Finding{found::UnknownQuantities{evidence.mixing().partly_unknown}}
+             : Result();
+}
+
 using enum Effect;
 using enum Supersedes;
 constexpr double usual_target = 400;
@@ -303,6 +341,10 @@ constexpr bool warning = true;
 constexpr auto all_checks = std::to_array<Check>({
   {Stage::draws, "negated_scores", "The scores point outward", {},
    warns, nothing, negated, warning},
+  {Stage::draws, "conditional_scores", "The scores are given other variables, whose bias is unchecked", {},
+   warns, nothing, conditional, warning},
+  {Stage::draws, "unknown_quantities", "A quantity is NaN, infinite or missing at some draws", {},
+   warns, nothing, quantities_known, warning},
   {Stage::draws, "stuck_chain", "A chain has not moved in its latest half", {},
    withholds_any, later_stages, listed<found::StuckChains, stuck>, warning},
   {Stage::draws, "duplicate_chains", "A chain repeats another", {},
@@ -389,6 +431,8 @@ constexpr auto all_checks = std::to_array<Check>({
 
   {Stage::limits, "divergences", "The divergent share, against `max_divergent_share`", Settings().max_divergent_share,
    withholds_converged, nothing, few_divergences},
+  {Stage::limits, "target_mcse", "The standard error of each estimate that `target_mcse` names", {},
+   withholds_converged, nothing, targets_met},
   {Stage::limits, "min_draws", "The draws of each chain, against `min_draws`", {},
    withholds_any, nothing, late_enough},
 });

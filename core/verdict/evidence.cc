@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "core/statistics/tail_index.h"
@@ -50,8 +51,12 @@ bool Evidence::is_sampled() const { return order == Order::none || order == Orde
 // Ranks take memory, so a very long run is thinned. That can only lower its ESS.
 DrawRange Evidence::range() const {
   const auto most = static_cast<std::uint64_t>(std::max(8 * target_ess(), double{1 << 20}));
-  return {spec.chains, spec.dimension, look.first_kept_draw, look.draws,
-          1 + (spec.chains * (look.draws - look.first_kept_draw) / most)};
+  return {spec.chains,
+          spec.dimension,
+          look.first_kept_draw,
+          look.draws,
+          1 + (spec.chains * (look.draws - look.first_kept_draw) / most),
+          spec.quantity_names.size()};
 }
 
 const Inspection& Evidence::inspection() {
@@ -86,9 +91,10 @@ bool Evidence::may_have_mixed(const Mixing& so_far) {
 const Mixing& Evidence::mixing() {
   return once(mixing_, [&] {
     const std::vector<ParameterMoments>& all = plain_moments().parameters;
-    std::vector<std::size_t> slowest_first(spec.dimension);
+    std::vector<std::size_t> slowest_first(variable_count(spec));
     std::iota(slowest_first.begin(), slowest_first.end(), 0);
-    std::ranges::sort(slowest_first, {}, [&](std::size_t j) { return all[j].mixing_ess; });
+    std::ranges::sort(std::span(slowest_first).first(spec.dimension), {},
+                      [&](std::size_t j) { return all[j].mixing_ess; });
     return mixing_of(
         source_, range(), order, slowest_first,
         [&](const Mixing& so_far) { return occasion.may_cut_short && !may_have_mixed(so_far); },

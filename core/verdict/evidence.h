@@ -56,6 +56,7 @@ class Evidence {
   const Inspection& inspection();
   double weight_tails();
   const Mixing& mixing();
+  [[nodiscard]] bool has_ranked() const { return mixing_.has_value(); }
   const Repeats& repeats();
   // The least of the parameters', and no more than weights, copies and hidden correlations allow.
   const found::LowEss& mixing_ess();
@@ -81,6 +82,9 @@ class Evidence {
   const Look& look;
   Occasion occasion;
   const Order order;
+  // Of `target_mcse`. Whether an estimate has an error depends on the other checks, so the caller
+  // sets these after a first decision, and then asks for another.
+  std::vector<TargetEstimate> targets;
 
  private:
   [[nodiscard]] DrawRange range() const;

@@ -1,6 +1,8 @@
 // What a check can find, as plain data. core/wording turns it into sentences.
 #pragma once
 
+#include <ksdmon/report.h>
+
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -49,6 +51,11 @@ struct Misfit {
   std::optional<double> average_size;  // Where all variances are wrong, `subject` is the worst.
   bool is_average = false;   // Of a combination: the parameters' own variances are wrong as well.
   bool is_manifold = false;  // A variance with no size is surely several times too large.
+};
+
+struct TargetEstimate {
+  TargetPrecision precision;
+  std::optional<std::size_t> unknown_quantity;  // Its own, if that is too often unknown.
 };
 
 namespace found {
@@ -112,6 +119,14 @@ struct TooDivergent {
   double share = 0;
 };
 struct TooEarly {};
+struct ShortOfTarget {
+  TargetEstimate farthest;
+  std::size_t others = 0;
+};
+struct UnknownQuantities {
+  Indices variables;
+};
+struct ConditionalScores {};
 struct ModeWeights {
   enum class Are : std::uint8_t { unchecked, suspected, wrong, of_stuck_chains };
 
@@ -131,8 +146,9 @@ struct Finding {
                found::ConstantParameters, found::RoundedParameters, found::UnscoredParameters,
                found::BoundedParameters, found::UnrelatedScores, found::HeavyWeights, found::LowEss,
                found::HighRHat, found::Excused, found::Imprecise, found::TooDivergent,
-               found::TooEarly, found::ModeWeights, found::OtherGradient, Disagreement, OddChain,
-               Funnel, Edge, Misfit>
+               found::TooEarly, found::ShortOfTarget, found::UnknownQuantities,
+               found::ConditionalScores, found::ModeWeights, found::OtherGradient, Disagreement,
+               OddChain, Funnel, Edge, Misfit>
       what;
   // By what factor the run must grow to settle it. Empty if more draws may never.
   std::optional<double> growth;

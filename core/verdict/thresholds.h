@@ -118,6 +118,13 @@ inline constexpr double combinations_variance = 1.3;
 
 }  // namespace weight_as_cause
 
+// Targets of precision.
+
+// What a run is expected to grow by before an estimate that has no error gets one.
+inline constexpr double growth_to_an_error = 2;
+// A run that waits only for its targets is looked at seldom, up to this share of the expected end.
+inline constexpr double far_from_target = 0.8;
+
 // After a verdict, in standard deviations.
 
 inline constexpr double excursion = 5;  // Of a block's mean.

@@ -24,7 +24,7 @@ std::optional<SizedError> sized_witness(Evidence& evidence, const Misfit& misfit
     const GaussianShape shape = evidence.framed().shape(j);
     size = misfit.aspect == Aspect::skew ? shape.skewness : shape.kurtosis;
   } else if (misfit.aspect == Aspect::correlation && is_gaussian(evidence, misfit.other) &&
-             evidence.frame.undoes_correlations() && !evidence.spec.settings.noisy_scores) {
+             evidence.frame.undoes_correlations() && !evidence.spec.settings.has_noisy_scores()) {
     size = evidence.framed().correlation(j, *misfit.other.parameter);
     size.value -=
         evidence.frame.correlations()[(j * evidence.spec.dimension) + *misfit.other.parameter];

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/epoch/block_layout.h"
+#include "core/statistics/quantity_values.h"
 #include "core/wording/errors.h"
 #include "core/wording/modes.h"
 #include "core/wording/names.h"
@@ -206,6 +207,43 @@ std::string words(const RunSpec& spec, const found::TooEarly& /*found*/) {
   const std::uint64_t least = spec.settings.min_draws;
   return fmt::format("`min_draws` is {}, and the first look from there on is at {} draws per chain",
                      least, look_after(least - 1));
+}
+
+std::string words(const RunSpec& spec, const found::ShortOfTarget& unmet) {
+  const TargetPrecision& of = unmet.farthest.precision;
+  const std::string others = unmet.others == 0
+                                 ? ""
+                                 : fmt::format("; {} more {} not met", unmet.others,
+                                               unmet.others == 1 ? "target is" : "targets are");
+  if (const std::optional<std::size_t>& variable = unmet.farthest.unknown_quantity) {
+    return fmt::format(
+        "{} is NaN, infinite or missing at over {:g}% of the draws, so its `target_mcse` cannot be "
+        "met{}",
+        parameter_name(spec, *variable), 100 * most_unknown_share, others);
+  }
+  if (!of.standard_error) {
+    return fmt::format(
+        "{} has no standard error that can be trusted yet, as when its tails are heavy or have too "
+        "few draws, and needs one of {:g}{}",
+        of.name, of.target, others);
+  }
+  // Rounded up, so that it never reads as within its target.
+  const double unit = std::pow(10.0, std::floor(std::log10(*of.standard_error)) - 1);
+  return fmt::format("the standard error of {} is {:.2g}, and must be at most {:g}{}", of.name,
+                     unit * std::ceil(*of.standard_error / unit), of.target, others);
+}
+
+std::string words(const RunSpec& spec, const found::UnknownQuantities& all) {
+  return fmt::format(
+      "{} {} NaN, infinite or missing at some draws. Up to {:g}% of the draws, the value before "
+      "stands in; a quantity that lacks more is not checked",
+      names(spec, all.variables), all.variables.size() == 1 ? "is" : "are",
+      100 * most_unknown_share);
+}
+
+std::string words(const RunSpec& /*spec*/, const found::ConditionalScores& /*found*/) {
+  return "the scores are given other variables, such as discrete ones. A bias in those is "
+         "unchecked: they are judged only by R-hat and ESS, as quantities";
 }
 
 std::string words(const RunSpec& spec, const found::ModeWeights& weights) {

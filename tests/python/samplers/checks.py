@@ -14,14 +14,18 @@ from scipy.stats import norm, vonmises
 
 
 def stored(server, name):
-    """With each chain's `log_density` too."""
+    """With each chain's `log_density` and `quantities` too."""
     draws = helpers.stored(server, name)
     sent = [b""] * draws.spec.chains
+    named = [b""] * draws.spec.chains
     with grpc.insecure_channel(server.address, [("grpc.enable_http_proxy", 0)]) as channel:
         read = channel.unary_stream("/ksdmon.v1.Monitor/ReadDraws")
         for data in read(pb.ReadDrawsRequest(name=name).SerializeToString()):
             part = pb.ReadDrawsResponse.FromString(data)
             sent[part.chain] += part.batch.log_density
+            named[part.chain] += part.batch.quantities
+    width = max(len(draws.spec.quantity_names), 1)
+    draws.quantities = [np.frombuffer(data).reshape(-1, width) for data in named]
     draws.log_density = list(map(np.frombuffer, sent))
     return draws
 
@@ -32,6 +36,14 @@ def assert_has_the_log_density(draws, log_density, constant=0, tolerance=1e-8):
         expected = np.array(list(map(log_density, positions)))
         assert len(found) == len(expected) > 0
         np.testing.assert_allclose(found, expected + constant, atol=tolerance, rtol=0)
+
+
+def assert_sent_quantities(server, result, names, returned):
+    """`returned` has the axes (chain, draw, quantity)."""
+    draws = stored(server, ksdmon.report_of(result).run)
+    assert list(draws.spec.quantity_names) == names
+    for sent, expected in zip(draws.quantities, np.asarray(returned), strict=True):
+        np.testing.assert_allclose(sent[: len(expected)], expected, rtol=1e-5, atol=1e-6)
 
 
 def normal_constant(*scales):

@@ -14,6 +14,7 @@ from python.samplers.checks import (
     assert_has_the_log_density,
     assert_replaces,
     assert_saves_and_loads,
+    assert_sent_quantities,
     assert_warned_once,
     fail,
     stored,
@@ -138,3 +139,23 @@ def test_a_failure_after_sampling_keeps_the_draws(default_server, monkeypatch, m
     positions, stats = ksdmon.blackjax.sample(KEY, mala, np.eye(2), draws=100)
     assert positions.shape == (2, 100, 2) and stats["lp"].shape == (2, 100)
     assert_warned_once(monitor_warnings)
+
+
+def test_quantities_are_a_function_of_the_position(default_server):
+    def quantities(x):
+        return {"sum": x.sum(), "positive": x > 0}
+
+    mala = blackjax.mala(standard_normal, 0.5)
+    options = {
+        "quantities": quantities,
+        "settings": ksdmon.Settings(target_mcse={"positive": 0.01}),
+    }
+    idata = ksdmon.blackjax.sample(KEY, mala, np.eye(2), draws=100_000, **options)
+    report = assert_stopped_early(idata, 2, 100_000)
+    x = idata.posterior.x.values
+    names = ["sum", "positive[0]", "positive[1]"]
+    assert_sent_quantities(default_server, idata, names, np.dstack([x.sum(axis=2), x > 0]))
+    checked = ksdmon.blackjax.check(idata, standard_normal, **options)
+    for each in (*report.precisions, *checked.precisions):
+        assert each.estimate == pytest.approx(0.5, abs=3.5 * each.standard_error)
+    assert [each.name for each in checked.precisions] == names[1:]

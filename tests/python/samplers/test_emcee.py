@@ -19,6 +19,7 @@ from python.samplers.checks import (
     assert_has_the_log_density,
     assert_replaces,
     assert_saves_and_loads,
+    assert_sent_quantities,
     assert_warned_once,
     fail,
     stored,
@@ -161,3 +162,13 @@ def test_the_burn_in_is_cut_once_from_every_group(default_server, monitor_warnin
     assert type(kept) is type(idata) and ksdmon.report_of(kept) == ksdmon.report_of(idata)
     np.testing.assert_array_equal(kept.posterior.x, idata.posterior.x[:, 5:])
     np.testing.assert_array_equal(kept.sample_stats.lp, idata.sample_stats.lp[:, 5:])
+
+
+def test_quantities_are_a_function_of_a_walker(default_server):
+    sampler = emcee.EnsembleSampler(6, 2, log_prob)
+    options = {"score": np.negative, "quantities": lambda x: {"sum": x.sum(), "square": x**2}}
+    with pytest.warns(ksdmon.MonitorWarning, match="before it converged"):
+        idata = ksdmon.emcee.sample(sampler, normal_draws(6, 2), 10, warmup=5, **options)
+    x = idata.posterior.x.values
+    names = ["sum", "square[0]", "square[1]"]
+    assert_sent_quantities(default_server, idata, names, np.dstack([x.sum(axis=2), x**2]))

@@ -187,7 +187,7 @@ def subsampled():
     ("model", "message"),
     [
         (subsampled, "plate rows subsamples"),
-        (lambda: numpyro.sample("x", dist.Poisson(1)), "discrete.*: x"),
+        (lambda: numpyro.sample("x", dist.Poisson(1)), "only discrete variables: x"),
         (lambda: numpyro.sample("z", dist.Normal()), "lack z"),
         (lambda: numpyro.sample("x", dist.Normal(np.zeros(2))), "x has shape"),
     ],

@@ -6,7 +6,7 @@ import numpyro
 import numpyro.distributions as dist
 import numpyro_schools as example
 import pytest
-from numpyro.infer import HMC, MCMC, NUTS, SA, DiscreteHMCGibbs
+from numpyro.infer import HMC, HMCECS, MCMC, NUTS, SA
 from numpyro.infer.reparam import CircularReparam
 from python.helpers import (
     NEVER_STOPS,
@@ -23,6 +23,7 @@ from python.samplers.checks import (
     assert_is_a_stretched_angle,
     assert_replaces,
     assert_saves_and_loads,
+    assert_sent_quantities,
     assert_warned_once,
     fail,
     normal_constant,
@@ -115,8 +116,6 @@ def test_enumerated_sites_are_summed_out(default_server):
     np.testing.assert_allclose(scored.scores, live.scores, atol=1e-4)
     assert_has_the_log_density(live, marginal, tolerance=1e-4)
     np.testing.assert_allclose(scored.log_density, live.log_density, atol=1e-4)
-    with pytest.raises(ValueError, match=r"discrete variables.*: z"):
-        ksdmon.numpyro.check(mcmc.get_samples() | {"z": np.zeros((40, 3), int)}, mixture)
 
 
 def test_a_named_run_can_be_replaced(default_server, monitor_warnings):
@@ -147,7 +146,7 @@ def test_parallel_chains_of_a_potential_function(shared_server, tmp_path):
     assert words == ["parallel", "converged", "2"] and int(draws) < 500_000
 
 
-@pytest.mark.parametrize("kernel", [SA(normal), DiscreteHMCGibbs(NUTS(normal))])
+@pytest.mark.parametrize("kernel", [SA(normal), HMCECS(NUTS(normal))])
 def test_kernels_without_scores_are_refused(absent_address, kernel):
     mcmc = MCMC(kernel, num_warmup=10, num_samples=10)
     with pytest.raises(ValueError, match=type(kernel).__name__):
@@ -177,3 +176,20 @@ def test_a_numpyro_without_a_hook_is_refused(absent_address, monkeypatch):
     monkeypatch.delattr("numpyro.util.nested_attrgetter")
     with pytest.raises(ValueError, match=r"numpyro.util.nested_attrgetter"):
         ksdmon.numpyro.sample(short_hmc(num_samples=10), jax.random.key(1), server=absent_address)
+
+
+def test_quantities_are_named_by_site(default_server, monitor_warnings):
+    def model():
+        scale = numpyro.sample("scale", dist.LogNormal())
+        numpyro.deterministic("powers", scale ** np.arange(1, 3))
+
+    mcmc = short_hmc(model, num_samples=70, num_chains=2, chain_method="vectorized")
+    settings = ksdmon.Settings(target_mcse={"scale:q95": 0.1})
+    options = {"idata_kwargs": {"dims": {"powers": ["n"]}, "coords": {"n": ["one", "two"]}}}
+    idata = ksdmon.numpyro.sample(
+        mcmc, jax.random.key(1), quantities=["powers"], settings=settings, **options
+    )
+    returned = np.dstack([idata.posterior.powers, idata.posterior.scale])
+    assert_sent_quantities(default_server, idata, ["powers[one]", "powers[two]", "scale"], returned)
+    table = ksdmon.parameters(ksdmon.numpyro.scored(mcmc, quantities=["powers"]))
+    assert [row.parameter for row in table] == ["powers[0]", "powers[1]", "log(scale)"]

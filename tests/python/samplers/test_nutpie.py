@@ -19,6 +19,7 @@ from python.samplers.checks import (
     assert_is_a_stretched_angle,
     assert_replaces,
     assert_saves_and_loads,
+    assert_sent_quantities,
     assert_warned_once,
     fail,
     normal_constant,
@@ -144,3 +145,14 @@ def test_a_nutpie_without_a_hook_is_refused(absent_address, compiled, monkeypatc
     monkeypatch.delattr("nutpie._lib.PyTrace")
     with pytest.raises(ValueError, match=r"PyTrace.get_arrow_trace"):
         ksdmon.nutpie.sample(compiled, server=absent_address)
+
+
+def test_quantities_are_named_by_variable(default_server, compiled):
+    settings = ksdmon.Settings(target_mcse={"sigma:q97.5": 0.001})
+    idata = ksdmon.nutpie.sample(
+        compiled, draws=100_000, chains=2, quantities=["beta"], settings=settings, **QUIET
+    )
+    assert assert_stopped_early(idata, 2, 100_000).precisions[0].is_met
+    names = ["beta[intercept]", "beta[slope]", "sigma"]
+    returned = np.dstack([idata.posterior.beta, idata.posterior.sigma])
+    assert_sent_quantities(default_server, idata, names, returned)

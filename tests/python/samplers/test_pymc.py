@@ -162,9 +162,11 @@ def test_without_a_server_it_finishes_with_one_warning(absent_address, model, mo
 
 def test_what_cannot_work_is_refused_before_sampling(absent_address, model, monkeypatch):
     monkeypatch.setattr(pm, "sample", lambda *_, **__: pytest.fail("it sampled"))
-    with pm.Model(), pytest.raises(ValueError, match=r"discrete variables.*count"):
-        pm.Poisson("count", pm.HalfNormal("rate"))
+    with pm.Model(), pytest.raises(ValueError, match="only discrete variables: count"):
+        pm.Poisson("count", 1)
         ksdmon.pymc.sample(server=absent_address)
+    with pytest.raises(ValueError, match="'y', which is not among the model's variables: x"):
+        ksdmon.pymc.sample(model=model, quantities=["y"], server=absent_address)
     for options in ({"nuts_sampler": "nutpie"}, {"step": [pm.DEMetropolis(model=model)]}):
         with pytest.raises(ValueError, match="never calls back"):
             ksdmon.pymc.sample(model=model, server=absent_address, **options)

@@ -24,6 +24,7 @@ from python.samplers.checks import (
     assert_has_the_log_density,
     assert_is_of_another_density,
     assert_replaces,
+    assert_sent_quantities,
     assert_states_the_error,
     assert_warned_once,
     fail,
@@ -328,3 +329,17 @@ def test_nutpie_on_a_stan_model(shared_server, tmp_path):
     assert_has_the_log_density(draws, log_density)
     assert_sent_what_it_returned(draws, returned)
     assert stored(shared_server, "constrained").names == CONSTRAINED_NAMES
+
+
+def test_quantities_come_from_the_output_files(default_server, model):
+    options = {"quantities": ["sigma"], "settings": ksdmon.Settings(target_mcse={"sigma": 0.002})}
+    fit = ksdmon.stan.sample(model, example.DATA, chains=2, **options, **QUICK)
+    assert_sent_quantities(default_server, fit, ["sigma"], fit.draws()[..., 9:].swapaxes(0, 1))
+    (live,) = ksdmon.report_of(fit).precisions
+    assert live.is_met and live.estimate == pytest.approx(
+        fit.stan_variable("sigma").mean(), abs=0.01
+    )
+    with pytest.raises(
+        ValueError, match=r"'sd', which is not among the model's variables: .*sigma"
+    ):
+        ksdmon.stan.sample(model, example.DATA, quantities=["sd"], **QUICK)

@@ -40,7 +40,8 @@ def test_a_summary_of_files_and_of_a_run_agree(shared_server, cli):
         assert row["mean_se"] < row["raw_mean_se"] / 5
         assert abs(row["mean"] - row["raw_mean"]) < 3.5 * row["raw_mean_se"]
     text = cli.run("summary", *files).stdout
-    assert f"({local['parameters'][0]['mean_se']:.2g})" in text.split("\nalpha")[1].split("\n")[0]
+    shown = text.split("\nalpha")[1].split()[1].strip("()")
+    assert float(shown) == pytest.approx(local["parameters"][0]["mean_se"], rel=0.17)
 
 
 def test_a_runs_later_draws_count_as_a_files_do(shared_server, cli, tmp_path):

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdio>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "client/cli/options/settings_flags.h"
@@ -15,15 +16,29 @@
 namespace ksdmon::cli {
 namespace {
 
-// With the digits that its error leaves, or else those that matter beside the deviation `sd`.
-std::string estimate_cell(double value, std::optional<double> error, double sd) {
-  const double step = error ? std::max(*error / 10, 1e-6 * sd) : sd / 100;
-  const auto power_of = [](double size) { return static_cast<int>(std::floor(std::log10(size))); };
-  const int power = value == 0 ? 0 : power_of(std::abs(value));
-  const int digits = step == 0 ? 6 : power - power_of(step) + 1;
-  const std::string text =
-      fmt::format("{:.{}g}", value, std::clamp(std::max(digits, power < 6 ? power + 1 : 2), 2, 15));
-  return error ? fmt::format("{} ({:.2g})", text, *error) : text;
+int power_of(double size) { return static_cast<int>(std::floor(std::log10(size))); }
+
+// Rounded so that its last digit counts 10^place.
+std::string to_place(double value, int place) {
+  const double units = std::floor((std::abs(value) / std::pow(10.0, place)) + 0.5);
+  const double rounded = (units > 0 && value < 0 ? -units : units) * std::pow(10.0, place);
+  if (place >= -8 && place <= 5) {
+    return fmt::format("{:.{}f}", rounded, std::max(-place, 0));
+  }
+  return units == 0 ? "0" : fmt::format("{:.{}e}", rounded, power_of(units));
+}
+
+// An error has one digit, or two if the first is 1 or 2, and the value ends where it does. Without
+// one, the value ends at a tenth of the deviation `sd`.
+std::string estimate_cell(double value, std::optional<double> error, double sd,
+                          std::string_view form = "{} ({})") {
+  const double step = error ? *error / 3 : sd / 10;
+  if (step <= 0) {
+    return fmt::format("{:.6g}", value);
+  }
+  const int place = power_of(std::max(step, 1e-14 * std::abs(value)));
+  const std::string text = to_place(value, place);
+  return error ? fmt::format(fmt::runtime(form), text, to_place(*error, power_of(step))) : text;
 }
 
 std::string kept_draws(std::uint64_t draws, std::uint64_t first_kept_draw) {
@@ -38,6 +53,31 @@ Lines with_bold_titles(const std::vector<Lines>& cells, std::string_view alignme
   Lines lines = align_columns(cells, alignment);
   lines.front() = display.paint(Ink::bold, lines.front());
   return lines;
+}
+
+std::string with_error(double value, std::optional<double> error, const Display& display) {
+  return estimate_cell(value, error, 1, display.unicode ? "{} ± {}" : "{} +/- {}");
+}
+
+Lines modes_part(const std::vector<Mode>& modes, const Display& display) {
+  if (modes.empty()) {
+    return {};
+  }
+  std::vector<Lines> cells = {{"Mode", "Share of draws", "Mass"}};
+  for (const Mode& mode : modes) {
+    cells.push_back({printable(mode.description), to_place(mode.share, -3),
+                     mode.mass ? with_error(*mode.mass, mode.mass_se, display) : "unknown"});
+  }
+  return with_bold_titles(cells, "<>>", display);
+}
+
+Lines evidence_part(const PosteriorSummary& summary, const Display& display) {
+  std::string text = printable(summary.log_evidence_note);
+  if (summary.log_evidence) {
+    text = fmt::format("{} ({})",
+                       with_error(*summary.log_evidence, summary.log_evidence_se, display), text);
+  }
+  return text.empty() ? Lines() : wrap("Log evidence: ", text, display.width);
 }
 
 }  // namespace
@@ -65,6 +105,8 @@ Lines summary_view(const PosteriorSummary& summary, const Display& display) {
   return join_parts({{fmt::format("{}: {}", verdict_label(summary.verdict, display, true),
                                   kept_draws(summary.draws, summary.first_kept_draw))},
                      table,
+                     modes_part(summary.modes, display),
+                     evidence_part(summary, display),
                      warnings_part(summary.warnings, display)});
 }
 

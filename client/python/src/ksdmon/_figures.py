@@ -47,13 +47,29 @@ def error(moment: str, value: float | None) -> str:
     return ("-" if value < 0 else "+") + amount(moment, abs(value))
 
 
-def estimate(value: float, error: float | None, sd: float) -> str:
-    """With the digits that its error leaves, or else those that matter beside the deviation."""
-    step = sd / 100 if error is None else max(error / 10, 1e-6 * sd)
-    power = math.floor(math.log10(abs(value))) if value else 0
-    digits = power - math.floor(math.log10(step)) + 1 if step else 6
-    text = f"{value:.{min(max(digits, power + 1 if power < 6 else 2, 2), 15)}g}"
-    return text if error is None else f"{text} ({error:.2g})"
+def to_place(value: float, place: int) -> str:
+    """Rounded so that its last digit counts 10^place."""
+    units = math.floor(abs(value) / 10.0**place + 0.5)
+    rounded = (-units if value < 0 else units) * 10.0**place
+    if -8 <= place <= 5:
+        return f"{rounded:.{max(-place, 0)}f}"
+    return f"{rounded:.{_power_of(units)}e}" if units else "0"
+
+
+def estimate(value: float, error: float | None, sd: float, form: str = "{} ({})") -> str:
+    """An error has one digit, or two if the first is 1 or 2, and the value ends where it does.
+
+    Without one, the value ends at a tenth of the deviation.
+    """
+    step = sd / 10 if error is None else error / 3
+    if step <= 0:
+        return f"{value:.6g}"
+    text = to_place(value, _power_of(max(step, 1e-14 * abs(value))))
+    return text if error is None else form.format(text, to_place(error, _power_of(step)))
+
+
+def with_error(value: float, error: float | None) -> str:
+    return estimate(value, error, 1, "{} ± {}")
 
 
 def verdict(report: Report) -> str:
@@ -65,6 +81,10 @@ def draws_needed(report: Report) -> str | None:
     if report.verdict != "running" or report.draws_needed is None:
         return None
     return f"about {count((report.last_look or 0) + report.draws_needed, 'draw')} per chain in all"
+
+
+def _power_of(size: float) -> int:
+    return math.floor(math.log10(size))
 
 
 def _fixed(value: float, decimals: int) -> str:

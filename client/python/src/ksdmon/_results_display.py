@@ -12,7 +12,7 @@ from ksdmon._display import BOX, SHOWN_ROWS, aligned
 from ksdmon._text import printable
 
 if TYPE_CHECKING:
-    from ksdmon._report import Notice
+    from ksdmon._report import Mode, Notice
     from ksdmon._results import Comparison, KsdChange, Reweighting, Summary, SummaryRow, Thinning
 
 
@@ -22,6 +22,7 @@ class View:
     rows: Sequence[Sequence[str]]  # The first has the headings.
     note: str
     warnings: Sequence[Notice]
+    findings: Sequence[str] = ()
 
     def text(self) -> str:
         table = aligned([list(map(printable, row)) for row in self.rows])
@@ -38,7 +39,8 @@ class View:
         )
 
     def _foot(self) -> list[str]:
-        return [self.note, *(f"Warning: {each.message} [{each.code}]" for each in self.warnings)]
+        warnings = (f"Warning: {each.message} [{each.code}]" for each in self.warnings)
+        return [self.note, *self.findings, *warnings]
 
 
 def of_summary(summary: Summary) -> View:
@@ -63,7 +65,21 @@ def of_summary(summary: Summary) -> View:
         [headings, *map(cells, summary.parameters[:SHOWN_ROWS])],
         note,
         summary.warnings,
+        [*map(_mode, summary.modes), *_evidence(summary)],
     )
+
+
+def _mode(mode: Mode) -> str:
+    mass = "unknown" if mode.mass is None else _figures.with_error(mode.mass, mode.mass_se)
+    share = _figures.to_place(mode.share, -3)
+    return f"Mode: {mode.description}. Share of draws {share}, mass {mass}"
+
+
+def _evidence(summary: Summary) -> list[str]:
+    text = summary.log_evidence_note
+    if summary.log_evidence is not None:
+        text = f"{_figures.with_error(summary.log_evidence, summary.log_evidence_se)} ({text})"
+    return [f"Log evidence: {text}"] if text else []
 
 
 def of_thinning(found: Thinning) -> View:

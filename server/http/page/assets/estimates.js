@@ -1,7 +1,7 @@
 // The posterior's summary, which the server computes from the stored draws.
 
 import { byId, element, show, userText } from "./dom.js";
-import { count, estimate, whole } from "./format.js";
+import { count, estimate, toPlace, whole, withError } from "./format.js";
 import { StandingQuestion } from "./server.js";
 import { cautions, table } from "./tables.js";
 import { traceButton } from "./traces.js";
@@ -28,6 +28,24 @@ function line(row) {
   );
 }
 
+function modesTable(modes) {
+  const modeLine = ({ description, share, mass, mass_se: error }) =>
+    element(
+      "tr",
+      {},
+      element("td", {}, userText(description)),
+      [toPlace(share, -3), mass === null ? "unknown" : withError(mass, error)].map((text) =>
+        element("td", { class: "number" }, text),
+      ),
+    );
+  return element("div", { class: "wide modes" }, table(["Mode", ">Share of draws", ">Mass"], modes.map(modeLine)));
+}
+
+function evidence({ log_evidence: value, log_evidence_se: error, log_evidence_note: remark }) {
+  const text = value === null ? remark : `${withError(value, error)} (${remark})`;
+  return element("p", { class: "evidence" }, "Log evidence: ", userText(text));
+}
+
 function draw() {
   const { parameters, draws, first_kept_draw: burnIn, warnings } = summary;
   const search = byId("estimate-filter").value.toLowerCase();
@@ -44,6 +62,8 @@ function draw() {
       " Mean and SD are corrected by the scores, to the orders shown; the other columns are the draws' own.",
       rows.length > mostRows && ` The first ${mostRows} of ${whole(rows.length)}.`,
     ),
+    summary.modes.length > 0 && modesTable(summary.modes),
+    summary.log_evidence_note !== "" && evidence(summary),
   );
 }
 

@@ -14,14 +14,26 @@ export function figure(value, digits = 4) {
   return `${mantissa}e${power < 0 ? "-" : "+"}${String(Math.abs(power)).padStart(2, "0")}`;
 }
 
-// With the digits that its error leaves, or else those that matter beside the deviation.
-export function estimate(value, error, sd) {
-  const step = error === null ? sd / 100 : Math.max(error / 10, 1e-6 * sd);
-  const power = value === 0 ? 0 : Math.floor(Math.log10(Math.abs(value)));
-  const digits = step === 0 ? 6 : power - Math.floor(Math.log10(step)) + 1;
-  const text = figure(value, Math.min(Math.max(digits, power < 6 ? power + 1 : 2, 2), 15));
-  return error === null ? text : `${text} (${figure(error, 2)})`;
+const powerOf = (size) => Math.floor(Math.log10(size));
+
+// Rounded so that its last digit counts 10^place.
+export function toPlace(value, place) {
+  const units = Math.floor(Math.abs(value) / 10 ** place + 0.5);
+  const rounded = (value < 0 ? -units : units) * 10 ** place;
+  if (place >= -8 && place <= 5) return rounded.toFixed(Math.max(-place, 0));
+  return units === 0 ? "0" : rounded.toExponential(powerOf(units)).replace(/(?<=e.)\d$/, "0$&");
 }
+
+// An error has one digit, or two if the first is 1 or 2, and the value ends where it does. Without one, the value ends
+// at a tenth of the deviation.
+export function estimate(value, error, sd, form = (text, margin) => `${text} (${margin})`) {
+  const step = error === null ? sd / 10 : error / 3;
+  if (step <= 0) return figure(value, 6);
+  const text = toPlace(value, powerOf(Math.max(step, 1e-14 * Math.abs(value))));
+  return error === null ? text : form(text, toPlace(error, powerOf(step)));
+}
+
+export const withError = (value, error) => estimate(value, error, 1, (text, margin) => `${text} ± ${margin}`);
 
 // Rounded down, so that 399.6 does not seem to have reached 400.
 export const ess = (value) => (value >= 10 && value < 1e12 ? whole(Math.floor(value)) : figure(value, 2));

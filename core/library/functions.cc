@@ -29,7 +29,7 @@ core::ViewedDraws checked_draws(const RunSpec& spec, std::span<const DrawsView> 
   return core::ViewedDraws(chains);
 }
 
-void check_quantities(const Quantities& quantities, std::span<const DrawsView> chains) {
+void check_shape_of(const Quantities& quantities, std::span<const DrawsView> chains) {
   const std::size_t width = quantities.names.size();
   if (width == 0 || quantities.chains.size() != chains.size()) {
     throw core::InvalidInput(fmt::format("{} quantities are given for {} chains, of {}", width,
@@ -41,6 +41,14 @@ void check_quantities(const Quantities& quantities, std::span<const DrawsView> c
       throw core::InvalidInput(fmt::format("chain {}: {} values for {} draws of {} quantities",
                                            chain, values.size(), chains[chain].count, width));
     }
+  }
+}
+
+void check_quantities(const Quantities& quantities, std::span<const DrawsView> chains) {
+  check_shape_of(quantities, chains);
+  const std::size_t width = quantities.names.size();
+  for (std::size_t chain = 0; chain < chains.size(); ++chain) {
+    const std::span<const double> values = quantities.chains[chain];
     for (std::size_t at = 0; at < values.size(); ++at) {
       if (!(std::abs(values[at]) <= core::max_magnitude)) {
         throw core::InvalidInput(fmt::format(
@@ -101,7 +109,20 @@ std::vector<ParameterRow> parameter_table(const RunSpec& spec, std::span<const D
 
 PosteriorSummary summary(const RunSpec& spec, std::span<const DrawsView> chains,
                          const RemedyOptions& options, const Work& work) {
-  return core::summarise(spec, checked_draws(spec, chains), nullptr, options, work);
+  return core::summarise(spec, checked_draws(spec, chains), {}, options, work);
+}
+
+PosteriorSummary summary_table(const RunSpec& spec, std::span<const DrawsView> chains,
+                               const TableOptions& table, const RemedyOptions& options,
+                               const Work& work) {
+  const core::ViewedDraws draws = checked_draws(spec, chains);
+  if (!table.quantities.names.empty()) {
+    check_quantities(table.quantities, chains);
+  }
+  if (!table.variables.names.empty()) {
+    check_shape_of(table.variables, chains);
+  }
+  return core::summarise(spec, draws, table, options, work);
 }
 
 PosteriorSummary summary_of(const RunSpec& spec, std::span<const DrawsView> chains,
@@ -109,7 +130,8 @@ PosteriorSummary summary_of(const RunSpec& spec, std::span<const DrawsView> chai
                             const Work& work) {
   const core::ViewedDraws draws = checked_draws(spec, chains);
   check_quantities(quantities, chains);
-  return core::summarise(spec, draws, &quantities, options, work);
+  return core::summarise(spec, draws, {.variables = quantities, .never_left_out = quantities.names},
+                         options, work);
 }
 
 Thinning thin(const RunSpec& spec, std::span<const DrawsView> chains, std::uint64_t keep,

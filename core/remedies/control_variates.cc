@@ -38,9 +38,10 @@ std::size_t usable_controls(std::size_t d, std::size_t features, double draws) {
 }
 
 // By West's weighted updates, which give a constant a deviation of exactly 0.
-Standards standards_of(const KeptRun& run, const QuantityRange& range) {
-  Standards found{std::vector<double>(range.count), std::vector<double>(range.count)};
+Standards standards_of(const KeptRun& run, const VariableRange& range) {
+  Standards found{std::vector<double>(range.size()), std::vector<double>(range.size())};
   double total = 0;
+  std::vector<double> values(range.size());
   run.each_batch([&](std::size_t chain, std::uint64_t first, const DrawBatch& batch) {
     const std::span<const double> weights = run.weights(chain, first, batch.count);
     for (std::size_t i = 0; i < batch.count; ++i) {
@@ -50,8 +51,8 @@ Standards standards_of(const KeptRun& run, const QuantityRange& range) {
       const double spread = total * weights[i] / (total + weights[i]);
       total += weights[i];
       const double share = weights[i] / total;
-      const double* values = range.values(run, chain, first, batch, i);
-      for (std::size_t k = 0; k < range.count; ++k) {
+      range.read(run, chain, first, batch, i, values);
+      for (std::size_t k = 0; k < range.size(); ++k) {
         const double gap = values[k] - found.means[k];
         found.means[k] += share * gap;
         found.deviations[k] += spread * gap * gap;
@@ -62,6 +63,12 @@ Standards standards_of(const KeptRun& run, const QuantityRange& range) {
     deviation = std::sqrt(deviation);
   }
   return found;
+}
+
+Standards standards_of_parameters(const KeptRun& run) {
+  std::vector<std::size_t> places(run.spec.dimension);
+  std::iota(places.begin(), places.end(), 0);
+  return standards_of(run, {.places = places});
 }
 
 std::vector<double> sum_of_others(const std::vector<std::vector<double>>& by_fold,
@@ -89,15 +96,6 @@ CellLayout::CellLayout(const RunSpec& spec, std::size_t fold_count)
       folds(fold_count),
       is_unordered(spec.settings.unordered) {}
 
-const double* QuantityRange::values(const KeptRun& run, std::size_t chain, std::uint64_t draw,
-                                    const DrawBatch& batch, std::size_t row) const {
-  if (quantities == nullptr) {
-    return &batch.positions[(row * run.spec.dimension) + first];
-  }
-  const std::uint64_t place = run.first_kept_draw + draw + row;
-  return &quantities->chains[chain][(place * quantities->names.size()) + first];
-}
-
 ControlVariates::ControlVariates(const KeptRun& run, ThreadPool& pool, const Phase& phase)
     : run_(run),
       pool_(pool),
@@ -110,7 +108,10 @@ ControlVariates::ControlVariates(const KeptRun& run, ThreadPool& pool, const Pha
                                           std::max<std::size_t>(32'768, 32 * features_),
                                       1)),
       stretches_(layout_.folds),
-      positions_(standards_of(run, {.count = d_})),
+      positions_(standards_of_parameters(run)),
+      ends_(end_effects(run, positions_.means, positions_.deviations)),
+      worst_end_(static_cast<std::size_t>(std::ranges::max_element(ends_, {}, &EndEffect::on_mean) -
+                                          ends_.begin())),
       factors_(layout_.folds) {
   for (std::size_t chain = 0; chain < lengths_.size(); ++chain) {
     for (std::uint64_t draw = 0; draw < lengths_[chain]; ++draw) {
@@ -205,13 +206,13 @@ std::vector<double> ControlVariates::rooted_features(const Stretch& stretch,
   return features;
 }
 
-std::vector<std::size_t> ControlVariates::own_parameters(const QuantityRange& range,
+std::vector<std::size_t> ControlVariates::own_parameters(const VariableRange& range,
                                                          const Standards& raw) const {
-  std::vector<std::size_t> own(range.count);
-  if (range.quantities == nullptr) {
-    std::iota(own.begin(), own.end(), range.first);
+  std::vector<std::size_t> own(range.places.begin(), range.places.end());
+  if (std::ranges::max(own) < d_) {
     return own;
   }
+  std::vector<double> values(range.size());
   // Some hundred draws, at even steps of the weights' running sum.
   constexpr double step = 1.0 / 512;
   std::vector<double> z;
@@ -228,24 +229,25 @@ std::vector<std::size_t> ControlVariates::own_parameters(const QuantityRange& ra
       for (std::size_t j = 0; j < d_; ++j) {
         z.push_back(positions_.of(j, one.positions[j]));
       }
-      for (std::size_t k = 0; k < range.count; ++k) {
-        y.push_back(raw.of(k, range.values(run_, chain, draw, one, 0)[k]));
+      range.read(run_, chain, draw, one, 0, values);
+      for (std::size_t k = 0; k < range.size(); ++k) {
+        y.push_back(raw.of(k, values[k]));
       }
     }
   }
-  std::vector<double> products(range.count * d_);
+  std::vector<double> products(range.size() * d_);
   multiply_add(
-      {.rows = range.count, .depth = z.size() / d_, .columns = d_, .left_transposed = true},
+      {.rows = range.size(), .depth = z.size() / d_, .columns = d_, .left_transposed = true},
       y.data(), z.data(), products.data());
-  for (std::size_t k = 0; k < range.count; ++k) {
+  for (std::size_t k = 0; k < range.size(); ++k) {
     const std::span<const double> row(&products[k * d_], d_);
     const auto best = std::ranges::max_element(row, {}, [](double sum) { return std::abs(sum); });
-    own[k] = static_cast<std::size_t>(best - row.begin());
+    own[k] = own[k] < d_ ? own[k] : static_cast<std::size_t>(best - row.begin());
   }
   return own;
 }
 
-std::vector<ControlVariates::Fit> ControlVariates::fit(const QuantityRange& range,
+std::vector<ControlVariates::Fit> ControlVariates::fit(const VariableRange& range,
                                                        const Standards& raw,
                                                        const Phase& phase) const {
   std::vector<Fit> fits(layout_.folds);
@@ -253,7 +255,7 @@ std::vector<ControlVariates::Fit> ControlVariates::fit(const QuantityRange& rang
     return fits;
   }
   const bool quadratic = features_ > 1 + d_;
-  const std::size_t count = range.count;
+  const std::size_t count = range.size();
   const std::size_t width = quadratic ? 2 * count : count;
   std::vector<std::vector<double>> crossed(layout_.folds, std::vector<double>(features_ * width));
   each_stretch(
@@ -261,8 +263,9 @@ std::vector<ControlVariates::Fit> ControlVariates::fit(const QuantityRange& rang
         const std::vector<std::size_t> rows = fitted_rows(stretch);
         const std::vector<double> features = rooted_features(stretch, batch);
         std::vector<double> responses(rows.size() * width);
+        std::vector<double> values(count);
         for (std::size_t i = 0; i < rows.size(); ++i) {
-          const double* values = range.values(run_, stretch.chain, stretch.first, batch, rows[i]);
+          range.read(run_, stretch.chain, stretch.first, batch, rows[i], values);
           for (std::size_t k = 0; k < width; ++k) {
             const double y = raw.of(k < count ? k : k - count, values[k < count ? k : k - count]);
             responses[(i * width) + k] = features[i * features_] * (k < count ? y : y * y);
@@ -289,10 +292,10 @@ std::vector<ControlVariates::Fit> ControlVariates::fit(const QuantityRange& rang
   return fits;
 }
 
-void ControlVariates::add_terms(const QuantityRange& range, const std::vector<std::size_t>& own,
+void ControlVariates::add_terms(const VariableRange& range, const std::vector<std::size_t>& own,
                                 const Fit& fitted, const Stretch& stretch, const DrawBatch& batch,
                                 TermSums& terms) const {
-  const std::size_t count = range.count;
+  const std::size_t count = range.size();
   const std::span<const double> weights = run_.weights(stretch.chain, stretch.first, stretch.count);
   const std::size_t leading = std::min(features_, 1 + d_);
   std::vector<double> features(batch.count * features_);
@@ -311,6 +314,7 @@ void ControlVariates::add_terms(const QuantityRange& range, const std::vector<st
     multiply_add({.rows = batch.count, .depth = features_, .columns = 2 * count}, features.data(),
                  fitted.quadratic.data(), q.data());
   }
+  std::vector<double> values(count);
   std::vector<double> slopes(count);
   for (std::size_t k = 0; k < count && !fitted.linear.empty(); ++k) {
     slopes[k] = fitted.linear[((1 + own[k]) * count) + k];
@@ -319,7 +323,8 @@ void ControlVariates::add_terms(const QuantityRange& range, const std::vector<st
     const double w = weights[i];
     const std::size_t cell =
         layout_.cell_of(stretch.chain, stretch.first + i, lengths_[stretch.chain]);
-    const double* values = range.values(run_, stretch.chain, stretch.first, batch, i);
+    range.read(run_, stretch.chain, stretch.first, batch, i, values);
+    const double worst = positions_.of(worst_end_, batch.positions[(i * d_) + worst_end_]);
     terms.weights[cell] += w;
     for (std::size_t k = 0; k < count && w > 0; ++k) {
       const std::size_t j = own[k];
@@ -333,16 +338,23 @@ void ControlVariates::add_terms(const QuantityRange& range, const std::vector<st
       sums[Term::linear_second] += w * ((z * t[(i * count) + k]) + slopes[k]);
       sums[Term::quadratic] += w * q[(2 * i * count) + k];
       sums[Term::square_quadratic] += w * q[(((2 * i) + 1) * count) + k];
+      sums[Term::own_third] += w * z * ((z * g) + 2);
+      sums[Term::with_worst_end] += w * y * worst;
       sums[Term::value] += w * y;
       sums[Term::square] += w * y * y;
     }
   }
 }
 
-TermSums ControlVariates::sum_terms(const QuantityRange& range, const Phase& phase) const {
-  TermSums terms{standards_of(run_, range), std::vector<double>(layout_.size()),
-                 std::vector<double>(layout_.size() * range.count * Term::count)};
+TermSums ControlVariates::sum_terms(const VariableRange& range, const Phase& phase) const {
+  TermSums terms{.raw = standards_of(run_, range),
+                 .worst_end = ends_[worst_end_],
+                 .weights = std::vector<double>(layout_.size()),
+                 .sums = std::vector<double>(layout_.size() * range.size() * Term::count)};
   const std::vector<std::size_t> own = own_parameters(range, terms.raw);
+  for (const std::size_t j : own) {
+    terms.own_ends.push_back(ends_[j]);
+  }
   const std::vector<Fit> fits = fit(range, terms.raw, phase.part(0, 0.7));
   each_stretch(phase.part(0.7, 1),
                [&](std::size_t fold, const Stretch& stretch, const DrawBatch& batch) {
@@ -356,13 +368,16 @@ std::size_t ControlVariates::range_size(std::size_t dimension) {
   return dimension > most_linear_features ? 8192 : 1024;
 }
 
-std::uint64_t ControlVariates::memory_bound(std::size_t dimension) {
+std::uint64_t ControlVariates::memory_bound(std::size_t dimension, std::size_t variables) {
   const std::uint64_t features = affordable_features(dimension, 1e18);
-  const std::uint64_t count = std::min(dimension, range_size(dimension));
+  const std::uint64_t count = std::min(variables, range_size(dimension));
+  // The ends of the draws, or the search for the parameter that each quantity follows.
+  const std::uint64_t by_parameter = 48 + (variables > dimension ? 1024 + count : 0);
   const std::uint64_t matrices = features > 256 ? 12 : 20;
   const std::uint64_t batch = std::min<std::uint64_t>(512 * dimension, (1 << 18) + dimension);
-  return sizeof(double) * ((matrices * features * (features + (2 * count))) +
-                           (128 * count * Term::count) + (1024 * features) + (8 * batch));
+  return sizeof(double) *
+         ((matrices * features * (features + (2 * count))) + (128 * count * Term::count) +
+          (1024 * features) + (8 * batch) + (by_parameter * dimension) + (2048 * count));
 }
 
 }  // namespace ksdmon::core

@@ -12,8 +12,10 @@
 
 #include "core/draws/window.h"
 #include "core/parallel/thread_pool.h"
+#include "core/remedies/draw_ends.h"
 #include "core/remedies/inverse_factor.h"
 #include "core/remedies/kept_run.h"
+#include "core/remedies/variables.h"
 
 namespace ksdmon::core {
 
@@ -27,10 +29,12 @@ struct Term {
     linear_second,     // x_j t + b_j, which makes x_j^2 exact on a Gaussian target
     quadratic,         // y's regression on the scores and all x_i s_k + x_k s_i + 2 delta_ik
     square_quadratic,  // That of y^2.
+    own_third,         // x_j^2 s_j + 2 x_j, which only checks the others.
     value,             // y
     square,            // y^2
+    with_worst_end,    // y x_k, for the parameter whose draws end most abruptly.
     count,
-    controls = value,
+    controls = own_third,
   };
 };
 
@@ -57,17 +61,6 @@ struct CellLayout {
   bool is_unordered;
 };
 
-// Some of the parameters, or of the quantities if those are not null.
-struct QuantityRange {
-  // Of row `row` of a batch that starts at kept draw `draw`.
-  [[nodiscard]] const double* values(const KeptRun& run, std::size_t chain, std::uint64_t draw,
-                                     const DrawBatch& batch, std::size_t row) const;
-
-  const Quantities* quantities = nullptr;
-  std::size_t first = 0;
-  std::size_t count = 0;
-};
-
 struct Standards {
   std::vector<double> means;
   std::vector<double> deviations;
@@ -79,6 +72,8 @@ struct Standards {
 
 struct TermSums {
   Standards raw;
+  std::vector<EndEffect> own_ends;  // Of each quantity's x_j.
+  EndEffect worst_end;
   std::vector<double> weights;  // By cell.
   std::vector<double> sums;     // By cell, quantity and term.
 };
@@ -92,11 +87,11 @@ class ControlVariates {
   // How many of the controls the draws suffice for.
   [[nodiscard]] std::size_t usable() const { return usable_; }
 
-  [[nodiscard]] TermSums sum_terms(const QuantityRange& range, const Phase& phase) const;
+  [[nodiscard]] TermSums sum_terms(const VariableRange& range, const Phase& phase) const;
 
   // So many quantities are worth taking at once.
   static std::size_t range_size(std::size_t dimension);
-  static std::uint64_t memory_bound(std::size_t dimension);
+  static std::uint64_t memory_bound(std::size_t dimension, std::size_t variables);
 
  private:
   struct Stretch {
@@ -112,11 +107,11 @@ class ControlVariates {
   [[nodiscard]] std::vector<std::size_t> fitted_rows(const Stretch& stretch) const;
   [[nodiscard]] std::vector<double> rooted_features(const Stretch& stretch,
                                                     const DrawBatch& batch) const;
-  [[nodiscard]] std::vector<std::size_t> own_parameters(const QuantityRange& range,
+  [[nodiscard]] std::vector<std::size_t> own_parameters(const VariableRange& range,
                                                         const Standards& raw) const;
-  [[nodiscard]] std::vector<Fit> fit(const QuantityRange& range, const Standards& raw,
+  [[nodiscard]] std::vector<Fit> fit(const VariableRange& range, const Standards& raw,
                                      const Phase& phase) const;
-  void add_terms(const QuantityRange& range, const std::vector<std::size_t>& own, const Fit& fitted,
+  void add_terms(const VariableRange& range, const std::vector<std::size_t>& own, const Fit& fitted,
                  const Stretch& stretch, const DrawBatch& batch, TermSums& terms) const;
 
   const KeptRun& run_;
@@ -129,6 +124,8 @@ class ControlVariates {
   std::uint64_t stride_;                         // The regressions take every so many draws.
   std::vector<std::vector<Stretch>> stretches_;  // By fold.
   Standards positions_;
+  std::vector<EndEffect> ends_;
+  std::size_t worst_end_;
   std::vector<InverseFactor> factors_;  // By fold, of the features' products in the other folds.
 };
 

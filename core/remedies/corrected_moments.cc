@@ -6,9 +6,11 @@
 #include <cstdint>
 #include <numeric>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
+#include "core/remedies/cell_means.h"
 #include "core/remedies/inverse_factor.h"
 #include "core/statistics/batch_means.h"
 
@@ -20,14 +22,22 @@ struct Correction {
   std::uint32_t order;
 };
 
-constexpr auto corrections = std::to_array<Correction>({{0, 0}, {1, 1}, {2, 1}, {4, 2}, {6, 2}});
+// The last only checks the others.
+constexpr auto corrections =
+    std::to_array<Correction>({{0, 0}, {1, 1}, {2, 1}, {4, 2}, {6, 2}, {7, 3}});
 
 // A longer correction must lower the held-out variance to this share. Otherwise the luckiest of
 // several equal ones would be chosen, and its error would be too small.
 constexpr double required_share = 0.75;
 
-// No standard error is below this share of the standard deviation, which rounding could give.
+// Rounding alone could leave this share of the standard deviation.
 constexpr double least_relative_error = 1e-12;
+
+// Two estimates that lie more standard errors apart get an error that covers both.
+constexpr double doubtful_gap = 3;
+
+// With fewer independent events, a fit to the other folds tells too little of a probability.
+constexpr double fewest_events_to_correct = 50;
 
 using CellSums = std::vector<double>;
 using Residuals = std::array<CellSums, corrections.size()>;
@@ -121,36 +131,6 @@ std::pair<Residuals, Residuals> plain_sums(const TermSums& terms, std::size_t qu
   return both;
 }
 
-// The size of the skewness of the cells' total.
-double skew_of(const CellSums& sums, const std::vector<double>& weights) {
-  const double mean = std::accumulate(sums.begin(), sums.end(), 0.0);
-  double squares = 0;
-  double cubes = 0;
-  for (std::size_t cell = 0; cell < sums.size(); ++cell) {
-    const double deviation = sums[cell] - (weights[cell] * mean);
-    squares += deviation * deviation;
-    cubes += deviation * deviation * deviation;
-  }
-  const double skew = std::abs(cubes) / (squares * std::sqrt(squares));
-  return std::isfinite(skew) ? skew : 0;
-}
-
-// A mean of skewed terms is small, and so is its error, until their rare large values have come.
-// So two standard errors on either side hold the truth too seldom, unless they are widened. The
-// constants are from trials on targets with exponential and with polynomial tails.
-Estimate mean_of_cells(const CellSums& sums, const TermSums& terms, const CellLayout& layout,
-                       bool may_be_skewed) {
-  Cells cells{.groups = layout.groups, .width = 1, .weights = terms.weights};
-  for (const double& sum : sums) {
-    cells.sums.push_back(&sum);
-  }
-  Estimate mean = batch_means(cells).front();
-  const double skew = may_be_skewed ? skew_of(sums, terms.weights) : 0;
-  mean.error *= std::clamp(1 + (4.5 * (skew - 0.07)), 1.0, 1.7);
-  mean.error = std::max(mean.error, least_relative_error);
-  return mean;
-}
-
 double scatter_of(const CellSums& sums, const std::vector<double>& weights) {
   const double mean = std::accumulate(sums.begin(), sums.end(), 0.0);
   double scatter = 0;
@@ -175,57 +155,160 @@ std::size_t best_correction(const Residuals& residuals, const std::vector<double
   return best;
 }
 
-}  // namespace
-
-void add_moments(const TermSums& terms, std::size_t quantity, const CellLayout& layout,
-                 std::size_t usable, double variance_factor, SummaryRow& row) {
-  const double centre = terms.raw.means[quantity];
-  const double unit = terms.raw.deviations[quantity];
-  auto [values, squares] = usable == 0 ? plain_sums(terms, quantity)
-                                       : CellRegression(terms, quantity, layout).residuals();
-  // The cells of a symmetric quantity with heavy tails look skewed by chance. Its quantiles do not.
-  const bool lopsided = std::abs(row.q95 + row.q5 - (2 * row.q50)) >= 0.3 * (row.q95 - row.q5);
-  const auto mean_of = [&](const CellSums& sums) {
-    return mean_of_cells(sums, terms, layout, lopsided);
-  };
-  const auto variance_of = [&](const CellSums& sums) {
-    return mean_of_cells(sums, terms, layout, true);
-  };
-  const Estimate raw_mean = mean_of(values[0]);
-  const Estimate raw_variance = variance_of(squares[0]);
-  row.mean = row.raw_mean = centre;
-  row.mean_se = row.raw_mean_se = unit * raw_mean.error;
-  row.sd = row.raw_sd = unit * std::sqrt(variance_factor);
-  row.sd_se = row.raw_sd_se = unit * raw_variance.error / 2;
-  if (unit == 0 || usable == 0) {
-    return;
-  }
-
-  std::size_t chosen = best_correction(values, terms.weights, usable);
-  double shift = 0;
-  if (const Estimate mean = mean_of(values[chosen]); chosen > 0 && mean.error < raw_mean.error) {
-    shift = mean.value;
-    row.mean = centre + (unit * shift);
-    row.mean_se = std::max(unit * mean.error, std::min(1e-15 * std::abs(centre), *row.mean_se));
-    row.order = corrections[chosen].order;
-  } else {
-    chosen = 0;
-  }
-
-  // To first order, mean y^2 - (mean y)^2 errs as the mean of y^2 - 2 shift y.
-  for (std::size_t k = 1; k < corrections.size(); ++k) {
-    for (std::size_t cell = 0; cell < layout.size(); ++cell) {
-      squares[k][cell] += shift * ((shift * terms.weights[cell]) - (2 * values[chosen][cell]));
+// One variable's moments, in units of its raw mean and standard deviation.
+class MomentFit {
+ public:
+  MomentFit(const TermSums& terms, std::size_t variable, const CellLayout& layout,
+            const MomentRules& rules, const VariableFigures& shape)
+      : terms_(terms), layout_(layout), rules_(rules), is_lopsided_(shape.is_lopsided) {
+    std::tie(values_, squares_) = rules.usable == 0
+                                      ? plain_sums(terms, variable)
+                                      : CellRegression(terms, variable, layout).residuals();
+    mean = raw_mean = {0, mean_of(values_[0]).error};
+    sd = raw_sd = {1, sd_of(squares_[0]).error};
+    const bool has_few_events = shape.rare_share > 0 && allow_for_few_events(shape.rare_share);
+    const double floor = unseen_draws * rules.square_weights;
+    mean.error = raw_mean.error = std::max(raw_mean.error, floor);
+    sd.error = raw_sd.error = std::max(raw_sd.error, floor);
+    if (rules.usable > 0 && !has_few_events) {
+      const EndEffect ends = ends_of(variable);
+      correct_sd(correct_mean(std::max(floor, ends.on_mean)), std::max(floor, ends.on_sd));
     }
   }
-  chosen = best_correction(squares, terms.weights, usable);
-  const Estimate variance = variance_of(squares[chosen]);
-  if (chosen > 0 && variance.value > 0 &&
-      variance.error / std::sqrt(variance.value) < raw_variance.error) {
-    row.sd = unit * std::sqrt(variance.value);
-    row.sd_se = unit * variance.error / std::sqrt(variance.value) / 2;
-    row.sd_order = corrections[chosen].order;
+
+  Estimate mean;
+  Estimate raw_mean;
+  Estimate sd;
+  Estimate raw_sd;
+  std::uint32_t order = 0;
+  std::uint32_t sd_order = 0;
+  bool is_contradicted = false;
+
+ private:
+  [[nodiscard]] Estimate plain_mean_of(const CellSums& sums) const {
+    const Estimate found = mean_of_cells(sums, terms_.weights, layout_);
+    return {found.value, std::max(found.error * std::sqrt(rules_.repeats), least_relative_error)};
   }
+
+  [[nodiscard]] Estimate mean_of(const CellSums& sums) const {
+    const Estimate found = plain_mean_of(sums);
+    return {found.value, found.error * (is_lopsided_ ? widening(sums, terms_.weights, 4.5,
+                                                                0.07, 1.7)
+                                                     : 1)};
+  }
+
+  // Its value is 0 if the variance is not positive.
+  [[nodiscard]] Estimate sd_of(const CellSums& squares) const {
+    const Estimate variance = plain_mean_of(squares);
+    const double root = std::sqrt(std::max(variance.value, 0.0));
+    return {root, root > 0 ? variance.error *
+                                 widening(squares, terms_.weights, 4.5, 0.07,
+                                          1.7) /
+                                 root / 2
+                           : 0};
+  }
+
+  // The fewer events were drawn, the smaller their error looks. So it counts some more of them, as
+  // Agresti and Coull (1998) do. Returns whether they are too few for a correction.
+  bool allow_for_few_events(double share) {
+    const double error = plain_mean_of(values_[0]).error;
+    const double events = share / (1 - share) / (error * error);
+    mean.error = raw_mean.error =
+        error * std::sqrt(1 + (3 / events)) *
+        widening(values_[0], terms_.weights, 0, 0.07, 1.7);
+    sd.error = raw_sd.error =
+        std::max(raw_sd.error, raw_mean.error * (0.5 - share) / std::sqrt(share * (1 - share)));
+    return events < fewest_events_to_correct;
+  }
+
+  [[nodiscard]] EndEffect ends_of(std::size_t variable) const {
+    double correlation = 0;
+    for (std::size_t cell = 0; cell < layout_.size(); ++cell) {
+      const std::size_t row = (cell * terms_.raw.means.size()) + variable;
+      correlation += terms_.sums[(row * Term::count) + Term::with_worst_end];
+    }
+    const EndEffect& own = terms_.own_ends[variable];
+    return {std::max(own.on_mean, std::abs(correlation) * terms_.worst_end.on_mean),
+            std::max(own.on_sd, correlation * correlation * terms_.worst_end.on_sd)};
+  }
+
+  [[nodiscard]] bool is_better(const Estimate& corrected, const Estimate& raw, double floor) const {
+    return std::max(corrected.error, rules_.expects_right_draws ? floor : 0) < raw.error;
+  }
+
+  // `rough` and a more corrected estimate differ by about the first one's error, if all is well.
+  // Returns the least error that is left to either.
+  double compare(const Estimate& rough, double finer) {
+    const double gap = std::abs(finer - rough.value);
+    is_contradicted = is_contradicted || gap > rules_.contradiction * rough.error;
+    return gap > doubtful_gap * rough.error ? std::hypot(gap / 2, rough.error) : 0;
+  }
+
+  // Returns which correction it took.
+  std::size_t correct_mean(double floor) {
+    const std::size_t chosen = best_correction(values_, terms_.weights, rules_.usable);
+    const Estimate found = mean_of(values_[chosen]);
+    if (chosen == 0 || !is_better(found, raw_mean, floor)) {
+      return 0;
+    }
+    order = corrections[chosen].order;
+    mean = {found.value, std::max(found.error, floor)};
+    double least = compare(raw_mean, mean.value);
+    const CellSums& check = values_.back();
+    if (scatter_of(check, terms_.weights) <
+        required_share * scatter_of(values_[chosen], terms_.weights)) {
+      least = std::max(least, compare(mean, plain_mean_of(check).value));
+    }
+    mean.error = std::max(mean.error, least);
+    raw_mean.error = std::max(raw_mean.error, least);
+    return chosen;
+  }
+
+  void correct_sd(std::size_t of_mean, double floor) {
+    // To first order, mean y^2 - (mean y)^2 errs as the mean of y^2 - 2 shift y.
+    const double shift = mean.value;
+    for (std::size_t k = 1; k < corrections.size(); ++k) {
+      for (std::size_t cell = 0; cell < layout_.size(); ++cell) {
+        squares_[k][cell] +=
+            shift * ((shift * terms_.weights[cell]) - (2 * values_[of_mean][cell]));
+      }
+    }
+    const std::size_t chosen = best_correction(squares_, terms_.weights, rules_.usable);
+    const Estimate found = sd_of(squares_[chosen]);
+    if (chosen > 0 && found.value > 0 && is_better(found, raw_sd, floor)) {
+      sd_order = corrections[chosen].order;
+      const double least = compare(raw_sd, found.value);
+      sd = {found.value, std::max({found.error, floor, least})};
+      raw_sd.error = std::max(raw_sd.error, least);
+    }
+  }
+
+  const TermSums& terms_;
+  const CellLayout& layout_;
+  const MomentRules& rules_;
+  bool is_lopsided_;
+  Residuals values_;
+  Residuals squares_;
+};
+
+}  // namespace
+
+void add_moments(const TermSums& terms, std::size_t variable, const CellLayout& layout,
+                 const MomentRules& rules, VariableFigures& figures) {
+  const double centre = terms.raw.means[variable];
+  const double unit = terms.raw.deviations[variable];
+  const MomentFit fit(terms, variable, layout, rules, figures);
+  const auto mean_in_units = [&](const Estimate& found) {
+    return Figure{centre + (unit * found.value),
+                  std::max(unit * found.error, 1e-15 * std::abs(centre))};
+  };
+  figures.mean = {mean_in_units(fit.mean), mean_in_units(fit.raw_mean), fit.order};
+
+  const double unbiased = rules.square_weights < 0.999 ? 1 / (1 - rules.square_weights) : 1;
+  const Figure raw{unit * std::sqrt(unbiased), unit * fit.raw_sd.error};
+  figures.sd = {fit.sd_order > 0 ? Figure{unit * fit.sd.value, unit * fit.sd.error} : raw, raw,
+                fit.sd_order};
+  figures.is_contradicted = fit.is_contradicted;
 }
 
 }  // namespace ksdmon::core

@@ -10,10 +10,9 @@
 
 namespace ksdmon::core {
 
-// Of the parameters if `quantities` is null.
-PosteriorSummary summarise(const RunSpec& spec, const DrawSource& source,
-                           const Quantities* quantities, const RemedyOptions& options,
-                           const Work& work);
+// Throws InvalidInput for a bad interval, or a name that matches no row.
+PosteriorSummary summarise(const RunSpec& spec, const DrawSource& source, const TableOptions& table,
+                           const RemedyOptions& options, const Work& work);
 
 Thinning thin_draws(const RunSpec& spec, const DrawSource& source, std::uint64_t keep,
                     const RemedyOptions& options, const Work& work);

@@ -1,88 +1,28 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "core/kernels/points.h"
 #include "core/monitor.h"
-#include "core/remedies/control_variates.h"
-#include "core/remedies/corrected_moments.h"
+#include "core/remedies/estimator.h"
 #include "core/remedies/kept_run.h"
+#include "core/remedies/precision.h"
 #include "core/remedies/remedies.h"
 #include "core/remedies/run_modes.h"
+#include "core/remedies/summary_rows.h"
+#include "core/validation.h"
+#include "core/verdict/thresholds.h"
 #include "core/wording/modes.h"
 #include "core/wording/remedies.h"
 
 namespace ksdmon::core {
 namespace {
-
-constexpr std::uint64_t most_sorted_numbers = 1 << 23;
-
-struct WeightedValue {
-  double value;
-  double weight;
-};
-
-// Each value stands at the middle of its weight, the least at 0 and the largest at 1. With equal
-// weights that is the usual interpolation, as R's and numpy's.
-void add_quantiles(std::vector<WeightedValue>& values, bool equal_weights, SummaryRow& row) {
-  if (!equal_weights) {
-    std::ranges::sort(values, {}, &WeightedValue::value);
-  }
-  const auto quantile = [&](double share) {
-    auto low = values.begin();
-    double fraction = 0;
-    if (equal_weights) {
-      const double place = share * static_cast<double>(values.size() - 1);
-      low += static_cast<std::ptrdiff_t>(place);
-      fraction = place - std::floor(place);
-      std::ranges::nth_element(values, low, {}, &WeightedValue::value);
-    } else {
-      double left = share * (1 - ((values.front().weight + values.back().weight) / 2));
-      for (; low + 1 != values.end(); ++low) {
-        const double gap = (low->weight + (low + 1)->weight) / 2;
-        if (left < gap) {
-          fraction = left / gap;
-          break;
-        }
-        left -= gap;
-      }
-    }
-    const auto high = std::ranges::min_element(low + 1, values.end(), {}, &WeightedValue::value);
-    return high == values.end() ? low->value : std::lerp(low->value, high->value, fraction);
-  };
-  row.q5 = quantile(0.05);
-  row.q50 = quantile(0.5);
-  row.q95 = quantile(0.95);
-}
-
-void add_all_quantiles(const KeptRun& run, const Quantities* quantities, ThreadPool& pool,
-                       const Phase& phase, std::vector<SummaryRow>& rows) {
-  const bool equal = std::ranges::min(run.weights()) == std::ranges::max(run.weights());
-  const std::size_t at_once = std::max<std::size_t>(most_sorted_numbers / 2 / run.size(), 1);
-  for (std::size_t done = 0; done < rows.size(); done += at_once) {
-    const QuantityRange range{quantities, done, std::min(at_once, rows.size() - done)};
-    std::vector<std::vector<WeightedValue>> columns(range.count);
-    for (auto& column : columns) {
-      column.reserve(run.size());
-    }
-    run.each_batch([&](std::size_t chain, std::uint64_t first, const DrawBatch& batch) {
-      phase.tell(done, rows.size());
-      const std::span<const double> weights = run.weights(chain, first, batch.count);
-      for (std::size_t i = 0; i < batch.count; ++i) {
-        const double* values = range.values(run, chain, first, batch, i);
-        for (std::size_t k = 0; k < range.count && weights[i] > 0; ++k) {
-          columns[k].push_back({values[k], weights[i]});
-        }
-      }
-    });
-    pool.parallel_for(range.count,
-                      [&](std::size_t k) { add_quantiles(columns[k], equal, rows[done + k]); });
-  }
-}
 
 const Notice* warning_of(const Report& report, std::string_view code) {
   const auto found = std::ranges::find(report.warnings, code, &Notice::code);
@@ -126,14 +66,95 @@ std::optional<Notice> reason_for_no_errors(const KeptRun& run) {
   return std::nullopt;
 }
 
-void allow_for_repeats(const Repeats& repeats, SummaryRow& row) {
-  const double least = row.raw_sd / std::sqrt(repeats.worth);
-  const double factor =
-      std::max(std::sqrt(repeats.factor), row.raw_mean_se > 0 ? least / *row.raw_mean_se : 1);
-  for (std::optional<double>* error :
-       {&row.mean_se, &row.sd_se, &row.raw_mean_se, &row.raw_sd_se}) {
-    *error = factor * error->value_or(0);
+// `figures` has the quantiles of levels_of().
+SummaryRow row_of(std::string name, const VariableFigures& figures) {
+  const std::vector<Figure>& at = figures.quantiles;
+  return {.name = std::move(name),
+          .mean = figures.mean.best.value,
+          .mean_se = figures.mean.best.error,
+          .sd = figures.sd.best.value,
+          .sd_se = figures.sd.best.error,
+          .raw_mean = figures.mean.raw.value,
+          .raw_mean_se = figures.mean.raw.error,
+          .raw_sd = figures.sd.raw.value,
+          .raw_sd_se = figures.sd.raw.error,
+          .q5 = at[0].value,
+          .q50 = at[1].value,
+          .q95 = at[2].value,
+          .order = figures.mean.order,
+          .sd_order = figures.sd.order,
+          .q5_se = at[0].error,
+          .q50_se = at[1].error,
+          .q95_se = at[2].error,
+          .lower = at[3].value,
+          .lower_se = at[3].error,
+          .upper = at[4].value,
+          .upper_se = at[4].error,
+          .r_hat = figures.r_hat,
+          .bulk_ess = figures.bulk_ess,
+          .tail_ess = figures.tail_ess};
+}
+
+std::array<double, 5> levels_of(double interval) {
+  if (!(interval > 0 && interval < 1)) {
+    throw InvalidInput(say::bad_interval(interval));
   }
+  // So that an interval of 0.9 ends at exactly 0.05 and 0.95.
+  const auto tidy = [](double level) { return std::round(level * 1e14) / 1e14; };
+  return {0.05, 0.5, 0.95, tidy((1 - interval) / 2), tidy((1 + interval) / 2)};
+}
+
+void add_rows(const RunSpec& spec, ChosenRows chosen, std::vector<VariableFigures> all,
+              bool with_errors, PosteriorSummary& summary) {
+  using enum VariableFigures::Kind;
+  std::vector<std::string> unknowns;
+  std::vector<std::string> unvaried;
+  std::vector<std::string> contradicted;
+  std::vector<std::string> heavy;
+  std::vector<std::string> extreme;
+  std::vector<std::string> unmixed;
+  const bool some_vary = std::ranges::count(all, varies, &VariableFigures::kind) > 0;
+  for (std::size_t k = 0; k < all.size(); ++k) {
+    VariableFigures& figures = all[k];
+    std::string& name = chosen.names[k];
+    const bool is_parameter = chosen.places[k] < spec.dimension;
+    if (figures.kind == unknown) {
+      unknowns.push_back(std::move(name));
+      continue;
+    }
+    if (figures.kind == constant && !chosen.stays_if_constant[k] && some_vary) {
+      summary.constants.push_back(row_of(std::move(name), figures));
+      continue;
+    }
+    // The verdict answers for the parameters, but need not have seen this variable.
+    if (!with_errors || (!is_parameter && figures.r_hat > threshold::rough_r_hat)) {
+      figures.each_error([](std::optional<double>& error) { error.reset(); });
+      if (with_errors) {
+        unmixed.push_back(name);
+      }
+    } else if (figures.kind == constant) {
+      unvaried.push_back(name);
+    } else if (figures.is_contradicted) {
+      contradicted.push_back(name);
+    } else if (figures.lacks_sd) {
+      heavy.push_back(name);
+    } else if (!figures.quantiles[3].error || !figures.quantiles[4].error) {
+      extreme.push_back(name);
+    }
+    summary.unconstrained = summary.unconstrained || is_parameter;
+    summary.parameters.push_back(row_of(std::move(name), figures));
+  }
+  const auto warn = [&](const char* code, const std::vector<std::string>& names, auto words) {
+    if (!names.empty()) {
+      summary.warnings.push_back({code, words(names)});
+    }
+  };
+  warn("scores_disagree", contradicted, say::draws_and_scores_disagree);
+  warn("unmixed_quantity", unmixed, say::unmixed_rows);
+  warn("no_moments", heavy, say::no_moments);
+  warn("few_tail_draws", extreme, say::few_tail_draws);
+  warn("never_varied", unvaried, say::never_varied);
+  warn("unknown_values", unknowns, say::unknown_values);
 }
 
 void add_caveats(const KeptRun& run, const std::optional<Notice>& no_errors,
@@ -141,9 +162,6 @@ void add_caveats(const KeptRun& run, const std::optional<Notice>& no_errors,
   const Report& report = run.report;
   if (no_errors) {
     summary.warnings.push_back(*no_errors);
-    for (SummaryRow& row : summary.parameters) {
-      row.mean_se = row.sd_se = row.raw_mean_se = row.raw_sd_se = std::nullopt;
-    }
   } else if (report.verdict != Verdict::converged) {
     summary.warnings.push_back({"undecided", say::errors_if_undecided(report.reason)});
   }
@@ -159,7 +177,7 @@ void add_caveats(const KeptRun& run, const std::optional<Notice>& no_errors,
 std::optional<std::string> reason_for_no_evidence(const KeptRun& run,
                                                   const std::optional<Notice>& no_errors) {
   const Report& report = run.report;
-  if (run.spec.settings.noisy_scores) {
+  if (run.spec.settings.has_noisy_scores()) {
     return say::no_evidence_from_noise();
   }
   const auto is_blocked_by = [&](const auto& test) {
@@ -202,16 +220,19 @@ RunSpec with_verdicts(RunSpec spec) {
                      .max_divergent_share = spec.settings.max_divergent_share,
                      .ensemble = spec.settings.ensemble,
                      .noisy_scores = spec.settings.noisy_scores,
-                     .unordered = spec.settings.unordered};
+                     .unordered = spec.settings.unordered,
+                     .target_mcse = spec.settings.target_mcse,
+                     .conditional_scores = spec.settings.conditional_scores};
   }
   return spec;
 }
 
 }  // namespace
 
-PosteriorSummary summarise(const RunSpec& spec, const DrawSource& source,
-                           const Quantities* quantities, const RemedyOptions& options,
-                           const Work& work) {
+PosteriorSummary summarise(const RunSpec& spec, const DrawSource& source, const TableOptions& table,
+                           const RemedyOptions& options, const Work& work) {
+  const std::array<double, 5> levels = levels_of(table.interval);
+  ChosenRows chosen = chosen_rows(spec, table);
   ThreadPool pool(work.threads);
   RemedyOptions judging = options;
   if (spec.settings.scale == Scale::none) {
@@ -219,49 +240,30 @@ PosteriorSummary summarise(const RunSpec& spec, const DrawSource& source,
   }
   const double judged = judging.report ? 0 : 0.5;
   KeptRun run(with_verdicts(spec), source, judging, pool, Phase(work).part(0, judged));
-  const Phase phase = Phase(work).part(judged, 1);
-  const std::size_t count = quantities != nullptr ? quantities->names.size() : spec.dimension;
   PosteriorSummary summary{.verdict = run.report.verdict,
                            .first_kept_draw = run.first_kept_draw,
                            .draws = run.size(),
-                           .parameters = std::vector<SummaryRow>(count)};
+                           .interval = table.interval};
   const std::optional<Notice> no_errors = reason_for_no_errors(run);
+  add_caveats(run, no_errors, summary);
   add_modes(run, no_errors, summary);
 
-  const ControlVariates controls(run, pool, phase.part(0, 0.3));
-  const std::size_t usable = reason_not_to_correct(run.report) != nullptr ? 0 : controls.usable();
-  const double square_weights = dot(run.weights().data(), run.weights().data(), run.size());
-  const double variance_factor = square_weights < 0.999 ? 1 / (1 - square_weights) : 1;
-
-  add_all_quantiles(run, quantities, pool, phase.part(0.3, 0.4), summary.parameters);
-  const Repeats repeats = run.repeats();
-  const std::size_t at_once = ControlVariates::range_size(spec.dimension);
-  for (std::size_t done = 0; done < count; done += at_once) {
-    const QuantityRange range{quantities, done, std::min(at_once, count - done)};
-    const auto share = [&](std::size_t rows) {
-      return 0.4 + (0.6 * static_cast<double>(rows) / static_cast<double>(count));
-    };
-    const TermSums terms =
-        controls.sum_terms(range, phase.part(share(done), share(done + range.count)));
-    pool.parallel_for(range.count, [&](std::size_t k) {
-      SummaryRow& row = summary.parameters[done + k];
-      add_moments(terms, k, controls.layout(), usable, variance_factor, row);
-      allow_for_repeats(repeats, row);
-      row.name =
-          quantities != nullptr ? quantities->names[done + k] : parameter_name(spec, done + k);
-    });
-  }
-  add_caveats(run, no_errors, summary);
+  const std::array given{table.quantities, table.variables};
+  std::vector<VariableFigures> figures =
+      figures_of(run, {chosen.places, given},
+                 {.levels = levels,
+                  .corrects = reason_not_to_correct(run.report) == nullptr,
+                  .expects_right_draws = !no_errors},
+                 pool, Phase(work).part(judged, 1));
+  add_rows(spec, std::move(chosen), std::move(figures), !no_errors, summary);
   return summary;
 }
 
 std::uint64_t summary_memory(const RunSpec& spec, std::uint64_t draws) {
-  const std::uint64_t sorted =
-      std::min(2 * draws * spec.dimension, std::max(2 * draws, most_sorted_numbers));
   const std::uint64_t judging =
       spec.settings.scale == Scale::none ? memory_bound(with_verdicts(spec), draws) : 0;
-  return judging + modes_memory(spec, draws) + ControlVariates::memory_bound(spec.dimension) +
-         (sizeof(double) * (sorted + (6 * draws))) + (4 * sizeof(SummaryRow) * spec.dimension);
+  return judging + precise_estimates_memory(spec, draws) +
+         (4 * sizeof(SummaryRow) * variable_count(spec));
 }
 
 }  // namespace ksdmon::core

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <ksdmon/remedies.h>
 
 #include <algorithm>
@@ -42,6 +43,56 @@ inline std::string not_corrected() {
 inline std::string moments_of_heavy_tails() {
   return "the tails are heavy, so standard deviations and their errors are likely too small, and "
          "may not exist: go by the quantiles";
+}
+
+inline std::string draws_and_scores_disagree(const std::vector<std::string>& rows) {
+  return fmt::format(
+      "no standard errors for {}, since the scores move an estimate by more than chance allows. "
+      "Either the draws are slightly wrong, or the scores are, and then the raw figures are better",
+      listing(rows));
+}
+
+inline std::string unmixed_rows(const std::vector<std::string>& rows) {
+  return fmt::format("no standard errors for {}, where R-hat shows that the chains have not mixed",
+                     listing(rows));
+}
+
+inline std::string no_moments(const std::vector<std::string>& rows) {
+  return fmt::format(
+      "the tails of {} are so heavy that a standard deviation, or even a mean, may not exist and "
+      "gets no error: go by the quantiles",
+      listing(rows));
+}
+
+inline std::string few_tail_draws(const std::vector<std::string>& rows) {
+  return fmt::format("too few draws lie beyond the interval of {} to give its ends errors",
+                     listing(rows));
+}
+
+inline std::string never_varied(const std::vector<std::string>& rows) {
+  return fmt::format(
+      "no standard errors for {}, which never varied. An event that n effective draws have missed "
+      "may still have a probability of up to 3/n",
+      listing(rows));
+}
+
+inline std::string unknown_values(const std::vector<std::string>& rows) {
+  return "the summary leaves out what is not always a finite number: " + listing(rows);
+}
+
+inline std::string bad_interval(double interval) {
+  return fmt::format("the interval is {}: it must be a probability between 0 and 1, such as 0.95",
+                     interval);
+}
+
+inline std::string no_such_variable(const std::string& name, std::vector<std::string> known) {
+  constexpr std::size_t most = 20;
+  if (known.size() > most) {
+    known.resize(most);
+    known.emplace_back("...");
+  }
+  return fmt::format("the summary has no variable called {}; it has {}", name,
+                     fmt::join(known, ", "));
 }
 
 inline std::string no_evidence_since(const std::string& reason) {

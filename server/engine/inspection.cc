@@ -132,7 +132,7 @@ PosteriorSummary stored_summary(const Run& run, Loan& loan, const InspectionProg
   const Report report = run.snapshot().summary->report;
   Inspection inspection(run_place(spec.name) + ": the summary", loan, progress);
   inspection.reserve(core::summary_memory(spec, report.draws) + bytes_for_names(spec));
-  return core::summarise(spec, DrawsSoFar(run, inspection, report), nullptr, {.report = report},
+  return core::summarise(spec, DrawsSoFar(run, inspection, report), {}, {.report = report},
                          inspection.on_one_thread());
 }
 

@@ -1,21 +1,93 @@
+#include <fmt/format.h>
 #include <ksdmon/remedies.h>
 
+#include <algorithm>
+#include <cstddef>
 #include <memory>
 #include <nlohmann/json.hpp>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "client/cli/commands/commands.h"
+#include "client/cli/options/flags.h"
 #include "client/cli/options/remedy_input.h"
 #include "client/cli/output/remedies_view.h"
+#include "client/cli/readers/stan_output.h"
+#include "core/draws/draw_source.h"
 #include "core/json/json.h"
 
 namespace ksdmon::cli {
 namespace {
 
-void show_summary(const RemedyFlags& flags) {
-  const RemedyInput input = load_one_run(flags);
-  const PosteriorSummary found = with_progress_bar(flags, "Summarising", [&](const Work& work) {
-    return summary(input.spec, input.views(), input.options, work);
+struct SummaryFlags : RemedyFlags {
+  TableOptions table;
+  bool unconstrained = false;
+};
+
+// One for each chain, or none and a warning.
+std::vector<readers::StanOutput> stan_outputs(const InputOptions& input,
+                                              std::vector<Notice>& warnings) {
+  std::vector<readers::StanOutput> outputs;
+  for (const std::string& file : input.files) {
+    auto output = readers::find_stan_output(file, input.read.ignored_columns);
+    if (!output || (!outputs.empty() && output->names != outputs.front().names)) {
+      warnings.push_back(
+          {"unconstrained",
+           fmt::format("these are Stan's unconstrained values under the model's names, so for a "
+                       "positive sigma they are those of log(sigma). For the model's own scale, "
+                       "put the output file that Stan wrote with {} in the same folder",
+                       file == "-" ? "a diagnostic file, and that file," : file)});
+      return {};
+    }
+    outputs.push_back(std::move(*output));
+  }
+  return outputs;
+}
+
+// An interrupted chain's two files end at different draws. Both are cut to the earlier.
+Quantities variables_in(const std::vector<readers::StanOutput>& outputs,
+                        std::vector<DrawBatch>& chains, std::vector<Notice>& warnings) {
+  Quantities variables{.names = outputs.front().names};
+  std::size_t lost = 0;
+  for (std::size_t chain = 0; chain < chains.size(); ++chain) {
+    const std::span<const double> values = outputs[chain].values;
+    const std::size_t count = std::min(chains[chain].count, values.size() / variables.names.size());
+    variables.chains.push_back(values.first(count * variables.names.size()));
+    if (count < chains[chain].count) {
+      lost += chains[chain].count - count;
+      DrawBatch cut;
+      core::append_draws(cut, chains[chain], 0, count);
+      chains[chain] = std::move(cut);
+    }
+  }
+  if (lost > 0) {
+    warnings.push_back(
+        {"short_output", fmt::format("the output files end before the diagnostic files, which "
+                                     "leaves out {}; --unconstrained takes all",
+                                     format_count(lost, "draw"))});
+  }
+  return variables;
+}
+
+void show_summary(const SummaryFlags& flags) {
+  RemedyInput input = load_one_run(flags);
+  TableOptions table = flags.table;
+  std::vector<Notice> warnings;
+  std::vector<readers::StanOutput> outputs;
+  if (input.from_stan && !flags.unconstrained && input.chains.size() == flags.input.files.size()) {
+    outputs = stan_outputs(flags.input, warnings);
+  }
+  if (!outputs.empty()) {
+    table.variables = variables_in(outputs, input.chains, warnings);
+    print_note(fmt::format("the values are from {}{}", outputs.front().file,
+                           outputs.size() > 1 ? " and the other chains' output files" : ""));
+  }
+  PosteriorSummary found = with_progress_bar(flags, "Summarising", [&](const Work& work) {
+    return summary_table(input.spec, input.views(), table, input.options, work);
   });
+  found.warnings.insert(found.warnings.end(), warnings.begin(), warnings.end());
   if (flags.json) {
     print_json(found);
   } else {
@@ -26,10 +98,22 @@ void show_summary(const RemedyFlags& flags) {
 }  // namespace
 
 void add_summary_command(CLI::App& app) {
-  const auto flags = std::make_shared<RemedyFlags>();
+  const auto flags = std::make_shared<SummaryFlags>();
   CLI::App& command =
-      *app.add_subcommand("summary", "Means and standard deviations, corrected by the scores");
-  command.footer("Examples: ksdmon summary chain_*.csv\n          ksdmon summary --run schools");
+      *app.add_subcommand("summary", "Means, standard deviations and intervals, with their errors");
+  command.footer(
+      "Examples: ksdmon summary chain_*.csv --var-names sigma --var-names beta --interval 0.95\n"
+      "          ksdmon summary --run schools");
+  command
+      .add_option("--var-names", flags->table.var_names,
+                  "A row, or an array of rows, to show; may be repeated [all]")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  add_real_flag(
+      command, "--interval", [flags](double share) { flags->table.interval = share; },
+      "The probability within the interval [0.9]");
+  command.add_flag("--unconstrained", flags->unconstrained,
+                   "Stan's unconstrained values, and not those of its output files");
   add_remedy_flags(command, *flags);
   command.callback([flags] { show_summary(*flags); });
 }

@@ -90,6 +90,7 @@ Input load_input(const InputOptions& options) {
     input.draws += files.chains[chain].count;
   }
   input.chains = std::move(files.chains);
+  input.from_stan = files.from_stan;
   input.origins = std::move(files.origins);
   input.rounding_advice = std::move(files.rounding_advice);
   return input;

@@ -31,6 +31,7 @@ struct Input {
   std::vector<readers::ChainOrigin> origins;
   std::uint64_t draws = 0;  // Over all chains.
   std::string rounding_advice;
+  bool from_stan = false;
 };
 
 // Prints the readers' notes. What it returns has passed core/validation.h; a bad draw is refused by

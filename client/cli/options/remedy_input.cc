@@ -44,7 +44,7 @@ DrawTable RemedyInput::output_table() const {
 
 RemedyInput load_files(const RemedyFlags& flags, const InputOptions& files) {
   Input input = load_input(files);
-  return {std::move(input.spec), std::move(input.chains), {flags.first_kept_draw}};
+  return {std::move(input.spec), std::move(input.chains), {flags.first_kept_draw}, input.from_stan};
 }
 
 RemedyInput load_server_run(const RemedyFlags& flags, const std::string& name) {

@@ -38,6 +38,7 @@ struct RemedyInput {
   RunSpec spec;
   std::vector<DrawBatch> chains;
   RemedyOptions options;
+  bool from_stan = false;  // From its diagnostic files.
 };
 
 RemedyInput load_files(const RemedyFlags& flags, const InputOptions& files);

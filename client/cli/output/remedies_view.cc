@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdio>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -80,28 +81,54 @@ Lines evidence_part(const PosteriorSummary& summary, const Display& display) {
   return text.empty() ? Lines() : wrap("Log evidence: ", text, display.width);
 }
 
+std::string summary_note(const PosteriorSummary& summary) {
+  std::string note =
+      summary.unconstrained ? "Parameters are on the sampler's unconstrained scale. " : "";
+  if (std::ranges::any_of(summary.parameters,
+                          [](const SummaryRow& row) { return row.q50_se.has_value(); })) {
+    note += "Standard errors are in brackets. ";
+  }
+  note += "Mean and SD are corrected by the scores where that helps.";
+  Lines shown;
+  for (const SummaryRow& row :
+       std::span(summary.constants).first(std::min<std::size_t>(summary.constants.size(), 3))) {
+    shown.push_back(fmt::format("{} = {:g}", printable(row.name), row.mean));
+  }
+  if (!shown.empty()) {
+    const std::size_t more = summary.constants.size() - shown.size();
+    note += fmt::format(" Left out, since they never varied: {}{}.", fmt::join(shown, ", "),
+                        more > 0 ? " and " + format_count(more) + " more" : "");
+  }
+  return note;
+}
+
 }  // namespace
 
 Lines summary_view(const PosteriorSummary& summary, const Display& display) {
-  std::vector<Lines> cells = {
-      {"Parameter", "Mean", "SD", "Order", "Raw mean", "Raw SD", "5%", "50%", "95%"}};
+  // Without an error, nothing says that the corrected figure is the better one.
+  const bool with_raw = std::ranges::any_of(summary.parameters, [](const SummaryRow& row) {
+    return !row.mean_se && row.order + row.sd_order > 0;
+  });
+  const double tail = 50 * (1 - summary.interval);
+  std::vector<Lines> cells = {{"Variable", "Mean", "SD", "Raw mean", "Raw SD",
+                               fmt::format("{:g}%", tail), "50%", fmt::format("{:g}%", 100 - tail),
+                               "R-hat", "Bulk ESS", "Tail ESS"}};
   for (const SummaryRow& row : summary.parameters) {
-    const auto cell = [&](double value, std::optional<double> error = std::nullopt) {
-      return estimate_cell(value, error, row.raw_sd);
+    const double scale = row.q95 > row.q5 ? std::min(row.raw_sd, row.q95 - row.q5) : row.raw_sd;
+    const auto cell = [&](double value, std::optional<double> error) {
+      return estimate_cell(value, error, scale);
     };
     cells.push_back({printable(row.name), cell(row.mean, row.mean_se), cell(row.sd, row.sd_se),
-                     fmt::format("{}, {}", row.order, row.sd_order),
                      cell(row.raw_mean, row.raw_mean_se), cell(row.raw_sd, row.raw_sd_se),
-                     cell(row.q5), cell(row.q50), cell(row.q95)});
+                     cell(row.lower, row.lower_se), cell(row.q50, row.q50_se),
+                     cell(row.upper, row.upper_se), format_r_hat(row.r_hat),
+                     format_ess(row.bulk_ess), format_ess(row.tail_ess)});
   }
-  Lines table = with_bold_titles(cells, "<>>>>>>>>", display);
-  append(table,
-         wrap("",
-              fmt::format(
-                  "{}Mean and SD are corrected by the scores, to the orders shown; "
-                  "the other columns are the draws' own.",
-                  summary.parameters.front().mean_se ? "Standard errors are in brackets. " : ""),
-              display.width));
+  for (Lines& line : cells) {
+    line.erase(line.begin() + 3, line.begin() + (with_raw ? 3 : 5));
+  }
+  Lines table = with_bold_titles(cells, "<" + std::string(cells.front().size() - 1, '>'), display);
+  append(table, wrap("", summary_note(summary), display.width));
   return join_parts({{fmt::format("{}: {}", verdict_label(summary.verdict, display, true),
                                   kept_draws(summary.draws, summary.first_kept_draw))},
                      table,

@@ -14,6 +14,7 @@ add_library(ksdmon_readers STATIC
   input/line_reader.cc
   input/text.cc
   read_run.cc
+  stan_output.cc
   tables/fields.cc
   tables/npy_header.cc
   tables/npy_table.cc

@@ -51,7 +51,8 @@ struct RunFiles {
   std::optional<DiffusionShape> diffusion_shape;  // Set if the files have a diffusion's columns.
   std::vector<std::string> notes;                 // Sentences for standard error.
   std::string
-      rounding_advice;  // How to get more digits, if the files name the program that wrote them.
+      rounding_advice;     // How to get more digits, if the files name the program that wrote them.
+  bool from_stan = false;  // They are all its diagnostic files.
 };
 
 // "-" is standard input. Values are read, not judged: NaN and negative weights are for

@@ -29,17 +29,11 @@ class Call {
       each_column([&](const DrawColumn& column,
                       auto& values) { borrow(chain, std::string(column.name).c_str(), values); },
                   view);
-      borrow(chain, "summarised", quantities_.emplace_back());
     }
   }
 
   [[nodiscard]] const RunSpec& spec() const { return spec_; }
   [[nodiscard]] std::span<const DrawsView> chains() const { return chains_; }
-
-  // Each chain's array "summarised".
-  [[nodiscard]] const std::vector<std::span<const double>>& quantities() const {
-    return quantities_;
-  }
 
   // Returns function(spec, chains, work). Other threads run meanwhile, and Ctrl-C is heard.
   template <typename Function>
@@ -80,7 +74,6 @@ class Call {
   RunSpec spec_;
   std::size_t threads_ = 0;
   std::vector<DrawsView> chains_;
-  std::vector<std::span<const double>> quantities_;
   std::vector<nb::ndarray<nb::ro>> borrowed_;  // Keeps the views' memory in place.
   nb::object progress_;
 };

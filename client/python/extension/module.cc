@@ -43,15 +43,28 @@ RemedyOptions options_of(nb::handle first_kept_draw) {
   return options;
 }
 
-// Of the parameters, if there are no names of quantities.
-nb::object call_summary(nb::handle given, nb::handle first_kept_draw, nb::handle names) {
-  Call call(given);
+// From names and an array for each chain, which `given` must keep alive.
+Quantities quantities_of(nb::handle given) {
+  using Array = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
+  Quantities quantities;
+  from_python(given.attr("names"), "quantities", quantities.names);
+  for (const nb::handle chain : given.attr("chains")) {
+    const auto values = nb::cast<Array>(chain, false);
+    quantities.chains.emplace_back(values.data(), values.size());
+  }
+  return quantities;
+}
+
+// `wanted` is a ksdmon._quantities.TableOptions.
+nb::object call_summary(nb::handle call, nb::handle first_kept_draw, nb::handle wanted) {
   const RemedyOptions options = options_of(first_kept_draw);
-  Quantities quantities{.chains = call.quantities()};
-  from_python(names, "quantities", quantities.names);
-  return to_python(call.run([&](const RunSpec& spec, auto chains, const Work& work) {
-    return quantities.names.empty() ? summary(spec, chains, options, work)
-                                    : summary_of(spec, chains, quantities, options, work);
+  TableOptions table{.quantities = quantities_of(wanted.attr("quantities")),
+                     .variables = quantities_of(wanted.attr("variables"))};
+  from_python(wanted.attr("var_names"), "var_names", table.var_names);
+  from_python(wanted.attr("interval"), "interval", table.interval);
+  from_python(wanted.attr("never_left_out"), "never_left_out", table.never_left_out);
+  return to_python(Call(call).run([&](const RunSpec& spec, auto chains, const Work& work) {
+    return summary_table(spec, chains, table, options, work);
   }));
 }
 
@@ -107,7 +120,7 @@ NB_MODULE(_core, module) {
   // A burn-in of None is the advised one.
   const auto call = nanobind::arg("call");
   const auto burn_in = nanobind::arg("first_kept_draw").none();
-  module.def("summary", ksdmon::python::call_summary, call, burn_in, nanobind::arg("names"));
+  module.def("summary", ksdmon::python::call_summary, call, burn_in, nanobind::arg("table"));
   module.def("thin", ksdmon::python::call_thin, call, burn_in, nanobind::arg("keep").none());
   module.def("long_reweighting", ksdmon::python::call_long_reweighting, call, burn_in);
   module.def("reweight", ksdmon::python::call_reweight, call, burn_in);

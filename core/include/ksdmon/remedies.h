@@ -21,7 +21,8 @@ struct RemedyOptions {
   std::optional<Report> report;
 };
 
-// One parameter or quantity. The raw figures and the quantiles are the draws' own.
+// One parameter or quantity. The raw figures and the quantiles are the draws' own. A standard
+// error is unset where none would hold.
 struct SummaryRow {
   std::string name;
   double mean = 0;
@@ -37,6 +38,16 @@ struct SummaryRow {
   double q95 = 0;
   std::uint32_t order = 0;  // Of the mean's correction: 1, 2, or 0 where the raw figure stands.
   std::uint32_t sd_order = 0;
+  std::optional<double> q5_se;
+  std::optional<double> q50_se;
+  std::optional<double> q95_se;
+  double lower = 0;  // The interval's ends, with equal tails beyond them.
+  std::optional<double> lower_se;
+  double upper = 0;
+  std::optional<double> upper_se;
+  std::optional<double> r_hat;  // The larger of the rank-normalised and the folded one.
+  std::optional<double> bulk_ess;
+  std::optional<double> tail_ess;
 };
 
 constexpr void list_fields(Of<SummaryRow> /*type*/, auto field) {
@@ -54,6 +65,16 @@ constexpr void list_fields(Of<SummaryRow> /*type*/, auto field) {
   field("q95", &SummaryRow::q95);
   field("order", &SummaryRow::order);
   field("sd_order", &SummaryRow::sd_order);
+  field("q5_se", &SummaryRow::q5_se);
+  field("q50_se", &SummaryRow::q50_se);
+  field("q95_se", &SummaryRow::q95_se);
+  field("lower", &SummaryRow::lower);
+  field("lower_se", &SummaryRow::lower_se);
+  field("upper", &SummaryRow::upper);
+  field("upper_se", &SummaryRow::upper_se);
+  field("r_hat", &SummaryRow::r_hat);
+  field("bulk_ess", &SummaryRow::bulk_ess);
+  field("tail_ess", &SummaryRow::tail_ess);
 }
 
 struct PosteriorSummary {
@@ -68,7 +89,10 @@ struct PosteriorSummary {
   std::optional<double> log_evidence;
   std::optional<double> log_evidence_se;
   std::string
-      log_evidence_note;  // What it rests on, or why it is unset. Empty without log densities.
+      log_evidence_note;       // What it rests on, or why it is unset. Empty without log densities.
+  double interval = 0.9;       // The probability between a row's `lower` and `upper`.
+  bool unconstrained = false;  // Some rows are the sampler's own, unconstrained parameters.
+  std::vector<SummaryRow> constants;  // Left out of `parameters`, since they never varied.
 };
 
 constexpr void list_fields(Of<PosteriorSummary> /*type*/, auto field) {
@@ -81,9 +105,13 @@ constexpr void list_fields(Of<PosteriorSummary> /*type*/, auto field) {
   field("log_evidence", &PosteriorSummary::log_evidence);
   field("log_evidence_se", &PosteriorSummary::log_evidence_se);
   field("log_evidence_note", &PosteriorSummary::log_evidence_note);
+  field("interval", &PosteriorSummary::interval);
+  field("unconstrained", &PosteriorSummary::unconstrained);
+  field("constants", &PosteriorSummary::constants);
 }
 
-// Means and standard deviations, with the scores as control variates.
+// Of the run's quantities and parameters: means and standard deviations, with the scores as control
+// variates, and quantiles.
 PosteriorSummary summary(const RunSpec& spec, std::span<const DrawsView> chains,
                          const RemedyOptions& options = {}, const Work& work = {});
 
@@ -93,7 +121,23 @@ struct Quantities {
   std::vector<std::span<const double>> chains;  // Each is count x names.size().
 };
 
-// The same, of the quantities instead of the parameters.
+struct TableOptions {
+  // Rows, or arrays of rows such as theta for theta[1] or theta.1, in this order. Empty: all.
+  std::vector<std::string> var_names;
+  double interval = 0.9;
+  Quantities quantities;  // Their rows come first.
+  // The model's own variables, which replace the parameters. One with a NaN gets no row.
+  Quantities variables;
+  // Rows that stay if they are constant, such as events. So do those that `var_names` spell out.
+  std::vector<std::string> never_left_out;
+};
+
+// The same, with a choice of rows.
+PosteriorSummary summary_table(const RunSpec& spec, std::span<const DrawsView> chains,
+                               const TableOptions& table, const RemedyOptions& options = {},
+                               const Work& work = {});
+
+// The same, of these quantities instead of the parameters.
 PosteriorSummary summary_of(const RunSpec& spec, std::span<const DrawsView> chains,
                             const Quantities& quantities, const RemedyOptions& options = {},
                             const Work& work = {});

@@ -1,51 +1,85 @@
 """From named arrays, with a value for each draw, to the columns that `summary` estimates."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ksdmon._adapters.names import coordinate_names
-from ksdmon._arrays import Chain, real_numbers
+from ksdmon._arrays import Chain
 from ksdmon._errors import warn
+from ksdmon._named_values import by_chain
 from ksdmon._scored import ScoredDraws
 from ksdmon._settings import RunSpec
 
 _LARGEST = 1e50  # The core's limit.
 
 
-def add_quantities(x: Any, quantities: Any, spec: RunSpec, chains: Sequence[Chain]) -> list[str]:
-    """Gives each chain its "summarised", and returns their names. None: only the parameters."""
-    fit = x if isinstance(x, ScoredDraws) else ScoredDraws(x, None)
-    if quantities is None and not fit.variables:
-        return []
+class Quantities(NamedTuple):
+    names: list[str]
+    chains: list[NDArray[np.float64]]  # Each is (draws, names).
+
+
+class TableOptions(NamedTuple):
+    """As in ksdmon/remedies.h."""
+
+    var_names: list[str]
+    interval: float
+    quantities: Quantities
+    variables: Quantities
+    never_left_out: list[str]
+
+
+def table_options(
+    x: Any,
+    quantities: Any,
+    var_names: str | Iterable[str] | None,
+    interval: float,
+    draws: tuple[RunSpec, Sequence[Chain]],
+) -> TableOptions:
     if not (quantities is None or hasattr(quantities, "items")):
         raise TypeError("quantities must be a dict of arrays by name, or a data frame")
+    wanted = [var_names] if isinstance(var_names, str) else var_names
+    chosen = [] if wanted is None else list(map(str, wanted))
+    if wanted is not None and not chosen:
+        raise ValueError("var_names is empty: name a variable, or pass None for all")
+    spec, chains = draws
+    fit = x if isinstance(x, ScoredDraws) else ScoredDraws(x, None)
+    given = {} if quantities is None else {str(key): value for key, value in quantities.items()}
+    own = _columns(given, fit, chains)
+    others = {key: value for key, value in fit.variables.items() if key not in given}
+    variables = _columns(_usable(others), fit, chains)
+
+    parameters = spec.parameter_names or [f"x{j + 1}" for j in range(spec.dimension)]
+    seen = set(variables.names if fit.variables else parameters)
+    for name in own.names:
+        if name in seen:
+            raise ValueError(f"the summary would have two rows called {name}")
+        seen.add(name)
+    events = {key: value for key, value in given.items() if _is_boolean(value)}
+    return TableOptions(chosen, interval, own, variables, _columns(events, fit, chains).names)
+
+
+def _columns(arrays: Mapping[str, Any], fit: ScoredDraws, chains: Sequence[Chain]) -> Quantities:
     rows = fit.resampling.first if fit.resampling else slice(None)
     lengths = [len(chain["positions"]) for chain in chains]
     if fit.resampling:
         lengths = [len(fit.resampling.distinct)]
-
     names: list[str] = []
     columns: list[list[NDArray[np.float64]]] = [[] for _ in chains]
-    if not fit.variables:
-        names += spec.parameter_names or [f"x{j + 1}" for j in range(spec.dimension)]
-        columns = [[chain["positions"]] for chain in chains]
-    given = {} if quantities is None else {str(key): value for key, value in quantities.items()}
-    for variable, value in {**_usable(fit.variables), **given}.items():
-        parts = _by_chain(variable, value, lengths)
+    for variable, value in arrays.items():
+        parts = by_chain(variable, value, lengths)
         shape = parts[0].shape[1:]
         names += coordinate_names(variable, shape, labels=fit.labels.get(variable, ()))
         for own, part in zip(columns, parts, strict=True):
             own.append(part.reshape(len(part), math.prod(shape))[rows])
-    if len(set(names)) < len(names):
-        twice = next(name for name in names if names.count(name) > 1)
-        raise ValueError(f"the summary would have two rows called {twice}")
-    for chain, own in zip(chains, columns, strict=True):
-        chain["summarised"] = np.ascontiguousarray(np.hstack(own)) if own else np.empty(0)
-    return names
+    return Quantities(names, [np.ascontiguousarray(np.hstack(own)) for own in columns if own])
+
+
+def _is_boolean(value: Any) -> bool:
+    return bool(np.asarray(value[0] if isinstance(value, list | tuple) else value).dtype == bool)
 
 
 def _usable(variables: Mapping[str, Any]) -> dict[str, Any]:
@@ -59,21 +93,3 @@ def _usable(variables: Mapping[str, Any]) -> dict[str, Any]:
     if left_out := [variable for variable in variables if variable not in usable]:
         warn(f"the summary leaves out what is not always a finite number: {', '.join(left_out)}")
     return usable
-
-
-def _by_chain(name: str, value: Any, lengths: Sequence[int]) -> list[NDArray[np.float64]]:
-    """With one chain, its axis may be missing."""
-    if isinstance(value, list | tuple) and len(value) == len(lengths) and np.ndim(value[0]) > 0:
-        parts = [real_numbers(name, part) for part in value]
-    else:
-        array = real_numbers(name, value)
-        has_chains = array.ndim > 1 and (len(lengths) > 1 or array.shape[:2] == (1, lengths[0]))
-        parts = list(array) if has_chains else [array]
-    found = [len(part) if part.ndim else 0 for part in parts]
-    if found != list(lengths) or len({part.shape[1:] for part in parts}) > 1:
-        shapes = ", ".join(str(part.shape) for part in parts[:4]) + ", ..." * (len(parts) > 4)
-        raise ValueError(
-            f"{name} needs a value for each draw of each chain, as (chains, draws, ...): it has "
-            f"{shapes}, and x has {len(lengths)} of {lengths[0]} draws"
-        )
-    return parts

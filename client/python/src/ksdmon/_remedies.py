@@ -4,7 +4,7 @@ Their arguments are those of `evaluate`, and `x` may be a ScoredDraws. `first_ke
 burn-in of each chain; by default it is the one that `evaluate(whole=True)` advises.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Unpack
 
 import numpy as np
@@ -15,7 +15,7 @@ from ksdmon._errors import printable_errors, warn
 from ksdmon._in_process import Arguments, WorkArguments, compute, read_arguments
 from ksdmon._layout import Layout
 from ksdmon._progress import Progress
-from ksdmon._quantities import add_quantities
+from ksdmon._quantities import table_options
 from ksdmon._report import from_values
 from ksdmon._results import Comparison, Reweighting, Summary, Thinning
 from ksdmon._scored import Resampling, ScoredDraws
@@ -29,25 +29,34 @@ def summary(
     x: Draws | ScoredDraws,
     scores: Draws | None = None,
     *,
-    quantities: Mapping[str, Any] | None = None,
+    var_names: str | Iterable[str] | None = None,
+    interval: float = 0.9,
     first_kept_draw: int | None = None,
     **given: Unpack[Arguments],
 ) -> Summary:
-    """Means and standard deviations, with the scores as control variates, and quantiles.
+    """Means, standard deviations and intervals with their standard errors, R-hat and the ESSs.
 
-    The rows are the parameters, or a fit's own variables, and then the `quantities`: any functions
-    of the draws, as arrays (chains, draws, ...) by name. A biased or unmixed run gets no standard
-    errors, and a MonitorWarning that says why.
+    The rows are the `quantities`, which are any functions of the draws, as arrays (chains, draws,
+    ...) by name; and then a fit's own variables, or else the parameters. `var_names` picks rows, or
+    whole arrays. `interval` is the probability between `lower` and `upper`. Means and standard
+    deviations have the scores as control variates. Where no error would hold, as for a biased run,
+    there is none, and a warning says why.
     """
+    quantities = given.get("quantities")
+    settings = given.get("settings") or (x.settings if isinstance(x, ScoredDraws) else None)
+    if not (isinstance(settings, Settings) and settings.target_mcse):
+        given["quantities"] = None  # Only then does the verdict depend on them.
     draws = read_arguments("summary", x, scores, given)
     if quantities is not None and hasattr(quantities, "items"):
         layout = _layout(x)
         quantities = {key: layout.quantity(str(key), value) for key, value in quantities.items()}
-    rows = add_quantities(x, quantities, *draws)
-    values = compute("summary", "Summarising", draws, given, first_kept_draw, rows)
+    table = table_options(x, quantities, var_names, interval, draws)
+    values = compute("summary", "Summarising", draws, given, first_kept_draw, table)
     found = from_values(Summary, values)
-    if found[0].mean_se is None:
+    if found.warnings and all(row.mean_se is None for row in found):
         warn(found.warnings[0].message)
+    elif doubt := next((each for each in found.warnings if each.code == "scores_disagree"), None):
+        warn(doubt.message)
     return found
 
 

@@ -13,7 +13,10 @@ from ksdmon._report import Mode, Notice
 
 @dataclass(frozen=True)
 class SummaryRow:
-    """One parameter or quantity. The raw figures and the quantiles are the draws' own."""
+    """One parameter or quantity. The raw figures and the quantiles are the draws' own.
+
+    A standard error is None where none would hold.
+    """
 
     name: str
     mean: float
@@ -29,6 +32,16 @@ class SummaryRow:
     q95: float
     order: int  # Of the mean's correction: 1, 2, or 0 where the raw figure stands.
     sd_order: int
+    q5_se: float | None
+    q50_se: float | None
+    q95_se: float | None
+    lower: float  # The interval's ends, with equal tails beyond them.
+    lower_se: float | None
+    upper: float
+    upper_se: float | None
+    r_hat: float | None  # The larger of the rank-normalised and the folded one.
+    bulk_ess: float | None
+    tail_ess: float | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,10 +58,13 @@ class Summary:
     log_evidence: float | None = None
     log_evidence_se: float | None = None
     log_evidence_note: str = ""  # What it rests on, or why it is None.
+    interval: float = 0.9  # The probability between a row's `lower` and `upper`.
+    unconstrained: bool = False  # Some rows are the sampler's own, unconstrained parameters.
+    constants: tuple[SummaryRow, ...] = ()  # Left out of the table, but still found by name.
 
     def __getitem__(self, key: str | int) -> SummaryRow:
         if isinstance(key, str):
-            return {row.name: row for row in self.parameters}[key]
+            return {row.name: row for row in self.constants + self.parameters}[key]
         return self.parameters[key]
 
     def __iter__(self) -> Iterator[SummaryRow]:
@@ -64,9 +80,13 @@ class Summary:
         return _results_display.of_summary(self).html()
 
     def to_pandas(self) -> Any:
-        """A DataFrame indexed by name, with NaN for an error that is not given."""
+        """A DataFrame indexed by name, with NaN for a figure that is not given."""
         frame = _frame(self.parameters, SummaryRow, self.warnings)
-        return frame.astype({column: float for column in frame if column.endswith("_se")})
+        frame.attrs |= {"interval": self.interval, "unconstrained": self.unconstrained}
+        estimates = [key + end for key in ("mean", "sd", "lower", "upper") for end in ("", "_se")]
+        first = [*estimates, "r_hat", "bulk_ess", "tail_ess"]
+        frame = frame[first + [column for column in frame if column not in first]]
+        return frame.astype({column: float for column in frame if not column.endswith("order")})
 
 
 @dataclass(frozen=True, eq=False, repr=False)

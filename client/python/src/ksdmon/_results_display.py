@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from ksdmon._report import Mode, Notice
     from ksdmon._results import Comparison, KsdChange, Reweighting, Summary, SummaryRow, Thinning
 
+_SHOWN_CONSTANTS = 3
+
 
 @dataclass(frozen=True)
 class View:
@@ -44,29 +46,47 @@ class View:
 
 
 def of_summary(summary: Summary) -> View:
+    tail = 50 * (1 - summary.interval)
+    columns = {"mean": "Mean", "sd": "SD"}
+    if any(row.mean_se is None and row.order + row.sd_order > 0 for row in summary):
+        columns |= {"raw_mean": "Raw mean", "raw_sd": "Raw SD"}
+    columns |= {"lower": f"{tail:g}%", "q50": "50%", "upper": f"{100 - tail:g}%"}
+
     def cells(row: SummaryRow) -> list[str]:
-        def cell(key: str) -> str:
-            return _figures.estimate(getattr(row, key), getattr(row, f"{key}_se", None), row.raw_sd)
+        scale = min(row.raw_sd, row.q95 - row.q5) or row.raw_sd
+        estimates = (
+            _figures.estimate(getattr(row, key), getattr(row, f"{key}_se"), scale)
+            for key in columns
+        )
+        sizes = map(_figures.ess, (row.bulk_ess, row.tail_ess))
+        return [row.name, *estimates, _figures.r_hat(row.r_hat), *sizes]
 
-        others = map(cell, ("raw_mean", "raw_sd", "q5", "q50", "q95"))
-        return [row.name, cell("mean"), cell("sd"), f"{row.order}, {row.sd_order}", *others]
-
-    note = "" if summary[0].mean_se is None else "Standard errors are in brackets. "
-    note += (
-        "Mean and SD are corrected by the scores, to the orders shown; the other columns are the "
-        "draws' own."
-    )
-    if len(summary) > SHOWN_ROWS:
-        note += f" The first {SHOWN_ROWS} of {len(summary):,}; to_pandas() has all."
     verdict = "undecided" if summary.verdict == "running" else summary.verdict
-    headings = ("Parameter", "Mean", "SD", "Order", "Raw mean", "Raw SD", "5%", "50%", "95%")
     return View(
         f"{verdict.capitalize()}: {_kept(summary.draws, summary.first_kept_draw)}",
-        [headings, *map(cells, summary.parameters[:SHOWN_ROWS])],
-        note,
+        [
+            ("Variable", *columns.values(), "R-hat", "Bulk ESS", "Tail ESS"),
+            *map(cells, summary.parameters[:SHOWN_ROWS]),
+        ],
+        _summary_note(summary),
         summary.warnings,
         [*map(_mode, summary.modes), *_evidence(summary)],
     )
+
+
+def _summary_note(summary: Summary) -> str:
+    note = "Parameters are on the sampler's unconstrained scale. " if summary.unconstrained else ""
+    if any(row.q50_se is not None for row in summary):
+        note += "Standard errors are in brackets. "
+    note += "Mean and SD are corrected by the scores where that helps."
+    if summary.constants:
+        shown = [f"{row.name} = {row.mean:g}" for row in summary.constants[:_SHOWN_CONSTANTS]]
+        more = len(summary.constants) - len(shown)
+        note += f" Left out, since they never varied: {', '.join(shown)}"
+        note += f" and {more:,} more." if more else "."
+    if len(summary) > SHOWN_ROWS:
+        note += f" The first {SHOWN_ROWS} of {len(summary):,}; to_pandas() has all."
+    return note
 
 
 def _mode(mode: Mode) -> str:

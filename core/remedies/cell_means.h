@@ -1,0 +1,43 @@
+// A mean and its standard error, from weighted sums over the cells of a CellLayout.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdlib>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "core/remedies/control_variates.h"
+#include "core/statistics/batch_means.h"
+
+namespace ksdmon::core {
+
+inline BatchMean mean_of_cells(const std::vector<double>& sums, const std::vector<double>& weights,
+                               const CellLayout& layout) {
+  Cells cells{.groups = layout.groups, .width = 1, .weights = weights};
+  for (const double& sum : sums) {
+    cells.sums.push_back(&sum);
+  }
+  return batch_means(cells).front();
+}
+
+// A mean of skewed terms is small, and so is its error, until their rare large values have come.
+// So two standard errors on either side hold the truth too seldom, unless they are widened by this
+// factor. The constants are from trials on targets with exponential and with polynomial tails.
+inline double widening(const std::vector<double>& sums, const std::vector<double>& weights,
+                       double slope, double start, double most) {
+  const double mean = std::accumulate(sums.begin(), sums.end(), 0.0);
+  double squares = 0;
+  double cubes = 0;
+  for (std::size_t cell = 0; cell < sums.size(); ++cell) {
+    const double deviation = sums[cell] - (weights[cell] * mean);
+    squares += deviation * deviation;
+    cubes += deviation * deviation * deviation;
+  }
+  const double skew = std::abs(cubes) / (squares * std::sqrt(squares));
+  return std::isfinite(skew) ? std::clamp(1 + (slope * (skew - start)), 1.0, most) : 1;
+}
+
+}  // namespace ksdmon::core

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <cstdio>
 #include <optional>
+#include <span>
+#include <string_view>
 #include <vector>
 
 #include "client/cli/options/settings_flags.h"
@@ -15,15 +17,29 @@
 namespace ksdmon::cli {
 namespace {
 
-// With the digits that its error leaves, or else those that matter beside the deviation `sd`.
-std::string estimate_cell(double value, std::optional<double> error, double sd) {
-  const double step = error ? std::max(*error / 10, 1e-6 * sd) : sd / 100;
-  const auto power_of = [](double size) { return static_cast<int>(std::floor(std::log10(size))); };
-  const int power = value == 0 ? 0 : power_of(std::abs(value));
-  const int digits = step == 0 ? 6 : power - power_of(step) + 1;
-  const std::string text =
-      fmt::format("{:.{}g}", value, std::clamp(std::max(digits, power < 6 ? power + 1 : 2), 2, 15));
-  return error ? fmt::format("{} ({:.2g})", text, *error) : text;
+int power_of(double size) { return static_cast<int>(std::floor(std::log10(size))); }
+
+// Rounded so that its last digit counts 10^place.
+std::string to_place(double value, int place) {
+  const double units = std::floor((std::abs(value) / std::pow(10.0, place)) + 0.5);
+  const double rounded = (units > 0 && value < 0 ? -units : units) * std::pow(10.0, place);
+  if (place >= -8 && place <= 5) {
+    return fmt::format("{:.{}f}", rounded, std::max(-place, 0));
+  }
+  return units == 0 ? "0" : fmt::format("{:.{}e}", rounded, power_of(units));
+}
+
+// An error has one digit, or two if the first is 1 or 2, and the value ends where it does. Without
+// one, the value ends at a tenth of the deviation `sd`.
+std::string estimate_cell(double value, std::optional<double> error, double sd,
+                          std::string_view form = "{} ({})") {
+  const double step = error ? *error / 3 : sd / 10;
+  if (step <= 0) {
+    return fmt::format("{:.6g}", value);
+  }
+  const int place = power_of(std::max(step, 1e-14 * std::abs(value)));
+  const std::string text = to_place(value, place);
+  return error ? fmt::format(fmt::runtime(form), text, to_place(*error, power_of(step))) : text;
 }
 
 std::string kept_draws(std::uint64_t draws, std::uint64_t first_kept_draw) {
@@ -40,31 +56,84 @@ Lines with_bold_titles(const std::vector<Lines>& cells, std::string_view alignme
   return lines;
 }
 
+std::string with_error(double value, std::optional<double> error, const Display& display) {
+  return estimate_cell(value, error, 1, display.unicode ? "{} ± {}" : "{} +/- {}");
+}
+
+Lines modes_part(const std::vector<Mode>& modes, const Display& display) {
+  if (modes.empty()) {
+    return {};
+  }
+  std::vector<Lines> cells = {{"Mode", "Share of draws", "Mass"}};
+  for (const Mode& mode : modes) {
+    cells.push_back({printable(mode.description), to_place(mode.share, -3),
+                     mode.mass ? with_error(*mode.mass, mode.mass_se, display) : "unknown"});
+  }
+  return with_bold_titles(cells, "<>>", display);
+}
+
+Lines evidence_part(const PosteriorSummary& summary, const Display& display) {
+  std::string text = printable(summary.log_evidence_note);
+  if (summary.log_evidence) {
+    text = fmt::format("{} ({})",
+                       with_error(*summary.log_evidence, summary.log_evidence_se, display), text);
+  }
+  return text.empty() ? Lines() : wrap("Log evidence: ", text, display.width);
+}
+
+std::string summary_note(const PosteriorSummary& summary) {
+  std::string note =
+      summary.unconstrained ? "Parameters are on the sampler's unconstrained scale. " : "";
+  if (std::ranges::any_of(summary.parameters,
+                          [](const SummaryRow& row) { return row.q50_se.has_value(); })) {
+    note += "Standard errors are in brackets. ";
+  }
+  note += "Mean and SD are corrected by the scores where that helps.";
+  Lines shown;
+  for (const SummaryRow& row :
+       std::span(summary.constants).first(std::min<std::size_t>(summary.constants.size(), 3))) {
+    shown.push_back(fmt::format("{} = {:g}", printable(row.name), row.mean));
+  }
+  if (!shown.empty()) {
+    const std::size_t more = summary.constants.size() - shown.size();
+    note += fmt::format(" Left out, since they never varied: {}{}.", fmt::join(shown, ", "),
+                        more > 0 ? " and " + format_count(more) + " more" : "");
+  }
+  return note;
+}
+
 }  // namespace
 
 Lines summary_view(const PosteriorSummary& summary, const Display& display) {
-  std::vector<Lines> cells = {
-      {"Parameter", "Mean", "SD", "Order", "Raw mean", "Raw SD", "5%", "50%", "95%"}};
+  // Without an error, nothing says that the corrected figure is the better one.
+  const bool with_raw = std::ranges::any_of(summary.parameters, [](const SummaryRow& row) {
+    return !row.mean_se && row.order + row.sd_order > 0;
+  });
+  const double tail = 50 * (1 - summary.interval);
+  std::vector<Lines> cells = {{"Variable", "Mean", "SD", "Raw mean", "Raw SD",
+                               fmt::format("{:g}%", tail), "50%", fmt::format("{:g}%", 100 - tail),
+                               "R-hat", "Bulk ESS", "Tail ESS"}};
   for (const SummaryRow& row : summary.parameters) {
-    const auto cell = [&](double value, std::optional<double> error = std::nullopt) {
-      return estimate_cell(value, error, row.raw_sd);
+    const double scale = row.q95 > row.q5 ? std::min(row.raw_sd, row.q95 - row.q5) : row.raw_sd;
+    const auto cell = [&](double value, std::optional<double> error) {
+      return estimate_cell(value, error, scale);
     };
     cells.push_back({printable(row.name), cell(row.mean, row.mean_se), cell(row.sd, row.sd_se),
-                     fmt::format("{}, {}", row.order, row.sd_order),
                      cell(row.raw_mean, row.raw_mean_se), cell(row.raw_sd, row.raw_sd_se),
-                     cell(row.q5), cell(row.q50), cell(row.q95)});
+                     cell(row.lower, row.lower_se), cell(row.q50, row.q50_se),
+                     cell(row.upper, row.upper_se), format_r_hat(row.r_hat),
+                     format_ess(row.bulk_ess), format_ess(row.tail_ess)});
   }
-  Lines table = with_bold_titles(cells, "<>>>>>>>>", display);
-  append(table,
-         wrap("",
-              fmt::format(
-                  "{}Mean and SD are corrected by the scores, to the orders shown; "
-                  "the other columns are the draws' own.",
-                  summary.parameters.front().mean_se ? "Standard errors are in brackets. " : ""),
-              display.width));
+  for (Lines& line : cells) {
+    line.erase(line.begin() + 3, line.begin() + (with_raw ? 3 : 5));
+  }
+  Lines table = with_bold_titles(cells, "<" + std::string(cells.front().size() - 1, '>'), display);
+  append(table, wrap("", summary_note(summary), display.width));
   return join_parts({{fmt::format("{}: {}", verdict_label(summary.verdict, display, true),
                                   kept_draws(summary.draws, summary.first_kept_draw))},
                      table,
+                     modes_part(summary.modes, display),
+                     evidence_part(summary, display),
                      warnings_part(summary.warnings, display)});
 }
 

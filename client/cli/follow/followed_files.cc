@@ -75,7 +75,8 @@ void FollowedFiles::adopt_spec(const readers::GrowingFile& first) {
   RunSpec spec{.dimension = first_plan_.names.size(),
                .chains = files_.size(),
                .parameter_names = first_plan_.names,
-               .settings = input_.settings};
+               .settings = input_.settings,
+               .quantity_names = first_plan_.quantity_names};
   if (spec.settings.diffusion == Diffusion::supplied) {
     if (!first_plan_.diffusion_shape) {
       readers::refuse(first_head_.place(), "--diffusion supplied needs columns m and div_m_j");

@@ -68,7 +68,8 @@ void add_input_flags(CLI::App& command, InputOptions& options) {
 
 Input load_input(const InputOptions& options) {
   // Bad settings are refused before a long read.
-  core::check_spec({.dimension = 1, .settings = options.settings});
+  core::check_spec(
+      {.dimension = 1, .settings = options.settings, .quantity_names = files.quantity_names});
   note_unused_settings(options.settings);
 
   readers::RunFiles files = readers::read_run(options.files, options.read);

@@ -204,6 +204,9 @@ void DrawReader::append_draw(DrawBatch& batch) {
   if (log_densities_ != nullptr) {
     batch.log_density.push_back(log_density_);
   }
+  for (const std::size_t column : plan_.quantities) {
+    batch.quantities.push_back(draws_.number_or_nan(column));
+  }
   ++batch.count;
 }
 

@@ -108,6 +108,7 @@ RunFiles read_run(const std::vector<std::string>& files, const ReadOptions& opti
   std::set<std::string> seen;
   std::erase_if(run.notes, [&](const std::string& note) { return !seen.insert(note).second; });
   run.parameter_names = std::move(first.names);
+  run.quantity_names = std::move(first.quantity_names);
   run.diffusion_shape = first.diffusion_shape;
   run.rounding_advice = std::move(first.rounding_advice);
   return run;

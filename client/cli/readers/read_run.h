@@ -42,6 +42,7 @@ struct ChainOrigin {
 
 struct RunFiles {
   std::vector<std::string> parameter_names;  // One for each dimension; x1, x2, ... if unnamed.
+  std::vector<std::string> quantity_names;
 
   // At least one, none of them empty. Optional arrays are filled wherever the files have their
   // columns: clear `diffusion` and `diffusion_divergence` unless the diffusion is `supplied`.

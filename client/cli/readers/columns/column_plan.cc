@@ -32,6 +32,11 @@ std::string optional_columns(const ColumnPlan& plan) {
   return fmt::format("{} and a {} diffusion", words, name_of(*plan.diffusion_shape));
 }
 
+std::string quantities_of(const ColumnPlan& plan) {
+  return plan.quantities.empty() ? "no quantities"
+                                 : "the quantities " + listed(plan.quantity_names);
+}
+
 // Empty unless the two have the same parameters.
 std::vector<std::size_t> matching_order(const ColumnPlan& first, const ColumnPlan& plan) {
   NameIndex index;
@@ -156,6 +161,10 @@ void align_plans(const ColumnPlan& first, const std::string& first_file, ColumnP
   if (optional_columns(first) != optional_columns(plan)) {
     refuse(both, fmt::format("the first has {}, the second {}; the chains of a run must be alike",
                              optional_columns(first), optional_columns(plan)));
+  }
+  if (plan.quantity_names != first.quantity_names) {
+    refuse(both, fmt::format("the first has {}, the second {}; the chains of a run must be alike",
+                             quantities_of(first), quantities_of(plan)));
   }
   plan.reorder(order);
 }

@@ -33,6 +33,8 @@ struct ColumnPlan {
   std::optional<DiffusionShape> diffusion_shape;
   Columns diffusion;
   Columns diffusion_divergence;
+  std::vector<std::string> quantity_names;
+  Columns quantities;
   Columns empty;  // Without a name, so they must hold nothing.
 
   bool from_cmdstan = false;        // Its columns hold the negated score.

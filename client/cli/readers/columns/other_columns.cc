@@ -36,6 +36,8 @@ constexpr auto other_titles = std::to_array<std::pair<std::string_view, std::str
     {"log_density", " logdensity "},
 });
 
+constexpr std::string_view quantity_prefix = "quantity:";
+
 // Old Stan's, Turing's, BlackJAX's and others. They could name a parameter too, so they count only
 // above values that are flags.
 constexpr std::string_view other_divergence_names =
@@ -86,6 +88,9 @@ Role role_of(const TableHead& head, std::size_t column, bool has_diffusion) {
     }
     const bool row_names = !head.names.empty() && !any_cell(head, column, is_fraction);
     return row_names || (!numeric && column == 0) ? Role::counter : Role::numbers;
+  }
+  if (head.names[column].starts_with(quantity_prefix)) {
+    return Role::quantity;
   }
   if (extra_of(head, column)) {
     return Role::extra;
@@ -217,7 +222,8 @@ std::optional<DrawColumn> extra_of(const TableHead& head, std::size_t column) {
   }
   std::optional<DrawColumn> found;
   each_column([&](const DrawColumn& extra) {
-    if (extra.optional() && (name == extra.name || name == extra.title)) {
+    if (extra.optional() && extra.title != quantity_prefix &&
+        (name == extra.name || name == extra.title)) {
       found = extra;
     }
   });
@@ -294,6 +300,10 @@ void plan_other_columns(const TableHead& head, const std::vector<bool>& claimed,
         break;
       case Role::diffusion:
         diffusion.push_back({*diffusion_entry(canonical_name(head.names[column])), column});
+        break;
+      case Role::quantity:
+        plan.quantity_names.push_back(head.names[column].substr(quantity_prefix.size()));
+        plan.quantities.push_back(column);
         break;
       case Role::counter:
         plan.counter = column;

@@ -15,6 +15,7 @@ enum class Role : std::uint8_t {
   chain,
   extra,  // An optional column of a draw, such as its weight.
   diffusion,
+  quantity,
   counter,  // Row names, or the number of the draw.
   remark,   // Text, or a statistic of the sampler.
   ignored,  // By the user's wish.

@@ -216,7 +216,7 @@ Side side_of(const TableHead& head, const TableHead& other, const ReadOptions& o
 void plan_rest_of_scores(const Side& draws, const Side& scores, ColumnPlan& plan, Notes& notes) {
   for (std::size_t column = 0; column < scores.roles.size(); ++column) {
     const Role role = scores.roles[column];
-    bool lost = (role == Role::chain || role == Role::diffusion) &&
+    bool lost = (role == Role::chain || role == Role::diffusion || role == Role::quantity) &&
                 std::ranges::count(draws.roles, role) == 0;
     if (role == Role::extra) {
       const DrawColumn extra = extra_of(scores.head, column).value();

@@ -246,6 +246,13 @@ void check_spec(const RunSpec& spec) {
   check.targets();
 }
 
+void check_settings(const Settings& settings) {
+  const RunSpec spec{.dimension = 1, .settings = settings};
+  const SpecCheck check(spec);
+  check.each_setting();
+  check.together();
+}
+
 void check_batch(const RunSpec& spec, std::size_t chain, std::uint64_t first_draw,
                  const DrawsView& batch) {
   const BatchCheck check(spec, chain, first_draw, batch);

@@ -39,6 +39,9 @@ class InvalidDraw : public InvalidInput {
 // Throws InvalidInput for settings that make no sense. The run's name is the server's business.
 void check_spec(const RunSpec& spec);
 
+// The same, of what can be told before the run's variables are known.
+void check_settings(const Settings& settings);
+
 // Throws InvalidInput unless the whole batch can enter the sums. O(size of the batch).
 void check_batch(const RunSpec& spec, std::size_t chain, std::uint64_t first_draw,
                  const DrawsView& batch);

@@ -33,6 +33,7 @@ add_executable(ksdmon
   options/input.cc
   options/remedy_input.cc
   options/settings_flags.cc
+  options/stan_targets.cc
   output/csv.cc
   output/destination.cc
   output/draw_table.cc

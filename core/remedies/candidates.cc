@@ -89,7 +89,7 @@ Candidates::Candidates(const KeptRun& run, std::uint64_t affordable_rows, Thread
       change{.first_kept_draw = run.first_kept_draw,
              .draws = run.size(),
              .warnings = lasting_warnings(run.report)} {
-  if (run.spec.settings.noisy_scores) {
+  if (run.spec.settings.has_noisy_scores()) {
     change.warnings.push_back({"noisy_scores", say::fitted_to_noise()});
   }
   const SteinKernel kernel(run.spec);

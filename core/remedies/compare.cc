@@ -112,7 +112,7 @@ Frame frame_of_all(const KeptRun& run) {
   for (std::size_t chain = 0; chain < lengths.size(); ++chain) {
     read_window(run, chain, 0, lengths[chain], most, usual_stretches(most), window);
   }
-  return Frame::estimate(window, run.spec.settings.noisy_scores);
+  return Frame::estimate(window, run.spec.settings.has_noisy_scores());
 }
 
 bool are_tied(const RankedRun& a, const RankedRun& b) {

@@ -150,8 +150,8 @@ std::vector<Notice> lasting_warnings(const Report& report) {
 bool is_unmixed(const Report& report) {
   // A blocker that is not listed here is taken for a grave one.
   constexpr auto mild = std::to_array<std::string_view>(
-      {"mixing_ess", "r_hat", "stein_ess", "min_draws", "imprecise", "moment_error", "shape_error",
-       "correlation_error", "dependence_error"});
+      {"mixing_ess", "r_hat", "stein_ess", "min_draws", "target_mcse", "imprecise", "moment_error",
+       "shape_error", "correlation_error", "dependence_error"});
   if (report.verdict == Verdict::converged || report.verdict == Verdict::biased) {
     return false;
   }

@@ -49,7 +49,7 @@ double seconds_of_a_product(const RunSpec& spec, DrawBatch draws, std::size_t th
   draws.weights.clear();
   draws.log_weights.clear();
   if (spec.settings.scale != Scale::none) {
-    Frame::estimate(draws, spec.settings.noisy_scores).apply(draws);
+    Frame::estimate(draws, spec.settings.has_noisy_scores()).apply(draws);
   }
   SteinOperator matrix{SteinKernel(spec)};
   matrix.append(draws);

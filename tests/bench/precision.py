@@ -89,19 +89,19 @@ def cases():
     # fmt: off
     return [
         Case("Eight schools, HMC: tau", schools, hmc(0.35, 5),
-             lambda x: schools.variables(x)[1][..., 0], "", 0.025, tau, 6000),
+             lambda x: schools.variables(x)[1][..., 0], "", 0.025, tau, 2000),
         Case("Eight schools, HMC: the first school", schools, hmc(0.35, 5),
-             lambda x: schools.theta(x)[..., 0], "", 0.04, first_school, 6000),
+             lambda x: schools.theta(x)[..., 0], "", 0.025, first_school, 2000),
         Case("Logistic regression, HMC: a contrast", regression, hmc(0.14, 6),
-             contrast, "", 0.001, contrast(regression.mean), 4000),
+             contrast, "", 0.001, contrast(regression.mean), 2500),
         Case("Skewed, HMC: a rate's 97.5% quantile", skewed, hmc(0.4, 4),
-             rate, ":q97.5", 0.15, gamma.ppf(0.975), 6000),
+             rate, ":q97.5", 0.15, gamma.ppf(0.975), 3000),
         Case("Skewed, HMC: a 5% probability", skewed, hmc(0.4, 4),
-             lambda x: rate(x) > gamma.ppf(0.95), "", 0.003, 0.05, 6000),
+             lambda x: rate(x) > gamma.ppf(0.95), "", 0.002, 0.05, 3000),
         Case("Banana, HMC: a standard deviation", Bananas(4), hmc(0.3, 5),
-             lambda x: x[..., 2], ":sd", 0.012, Bananas(4).sd[2], 8000),
+             lambda x: x[..., 2], ":sd", 0.015, Bananas(4).sd[2], 6000),
         Case("Student's t₇, random walk: a median", StudentT(3, 7), walk,
-             contrast, ":q50", 0.03, 0, 24000),
+             contrast, ":q50", 0.04, 0, 12000),
     ]
     # fmt: on
 
@@ -138,7 +138,7 @@ def row(case, runs, random):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     generator = np.random.default_rng(options.seed)

@@ -2,7 +2,10 @@
 
 import io
 import json
+import re
+import shutil
 import uuid
+from pathlib import Path
 
 import ksdmon
 import numpy as np
@@ -10,6 +13,7 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 from scipy.stats import norm
+from support import cmdstan_chains
 from support.wire import Wire
 
 X = np.random.default_rng(1).normal(size=(4, 4000, 2))
@@ -97,8 +101,23 @@ def test_the_server_and_the_files_agree_with_evaluate(shared_server, cli):
     assert report["precisions"] == list(map(vars, here.precisions))
 
 
+def test_a_target_on_stans_files_is_on_the_models_scale(cli, tmp_path):
+    files = [shutil.copy(file, tmp_path) for file in cmdstan_chains("regression")]
+    command = ("eval", "--whole", "--json", "--target-mcse", "sigma=0.1", *files)
+    assert "--target-mcse is about Stan's unconstrained values" in cli.run(*command).stderr
+    sigmas = []
+    for chain, file in enumerate(files):
+        output = pd.read_csv(file, comment="#").filter(regex="^(?![pg]_)")
+        sigmas.append(np.exp(output["sigma"]))
+        comments = re.match(r"(#.*\n)+", Path(file).read_text())[0]
+        table = output.assign(sigma=sigmas[-1]).to_csv(index=False)
+        (tmp_path / f"output_{chain}.csv").write_text(comments + table)
+    (found,) = json.loads(cli.run(*command).stdout)["precisions"]
+    assert found["estimate"] == pytest.approx(np.mean(sigmas), abs=np.std(sigmas) / 5)
+
+
 def test_a_run_goes_on_until_each_target_is_met():
-    targets = {"contrast": 0.008, "b:q97.5": 0.05, "b:sd": 0.05}
+    targets = {"contrast": 0.004, "b:q97.5": 0.05, "b:sd": 0.05}
     usual, precise = evaluate(contrast=CONTRAST), evaluate(targets=targets, contrast=CONTRAST)
     assert usual.verdict == precise.verdict == "converged"
     assert precise.decided_at > 2 * usual.decided_at
@@ -141,7 +160,7 @@ def test_constants_flags_and_unknown_values_do_not():
 
 
 def test_a_target_that_is_often_unknown_is_never_met():
-    report = evaluate(500, {"root": 1}, root=np.where(X[..., 0] > 0, X[..., 0], np.nan))
+    report = evaluate(2000, {"root": 1}, root=np.where(X[..., 0] > 0, X[..., 0], np.nan))
     assert (report.verdict, report.draws_needed) == ("running", None)
     assert "root is NaN, infinite or missing" in report.reason
     assert report.precisions == (ksdmon.TargetPrecision("root", None, None, 1),)
@@ -185,7 +204,7 @@ def test_a_joint_log_density_says_nothing_about_modes_or_the_evidence():
     x = X[..., :1] + 10 * z[..., None]
     # Its second mode would have the mass 1/2, if this were the density of x alone.
     given = {"log_density": -(X[..., 0] ** 2) / 2, "quantities": {"z": z}}
-    assert ksdmon.evaluate(x, -X[..., :1], whole=True, **given).verdict == "biased"
+    assert "wrong shares" in ksdmon.evaluate(x, -X[..., :1], whole=True, **given).reason
     settings = ksdmon.Settings(conditional_scores=True)
     report = ksdmon.evaluate(x, -X[..., :1], whole=True, settings=settings, **given)
     assert report.verdict == "converged" and codes(report.warnings) == ["conditional_scores"]

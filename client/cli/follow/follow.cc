@@ -285,7 +285,7 @@ std::shared_ptr<const FollowOptions> add_follow_flags(CLI::App& command) {
 }
 
 Report follow_files(const SendOptions& send, const FollowOptions& options) {
-  core::check_spec({.dimension = 1, .settings = send.input.settings});
+  core::check_settings(send.input.settings);
   note_unused_settings(send.input.settings);
   return Follower(send, options).run();
 }

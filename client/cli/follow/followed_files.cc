@@ -6,6 +6,7 @@
 #include <chrono>
 #include <stdexcept>
 
+#include "client/cli/options/stan_targets.h"
 #include "core/validation.h"
 
 namespace ksdmon::follow {
@@ -84,6 +85,9 @@ void FollowedFiles::adopt_spec(const readers::GrowingFile& first) {
     spec.settings.diffusion_shape = *first_plan_.diffusion_shape;
   } else if (first_plan_.diffusion_shape) {
     notes_.emplace_back("the columns of the diffusion are not used without --diffusion supplied");
+  }
+  if (first_plan_.from_cmdstan && !spec.settings.target_mcse.empty()) {
+    notes_.emplace_back(cli::unconstrained_targets_note);
   }
   core::check_spec(spec);
   spec_ = std::move(spec);

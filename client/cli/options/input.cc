@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "client/cli/options/settings_flags.h"
+#include "client/cli/options/stan_targets.h"
 #include "client/cli/output/terminal.h"
 #include "core/validation.h"
 
@@ -68,8 +69,7 @@ void add_input_flags(CLI::App& command, InputOptions& options) {
 
 Input load_input(const InputOptions& options) {
   // Bad settings are refused before a long read.
-  core::check_spec(
-      {.dimension = 1, .settings = options.settings, .quantity_names = files.quantity_names});
+  core::check_settings(options.settings);
   note_unused_settings(options.settings);
 
   readers::RunFiles files = readers::read_run(options.files, options.read);
@@ -79,7 +79,11 @@ Input load_input(const InputOptions& options) {
   Input input{.spec = {.dimension = files.parameter_names.size(),
                        .chains = files.chains.size(),
                        .parameter_names = files.parameter_names,
-                       .settings = options.settings}};
+                       .settings = options.settings,
+                       .quantity_names = files.quantity_names}};
+  if (files.from_stan && !options.settings.target_mcse.empty()) {
+    add_stan_targets(options, input.spec, files.chains);
+  }
   settle_diffusion(files, input.spec.settings, options.diffusion_shape_given);
   core::check_spec(input.spec);
   for (std::size_t chain = 0; chain < files.chains.size(); ++chain) {

@@ -154,12 +154,16 @@ def test_every_setting_has_a_flag_that_reaches_the_server(remote):
         "ensemble": True,
         "noisy_scores": True,
         "unordered": True,
+        "conditional_scores": True,
         "exact_draws": 0,
         "precision": "single",
     }
     flags = []
     for key, value in settings.items():
         flags += ["--" + key.replace("_", "-")] + ([] if value is True else [value])
+    name = TABLE.read_text().partition(",")[0]
+    flags += ["--target-mcse", f"{name}:q2.5=1e-3"]
+    settings["target_mcse"] = [{"name": f"{name}:q2.5", "mcse": 0.001}]
     remote.run("send", TABLE, TABLE, "--run", "settings", *flags)
     assert remote.json("status", "settings")["spec"]["settings"] == settings
 
@@ -170,6 +174,8 @@ def test_every_setting_has_a_flag_that_reaches_the_server(remote):
         (["--base", "cauchy"], "not one of imq|gaussian|matern"),
         (["--min-draws", "-1"], "not a whole number"),
         (["--tau", "1,5"], "not a finite number"),
+        (["--target-mcse", "0.01"], "not a name and a number"),
+        (["--target-mcse", "nobody=1"], "no quantity or parameter 'nobody'"),
         (["--target-ess", "nan"], "not a finite number"),
         (["--base", "matern", "--matern-nu", "1"], "above 1"),
         (

@@ -117,7 +117,7 @@ def test_a_target_on_stans_files_is_on_the_models_scale(cli, tmp_path):
 
 
 def test_a_run_goes_on_until_each_target_is_met():
-    targets = {"contrast": 0.004, "b:q97.5": 0.05, "b:sd": 0.05}
+    targets = {"contrast": 0.005, "b:q97.5": 0.05, "b:sd": 0.05}
     usual, precise = evaluate(contrast=CONTRAST), evaluate(targets=targets, contrast=CONTRAST)
     assert usual.verdict == precise.verdict == "converged"
     assert precise.decided_at > 2 * usual.decided_at

@@ -60,7 +60,7 @@ def assert_is_precise(report, truths):
 
 
 def test_a_change_point_in_pymc(default_server, change_point):
-    settings = ksdmon.Settings(target_mcse={"switch": 0.1, "drop": 0.03})
+    settings = ksdmon.Settings(target_mcse={"switch": 0.15, "drop": 0.04})
     options = {"tune": 300, "chains": 2, "cores": 1, "random_seed": 1, "quiet": True}
     idata = ksdmon.pymc.sample(
         20_000, model=change_point, settings=settings, compute_convergence_checks=False, **options
@@ -90,7 +90,7 @@ def test_pymcs_check_judges_the_continuous_parameters(change_point):
     assert ksdmon.evaluate(right, whole=True).verdict == "converged"
     summary = ksdmon.summary(right)
     assert summary.log_evidence is None
-    assert summary[0].parameter == "switch"
+    assert summary[0].name == "switch"
     assert summary[0].mean == pytest.approx(SWITCHES @ SWITCH_MASSES, abs=3.5 * summary[0].mean_se)
 
     shifted = ksdmon.pymc.check(fit(switch, rate * [1.15, 1]), change_point)

@@ -42,6 +42,7 @@ struct ChainOrigin {
 
 struct RunFiles {
   std::vector<std::string> parameter_names;  // One for each dimension; x1, x2, ... if unnamed.
+  std::vector<std::string> quantity_names;
 
   // At least one, none of them empty. Optional arrays are filled wherever the files have their
   // columns: clear `diffusion` and `diffusion_divergence` unless the diffusion is `supplied`.
@@ -51,7 +52,8 @@ struct RunFiles {
   std::optional<DiffusionShape> diffusion_shape;  // Set if the files have a diffusion's columns.
   std::vector<std::string> notes;                 // Sentences for standard error.
   std::string
-      rounding_advice;  // How to get more digits, if the files name the program that wrote them.
+      rounding_advice;     // How to get more digits, if the files name the program that wrote them.
+  bool from_stan = false;  // They are all its diagnostic files.
 };
 
 // "-" is standard input. Values are read, not judged: NaN and negative weights are for

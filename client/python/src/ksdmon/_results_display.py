@@ -12,8 +12,10 @@ from ksdmon._display import BOX, SHOWN_ROWS, aligned
 from ksdmon._text import printable
 
 if TYPE_CHECKING:
-    from ksdmon._report import Notice
+    from ksdmon._report import Mode, Notice
     from ksdmon._results import Comparison, KsdChange, Reweighting, Summary, SummaryRow, Thinning
+
+_SHOWN_CONSTANTS = 3
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class View:
     rows: Sequence[Sequence[str]]  # The first has the headings.
     note: str
     warnings: Sequence[Notice]
+    findings: Sequence[str] = ()
 
     def text(self) -> str:
         table = aligned([list(map(printable, row)) for row in self.rows])
@@ -38,32 +41,65 @@ class View:
         )
 
     def _foot(self) -> list[str]:
-        return [self.note, *(f"Warning: {each.message} [{each.code}]" for each in self.warnings)]
+        warnings = (f"Warning: {each.message} [{each.code}]" for each in self.warnings)
+        return [self.note, *self.findings, *warnings]
 
 
 def of_summary(summary: Summary) -> View:
+    tail = 50 * (1 - summary.interval)
+    columns = {"mean": "Mean", "sd": "SD"}
+    if any(row.mean_se is None and row.order + row.sd_order > 0 for row in summary):
+        columns |= {"raw_mean": "Raw mean", "raw_sd": "Raw SD"}
+    columns |= {"lower": f"{tail:g}%", "q50": "50%", "upper": f"{100 - tail:g}%"}
+
     def cells(row: SummaryRow) -> list[str]:
-        def cell(key: str) -> str:
-            return _figures.estimate(getattr(row, key), getattr(row, f"{key}_se", None), row.raw_sd)
+        scale = min(row.raw_sd, row.q95 - row.q5) or row.raw_sd
+        estimates = (
+            _figures.estimate(getattr(row, key), getattr(row, f"{key}_se"), scale)
+            for key in columns
+        )
+        sizes = map(_figures.ess, (row.bulk_ess, row.tail_ess))
+        return [row.name, *estimates, _figures.r_hat(row.r_hat), *sizes]
 
-        others = map(cell, ("raw_mean", "raw_sd", "q5", "q50", "q95"))
-        return [row.name, cell("mean"), cell("sd"), f"{row.order}, {row.sd_order}", *others]
-
-    note = "" if summary[0].mean_se is None else "Standard errors are in brackets. "
-    note += (
-        "Mean and SD are corrected by the scores, to the orders shown; the other columns are the "
-        "draws' own."
-    )
-    if len(summary) > SHOWN_ROWS:
-        note += f" The first {SHOWN_ROWS} of {len(summary):,}; to_pandas() has all."
     verdict = "undecided" if summary.verdict == "running" else summary.verdict
-    headings = ("Parameter", "Mean", "SD", "Order", "Raw mean", "Raw SD", "5%", "50%", "95%")
     return View(
         f"{verdict.capitalize()}: {_kept(summary.draws, summary.first_kept_draw)}",
-        [headings, *map(cells, summary.parameters[:SHOWN_ROWS])],
-        note,
+        [
+            ("Variable", *columns.values(), "R-hat", "Bulk ESS", "Tail ESS"),
+            *map(cells, summary.parameters[:SHOWN_ROWS]),
+        ],
+        _summary_note(summary),
         summary.warnings,
+        [*map(_mode, summary.modes), *_evidence(summary)],
     )
+
+
+def _summary_note(summary: Summary) -> str:
+    note = "Parameters are on the sampler's unconstrained scale. " if summary.unconstrained else ""
+    if any(row.q50_se is not None for row in summary):
+        note += "Standard errors are in brackets. "
+    note += "Mean and SD are corrected by the scores where that helps."
+    if summary.constants:
+        shown = [f"{row.name} = {row.mean:g}" for row in summary.constants[:_SHOWN_CONSTANTS]]
+        more = len(summary.constants) - len(shown)
+        note += f" Left out, since they never varied: {', '.join(shown)}"
+        note += f" and {more:,} more." if more else "."
+    if len(summary) > SHOWN_ROWS:
+        note += f" The first {SHOWN_ROWS} of {len(summary):,}; to_pandas() has all."
+    return note
+
+
+def _mode(mode: Mode) -> str:
+    mass = "unknown" if mode.mass is None else _figures.with_error(mode.mass, mode.mass_se)
+    share = _figures.to_place(mode.share, -3)
+    return f"Mode: {mode.description}. Share of draws {share}, mass {mass}"
+
+
+def _evidence(summary: Summary) -> list[str]:
+    text = summary.log_evidence_note
+    if summary.log_evidence is not None:
+        text = f"{_figures.with_error(summary.log_evidence, summary.log_evidence_se)} ({text})"
+    return [f"Log evidence: {text}"] if text else []
 
 
 def of_thinning(found: Thinning) -> View:

@@ -25,9 +25,10 @@ inline BatchMean mean_of_cells(const std::vector<double>& sums, const std::vecto
 
 // A mean of skewed terms is small, and so is its error, until their rare large values have come.
 // So two standard errors on either side hold the truth too seldom, unless they are widened by this
-// factor. The constants are from trials on targets with exponential and with polynomial tails.
+// factor. A chain that lingers in the tails also reaches them seldom, which calls for more. The
+// constants are from trials on bananas, and on targets with exponential and with polynomial tails.
 inline double widening(const std::vector<double>& sums, const std::vector<double>& weights,
-                       double slope, double start, double most) {
+                       double lingering) {
   const double mean = std::accumulate(sums.begin(), sums.end(), 0.0);
   double squares = 0;
   double cubes = 0;
@@ -37,7 +38,10 @@ inline double widening(const std::vector<double>& sums, const std::vector<double
     cubes += deviation * deviation * deviation;
   }
   const double skew = std::abs(cubes) / (squares * std::sqrt(squares));
-  return std::isfinite(skew) ? std::clamp(1 + (slope * (skew - start)), 1.0, most) : 1;
+  const double excess = (skew * (1 + (0.4 * lingering))) - 0.07;
+  return std::isfinite(skew) ? std::clamp(1 + (4.5 * excess), 1.0,
+                                          1.7 + (0.4 * lingering))
+                             : 1;
 }
 
 }  // namespace ksdmon::core

@@ -160,7 +160,11 @@ class MomentFit {
  public:
   MomentFit(const TermSums& terms, std::size_t variable, const CellLayout& layout,
             const MomentRules& rules, const VariableFigures& shape)
-      : terms_(terms), layout_(layout), rules_(rules), is_lopsided_(shape.is_lopsided) {
+      : terms_(terms),
+        layout_(layout),
+        rules_(rules),
+        is_lopsided_(shape.is_lopsided),
+        lingering_(shape.lingering) {
     std::tie(values_, squares_) = rules.usable == 0
                                       ? plain_sums(terms, variable)
                                       : CellRegression(terms, variable, layout).residuals();
@@ -192,20 +196,17 @@ class MomentFit {
 
   [[nodiscard]] Estimate mean_of(const CellSums& sums) const {
     const Estimate found = plain_mean_of(sums);
-    return {found.value, found.error * (is_lopsided_ ? widening(sums, terms_.weights, 4.5,
-                                                                0.07, 1.7)
-                                                     : 1)};
+    return {found.value,
+            found.error * (is_lopsided_ ? widening(sums, terms_.weights, lingering_) : 1)};
   }
 
   // Its value is 0 if the variance is not positive.
   [[nodiscard]] Estimate sd_of(const CellSums& squares) const {
     const Estimate variance = plain_mean_of(squares);
     const double root = std::sqrt(std::max(variance.value, 0.0));
-    return {root, root > 0 ? variance.error *
-                                 widening(squares, terms_.weights, 4.5, 0.07,
-                                          1.7) /
-                                 root / 2
-                           : 0};
+    return {root, root > 0
+                      ? variance.error * widening(squares, terms_.weights, lingering_) / root / 2
+                      : 0};
   }
 
   // The fewer events were drawn, the smaller their error looks. So it counts some more of them, as
@@ -214,8 +215,7 @@ class MomentFit {
     const double error = plain_mean_of(values_[0]).error;
     const double events = share / (1 - share) / (error * error);
     mean.error = raw_mean.error =
-        error * std::sqrt(1 + (3 / events)) *
-        widening(values_[0], terms_.weights, 0, 0.07, 1.7);
+        error * std::sqrt(1 + ((2.5 + (3 * lingering_)) / events));
     sd.error = raw_sd.error =
         std::max(raw_sd.error, raw_mean.error * (0.5 - share) / std::sqrt(share * (1 - share)));
     return events < fewest_events_to_correct;
@@ -237,11 +237,11 @@ class MomentFit {
   }
 
   // `rough` and a more corrected estimate differ by about the first one's error, if all is well.
-  // Returns the least error that is left to either.
-  double compare(const Estimate& rough, double finer) {
+  // `noise` is that error without its floor. Returns the least error that is left to either.
+  double compare(const Estimate& rough, double noise, double finer) {
     const double gap = std::abs(finer - rough.value);
     is_contradicted = is_contradicted || gap > rules_.contradiction * rough.error;
-    return gap > doubtful_gap * rough.error ? std::hypot(gap / 2, rough.error) : 0;
+    return gap > doubtful_gap * noise ? gap : 0;
   }
 
   // Returns which correction it took.
@@ -253,11 +253,11 @@ class MomentFit {
     }
     order = corrections[chosen].order;
     mean = {found.value, std::max(found.error, floor)};
-    double least = compare(raw_mean, mean.value);
+    double least = compare(raw_mean, raw_mean.error, mean.value);
     const CellSums& check = values_.back();
     if (scatter_of(check, terms_.weights) <
         required_share * scatter_of(values_[chosen], terms_.weights)) {
-      least = std::max(least, compare(mean, plain_mean_of(check).value));
+      least = std::max(least, compare(mean, found.error, plain_mean_of(check).value));
     }
     mean.error = std::max(mean.error, least);
     raw_mean.error = std::max(raw_mean.error, least);
@@ -277,7 +277,7 @@ class MomentFit {
     const Estimate found = sd_of(squares_[chosen]);
     if (chosen > 0 && found.value > 0 && is_better(found, raw_sd, floor)) {
       sd_order = corrections[chosen].order;
-      const double least = compare(raw_sd, found.value);
+      const double least = compare(raw_sd, raw_sd.error, found.value);
       sd = {found.value, std::max({found.error, floor, least})};
       raw_sd.error = std::max(raw_sd.error, least);
     }
@@ -287,6 +287,7 @@ class MomentFit {
   const CellLayout& layout_;
   const MomentRules& rules_;
   bool is_lopsided_;
+  double lingering_;
   Residuals values_;
   Residuals squares_;
 };

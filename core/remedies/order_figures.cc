@@ -135,8 +135,7 @@ Figure OrderFigures::quantile(std::span<const double> values, const Sorted& sort
   // Of tied values, either all or none may be below.
   const auto error_of = [&](const auto& is_below) {
     const std::vector<double> sums = cell_sums([&](std::size_t i) { return is_below(values[i]); });
-    return mean_of_cells(sums, cell_weights_, layout_).error *
-           widening(sums, cell_weights_, 0, 0.07, 1.7);
+    return mean_of_cells(sums, cell_weights_, layout_).error;
   };
   const double error = std::max(error_of([=](double x) { return x <= value; }),
                                 error_of([=](double x) { return x < value; }));
@@ -149,6 +148,17 @@ Figure OrderFigures::quantile(std::span<const double> values, const Sorted& sort
   // A discrete variable's quantile is right, or off by a whole step.
   const bool is_tied = std::min(below, above) == 0;
   return {value, is_tied ? wider / 1.9 : std::lerp((below + above) / 2, wider, 0.3) / 2};
+}
+
+double OrderFigures::ess_at(std::span<const double> values, const Sorted& sorted,
+                            double level) const {
+  const double bound = sorted.at(level);
+  const bool is_top = bound == sorted.most();
+  const BatchMean share = mean_of_cells(
+      cell_sums([&](std::size_t i) { return is_top ? values[i] < bound : values[i] <= bound; }),
+      cell_weights_, layout_);
+  return std::min(effective_size(share.value * (1 - share.value), share),
+                  static_cast<double>(run_.size()));
 }
 
 VariableFigures OrderFigures::of(std::span<const double> values,
@@ -172,7 +182,9 @@ VariableFigures OrderFigures::of(std::span<const double> values,
   // The cells of a symmetric variable with heavy tails look skewed by chance. Its quantiles do not.
   const double low = sorted.at(0.05);
   const double high = sorted.at(0.95);
-  figures.is_lopsided = std::abs(high + low - (2 * sorted.at(0.5))) >= 0.3 * (high - low);
+  figures.is_lopsided = std::abs(high + low - (2 * sorted.at(0.5))) >= 0.12 * (high - low);
+  const double ess = std::min(ess_at(values, sorted, 0.05), ess_at(values, sorted, 0.95));
+  figures.lingering = std::max(1 - (1.5 * ess * square_weights_), 0.0);
   figures.rare_share = sorted.rare_share();
   // Both, since a lognormal's index falls further out, and a single one is noisy.
   const double share = std::min(std::sqrt(square_weights_), 0.05);
@@ -211,17 +223,8 @@ void OrderFigures::add_mixing(std::span<const double> values, VariableFigures& f
   }
   // The usual ESSs know nothing of weights. These are those of the median and the outer quantiles.
   const Sorted sorted(values, run_.weights());
-  const auto ess_at = [&](double level) {
-    const double bound = sorted.at(level);
-    const bool is_top = bound == sorted.most();
-    const BatchMean share = mean_of_cells(
-        cell_sums([&](std::size_t i) { return is_top ? values[i] < bound : values[i] <= bound; }),
-        cell_weights_, layout_);
-    return std::min(effective_size(share.value * (1 - share.value), share),
-                    static_cast<double>(run_.size()));
-  };
-  figures.bulk_ess = ess_at(0.5);
-  figures.tail_ess = std::min(ess_at(0.05), ess_at(0.95));
+  figures.bulk_ess = ess_at(values, sorted, 0.5);
+  figures.tail_ess = std::min(ess_at(values, sorted, 0.05), ess_at(values, sorted, 0.95));
 }
 
 }  // namespace ksdmon::core

@@ -29,6 +29,9 @@ class OrderFigures {
   [[nodiscard]] std::vector<double> cell_sums(const auto& term) const;
   [[nodiscard]] Figure quantile(std::span<const double> values, const Sorted& sorted,
                                 double level) const;
+  // Of the share of the draws below that quantile.
+  [[nodiscard]] double ess_at(std::span<const double> values, const Sorted& sorted,
+                              double level) const;
 
   const KeptRun& run_;
   const CellLayout& layout_;

@@ -30,6 +30,7 @@ struct VariableFigures {
   std::optional<double> tail_ess;
 
   bool is_lopsided = false;
+  double lingering = 0;   // In the tails: 0 for independent draws, and near 1 for a slow chain.
   double rare_share = 0;  // Of the rarer value, if there are only two.
   bool lacks_sd = false;  // The tails are so heavy that it may not exist,
   bool lacks_mean = false;

@@ -6,6 +6,7 @@
 
 #include "core/kernels/points.h"
 #include "core/remedies/inverse_factor.h"
+#include "core/remedies/precision.h"
 #include "tests/core/definition.h"
 #include "tests/core/support.h"
 
@@ -79,6 +80,38 @@ TEST(Summary, LeavesAloneWhatTheScoresDoNotFollow) {
   EXPECT_EQ(rows[1].mean, 7);
   EXPECT_EQ(rows[1].sd, 0);
   EXPECT_EQ(rows[1].q95, 7);
+}
+
+TEST(Summary, HasTheFiguresOfSingleEstimates) {
+  Chains chains{log_gamma_draws(600, 2, 1), log_gamma_draws(500, 2, 2)};
+  RunSpec spec = spec_for(chains, {});
+  spec.quantity_names = {"product", "never", "unknown"};
+  for (DrawBatch& chain : chains) {
+    for (std::size_t at = 0; at < chain.positions.size(); at += 2) {
+      chain.quantities.insert(chain.quantities.end(),
+                              {chain.positions[at] * chain.positions[at + 1], 0,
+                               std::numeric_limits<double>::quiet_NaN()});
+    }
+  }
+  const std::vector<DrawsView> views = views_of(chains);
+  const std::vector<SummaryRow> rows =
+      summary_table(spec, views, {.interval = 0.95}, {.first_kept_draw = 20}).parameters;
+  ASSERT_EQ(rows.size(), 3);
+  ThreadPool pool(1);
+  const std::vector<EstimateRequest> requests{
+      {2}, {.variable = 2, .level = 0.975}, {.variable = 1, .is_sd = true}, {3}, {4}};
+  const auto found = precise_estimates(spec, ViewedDraws(views), 20, requests, pool);
+  const auto expect = [&](std::size_t k, double value, std::optional<double> error) {
+    ASSERT_TRUE(found[k].value && found[k].error && error);
+    EXPECT_NEAR(*found[k].value, value, 1e-9);
+    EXPECT_NEAR(*found[k].error, *error, 1e-9);
+  };
+  expect(0, rows[0].mean, rows[0].mean_se);
+  expect(1, rows[0].upper, rows[0].upper_se);
+  expect(2, rows[2].sd, rows[2].sd_se);
+  EXPECT_LT(found[0].error, found[0].raw_error);
+  EXPECT_EQ(found[3].value, 0);
+  EXPECT_FALSE(found[3].error || found[4].value);
 }
 
 TEST(InverseFactor, SolvesASingularSystemOfSeveralBlocks) {

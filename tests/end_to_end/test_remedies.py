@@ -32,7 +32,7 @@ def wide(tmp_path):
 
 def test_a_summary_of_files_and_of_a_run_agree(shared_server, cli):
     files, where = cmdstan_chains("regression"), ("--server", shared_server.address)
-    local = cli.json("summary", *files)
+    local = cli.json("summary", *files, "--unconstrained")
     cli.run("send", *files, "--run", "regression", *where)
     assert cli.json("summary", "--run", "regression", *where) == local
     assert (local["verdict"], local["draws"], local["warnings"]) == ("converged", 4000, [])
@@ -129,6 +129,8 @@ def test_bad_input_names_its_cause_and_loses_nothing(shared_server, cli, tmp_pat
     other = write_table(tmp_path / "other.csv", normal(100), "a,c,score_a,score_c")
     for arguments, message in [
         (("summary",), "either the files of one run, or one --run"),
+        (("summary", wide, "--var-names", "c"), "no variable called c; it has a, b"),
+        (("summary", wide, "--interval", 95), "must be a probability"),
         (("summary", broken), "broken.csv, line 3"),
         (("summary", "--run", "absent", "--server", shared_server.address), "does not exist"),
         (("summary", wide, "--first-kept-draw", 400), "leaves none of chain 0"),

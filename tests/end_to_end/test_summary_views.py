@@ -32,9 +32,10 @@ def browser():
 def views(request, shared_server, browser, cli):
     def of(x, scores, settings=None, **columns):
         name, address = re.sub(r"\W", "_", request.node.name), shared_server.address
-        with ksdmon.Run(name, dimension=x.shape[1], server=address, settings=settings) as run:
+        options = {"settings": settings, "quantity_names": list(columns.get("quantities", ()))}
+        with ksdmon.Run(name, dimension=x.shape[1], server=address, **options) as run:
             run.push(x, scores, **columns)
-        found = ksdmon.summary(x, scores, settings=settings, **columns)
+        found = ksdmon.summary(ksdmon.ScoredDraws(x, scores, settings=settings, **columns))
         browser.open(f"http://{shared_server.http_address}/#run={name}")
         texts = [
             repr(found),
@@ -72,6 +73,18 @@ def test_without_log_densities_masses_are_unknown(views):
     for text in views(*two_modes()[:2])[1]:
         assert len(re.findall(r"0\.\d{3}(, mass)? unknown", text)) == 2
         assert "Log evidence" not in text
+
+
+def test_a_runs_quantities_come_first_with_the_same_figures_in_every_view(views):
+    x = np.log(np.random.default_rng(0).gamma(3, size=(2000, 1)))
+    gappy = np.where(np.arange(2000) == 1500, np.nan, x[:, 0])
+    quantities = {"rate": 1e7 * np.exp(x[:, 0]), "tiny": 1e-12 * x[:, 0], "one": np.ones(2000)}
+    _, texts = views(x, 3 - np.exp(x), quantities=quantities | {"gappy": gappy})
+    tables = {re.search(r"Variable .* x1( \S+){13}", text)[0] for text in texts}
+    assert len(tables) == 1 and re.search("Tail ESS rate .* tiny .* x1 ", tables.pop())
+    for text in texts:
+        assert "never varied: one = 1." in text and "unconstrained scale" in text
+        assert "not always a finite number: gappy" in text
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,11 @@
 """Corrected estimates, from arrays."""
 
+import arviz
 import ksdmon
 import numpy as np
 import pandas
 import pytest
-from scipy.special import digamma, polygamma
+from scipy.special import digamma, ndtr, ndtri, polygamma
 
 pytestmark = pytest.mark.filterwarnings("ignore::ksdmon.MonitorWarning")
 
@@ -64,11 +65,107 @@ def test_quantities_get_their_own_rows():
     noise = np.random.default_rng(1).normal(size=(2, 1000))
     quantities = {"rate": np.exp(x), "large": x[..., 0] > np.log(3), "noise": noise}
     found = ksdmon.summary(x, scores, quantities=quantities)
-    assert [row.name for row in found] == ["x1", "x2", "rate[0]", "rate[1]", "large", "noise"]
+    assert [row.name for row in found] == ["rate[0]", "rate[1]", "large", "noise", "x1", "x2"]
     assert (found["rate[1]"].mean, found["rate[1]"].order) == (pytest.approx(3, abs=1e-9), 1)
     chance = 8.5 * np.exp(-3)
     assert_holds(found["large"], chance, np.sqrt(chance * (1 - chance)))
     assert (found["noise"].order, found["noise"].mean) == (0, pytest.approx(noise.mean()))
+
+
+def test_the_table_has_the_chosen_rows_with_arvizs_diagnostics():
+    x, scores = log_gamma(4, 500, 3)
+    names, quantities = ["tau", "z.1", "z.2"], {"rate": np.exp(x[..., :2]), "rates": x[..., 0]}
+    whole = ksdmon.summary(x, scores, names=names, quantities=quantities, interval=0.95)
+    found = ksdmon.summary(
+        x, scores, names=names, quantities=quantities, var_names=["z", "rate"], interval=0.95
+    )
+    assert [row.name for row in found] == ["z.1", "z.2", "rate[0]", "rate[1]"]
+    for row in found:
+        assert vars(row) == pytest.approx(vars(whole[row.name]))
+    row, values = found["z.2"], x[..., 2]
+    assert (row.lower, row.upper) == pytest.approx(np.quantile(values, [0.025, 0.975]))
+    assert row.r_hat == pytest.approx(float(arviz.rhat(values)), abs=1e-6)
+    assert row.bulk_ess == pytest.approx(float(arviz.ess(values)), rel=0.01)
+    tail_ess = arviz.ess(values, method="tail", prob=(0.05, 0.95))
+    assert row.tail_ess == pytest.approx(float(tail_ess), rel=0.01)
+    assert "2.5%" in repr(found) and "97.5%" in found._repr_html_()
+    assert found.unconstrained and "unconstrained" in repr(found)
+    only = ksdmon.summary(x, scores, quantities=quantities, var_names="rates")
+    assert len(only) == 1 and not only.unconstrained and "unconstrained" not in repr(only)
+
+
+def test_constants_are_left_out_and_an_event_that_was_not_drawn_has_no_error():
+    x, scores = log_gamma(4, 300, 1)
+    quantities = {"seven": np.full((4, 300), 7.0), "huge": x[..., 0] > 9}
+    found = ksdmon.summary(x, scores, quantities=quantities)
+    assert list(found.to_pandas().index) == ["huge", "x1"]
+    assert found["seven"].mean == 7 and "never varied: seven = 7" in repr(found)
+    assert (found["huge"].mean, found["huge"].mean_se) == (0, None)
+    assert [warning.code for warning in found.warnings] == ["never_varied"]
+    assert ksdmon.summary(x, scores, quantities=quantities, var_names="seven")[0].upper == 7
+
+
+def test_quantiles_and_rare_events_have_errors_that_hold():
+    """Draws that repeat as a slow chain's do, and about six independent events."""
+    misses = {"lower": [], "upper": [], "rare": []}
+    for seed in range(50):
+        x = np.random.default_rng(seed).normal(size=(4, 150, 12)).repeat(2, axis=1)
+        rare = {"rare": x > ndtri(0.99)}
+        rows = ksdmon.summary(x, -x, quantities=rare, interval=0.95, threads=1).to_pandas()
+        misses["rare"] += list(((rows["mean"] - 0.01) / rows.mean_se)[:12].dropna())
+        for key, level in (("lower", 0.025), ("upper", 0.975)):
+            misses[key] += list(((rows[key] - ndtri(level)) / rows[f"{key}_se"])[12:].dropna())
+    for key, found in misses.items():
+        assert len(found) > 500 and 0.92 <= np.mean(np.abs(found) < 1.96) <= 0.985, key
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_mild_bound_gives_no_false_precision(seed):
+    """Nor for a parameter that follows the bounded one."""
+    random = np.random.default_rng(seed)
+    first, noise = ndtri(random.uniform(ndtr(-2.5), 1, (4, 1000))), random.normal(size=(4, 1000))
+    x = np.stack([first, first + noise], axis=-1)
+    for row in ksdmon.summary(x, np.stack([noise - first, -noise], axis=-1)):
+        assert abs(row.mean - 0.01764) < 2.5 * row.mean_se, row
+
+
+def test_no_error_is_below_what_the_draws_can_exclude():
+    x = np.random.default_rng(0).normal(size=(4, 1000, 3))
+    for row in ksdmon.summary(x, -x):
+        assert abs(row.mean) < 1e-9 and 2.9 / 4000 < row.mean_se < 12 / 4000
+        assert 2.9 / 4000 < row.sd_se < row.raw_sd_se / 2
+
+
+def test_a_slightly_wrong_gradient_takes_the_errors_of_its_row(monitor_warnings):
+    x = np.random.default_rng(0).normal(size=(4, 1000, 3))
+    found = ksdmon.summary(x, [0.1, 0, 0] - x)
+    errors = found.to_pandas().filter(like="_se")
+    assert errors.loc["x1"].isna().all() and errors.loc["x2"].notna().all()
+    assert "no standard errors for x1" in monitor_warnings()[0] and "Raw mean" in repr(found)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_near_approximation_gives_no_false_precision(seed):
+    width = 0.97 * polygamma(1, 8) ** 0.5
+    x = np.random.default_rng(seed).normal(digamma(8) + 0.01, width, (4, 1000, 1))
+    (row,) = ksdmon.summary(x, 8 - np.exp(x))
+    assert row.mean_se is None or abs(row.mean - digamma(8)) < 2 * row.mean_se
+
+
+def test_a_quantity_without_moments_or_mixing_gets_no_errors_for_them():
+    x = np.random.default_rng(0).normal(size=(4, 1000, 2))
+    quantities = {"ratio": x[..., 0] / x[..., 1], "apart": x[..., 0] + 3 * np.arange(4)[:, None]}
+    found = ksdmon.summary(x, -x, quantities=quantities)
+    ratio = found["ratio"]
+    assert (ratio.mean_se, ratio.sd_se, found["apart"].q50_se) == (None, None, None)
+    assert abs(ratio.upper - np.tan(0.45 * np.pi)) < 3 * ratio.upper_se < 2
+    assert [warning.code for warning in found.warnings] == ["unmixed_quantity", "no_moments"]
+
+
+def test_an_interval_beyond_the_draws_has_no_errors():
+    found = ksdmon.summary(*log_gamma(4, 250, 1), interval=0.999)
+    assert (found[0].lower_se, found[0].upper_se) == (None, None) and found[0].q95_se > 0
+    assert [warning.code for warning in found.warnings] == ["few_tail_draws"]
 
 
 def test_importance_weights_count():
@@ -76,7 +173,8 @@ def test_importance_weights_count():
     log_weights = 3 * x - np.exp(x) + (x - 0.6) ** 2 / 2
     (row,) = ksdmon.summary(x, 3 - np.exp(x), log_weights=log_weights)
     assert row.raw_mean == pytest.approx(np.average(x, weights=np.exp(log_weights)))
-    assert row.q50 == pytest.approx(np.log(2.674), abs=0.04)
+    assert abs(row.q50 - np.log(2.674)) < 3 * row.q50_se < 0.06
+    assert 1000 < row.bulk_ess < 2700
     assert_holds(row, MEAN, SD)
 
 
@@ -143,6 +241,10 @@ def test_names_stay_text():
         ({"quantities": {"q": np.ones((2, 9))}}, "q needs a value for each draw"),
         ({"quantities": {"q": np.full((2, 10), np.nan)}}, "chain 0, draw 0: q is nan"),
         ({"quantities": {"x1": np.ones((2, 10))}}, "two rows called x1"),
+        ({"var_names": ["x1", "x"]}, "no variable called x; it has x1, x2"),
+        ({"var_names": []}, "var_names is empty"),
+        ({"interval": 95}, "the interval is 95: it must be a probability"),
+        ({"interval": np.nan}, "the interval is nan"),
         ({"first_kept_draw": 10}, "leaves none of chain 0"),
         ({"first_kept_draw": -1}, "first_kept_draw"),
         ({"weights": np.zeros((2, 10))}, "weight 0"),

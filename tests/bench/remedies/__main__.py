@@ -8,6 +8,7 @@ from pathlib import Path
 import ksdmon
 
 from remedies import cost
+from remedies.at_the_stop import at_the_stop
 from remedies.coverage import coverage
 from remedies.least import least, least_of_many
 from remedies.posteriors import posteriors
@@ -17,6 +18,7 @@ from remedies.tuning import tuning
 SECTIONS = {
     "truth": truth,
     "coverage": coverage,
+    "at-the-stop": at_the_stop,
     "summary": cost.summary_cost,
     "thin": lambda seed: cost.thinning_speed(seed, Path(os.environ["KSDMON_PEERS_PYTHON"])),
     "million": cost.million,

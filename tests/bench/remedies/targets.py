@@ -77,9 +77,8 @@ class Logistic:
 class Bananas:
     """Standard normals, of which the second half is bent by the squares of the first."""
 
-    bend = 0.4
-
-    def __init__(self, d: int) -> None:
+    def __init__(self, d: int, bend: float = 0.4) -> None:
+        self.bend = bend
         self.mean, self.sd = np.zeros(d), np.repeat([1, np.sqrt(1 + 2 * self.bend**2)], d // 2)
 
     def _bent(self, x: Array, sign: float) -> Array:

@@ -282,9 +282,9 @@ def test_the_summary_mends_a_laplace_approximation(model):
     fit = model.laplace_sample(example.DATA, draws=400, seed=1, opt_args={"seed": 1})
     draws = ksdmon.stan.scored(fit, model, example.DATA)
     found = ksdmon.summary(draws, quantities={"log_sigma": np.log(fit.sigma)})
-    assert [row.name for row in found] == ["beta[1]", "beta[2]", "sigma", "log_sigma"]
+    assert [row.name for row in found] == ["log_sigma", "beta[1]", "beta[2]", "sigma"]
     truth, _ = true_log_sigma()
-    assert abs(found[-1].mean - truth) < abs(found[-1].raw_mean - truth) / 5
+    assert abs(found[0].mean - truth) < abs(found[0].raw_mean - truth) / 5
 
 
 def test_pathfinder_and_advi(model, judged):

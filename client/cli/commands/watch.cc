@@ -111,15 +111,19 @@ Lines run_screen(const RunInfo& run, std::size_t height, const Display& display)
   const auto room = [&] {
     return height - std::min(height, view.all().size() + 1 + footer.size());
   };
-  const std::array<std::pair<Lines*, std::size_t>, 4> cuts = {
-      {{&view.parameters, 3}, {&view.blockers, 0}, {&view.chains, 0}, {&view.parameters, 0}}};
+  const std::array<std::pair<Lines*, std::size_t>, 6> cuts = {{{&view.parameters, 3},
+                                                               {&view.blockers, 0},
+                                                               {&view.chains, 0},
+                                                               {&view.modes, 5},
+                                                               {&view.parameters, 0},
+                                                               {&view.modes, 0}}};
   for (const auto& [part, kept_lines] : cuts) {
     if (room() < std::max<std::size_t>(least_plot, 1) && part->size() > kept_lines) {
       part->resize(kept_lines);
       footer = {display.paint(Ink::faint, "A taller window shows more.")};
     }
   }
-  Lines lines = join_parts({view.verdict, view.figures, view.blockers, view.warnings,
+  Lines lines = join_parts({view.verdict, view.figures, view.blockers, view.warnings, view.modes,
                             history_plot(run, std::min(room(), most_plot), display),
                             view.parameters, view.chains});
   append(lines, footer);

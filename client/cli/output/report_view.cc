@@ -137,6 +137,25 @@ Lines heading_row(const Lines& titles, const Display& display) {
   return row;
 }
 
+// Descriptions may be long, so they come last, where they can wrap.
+Lines modes_part(const Report& report, const Display& display) {
+  if (report.modes.empty()) {
+    return {};
+  }
+  std::vector<Lines> rows = {heading_row({"Mode", "Share", "Mass", "Std. error"}, display)};
+  for (const Mode& mode : report.modes) {
+    rows.push_back({fmt::format("  {}", rows.size()), format_share(mode.share),
+                    format_share(mode.mass), format_share(mode.mass_se)});
+  }
+  const Lines figures = align_columns(rows, "<>>>");
+  Lines lines = {figures.front() + "  " + display.paint(Ink::bold, "Where")};
+  for (std::size_t index = 0; index < report.modes.size(); ++index) {
+    append(lines, wrap(figures[index + 1] + "  ", printable(report.modes[index].description),
+                       prose_width(display)));
+  }
+  return lines;
+}
+
 Lines parameters_part(const Report& report, const Display& display) {
   if (report.worst_parameters.empty()) {
     return {};
@@ -202,6 +221,7 @@ ReportView::ReportView(const Report& report, const Display& display, bool finish
       figures(figures_part(report, display, finished)),
       blockers(blockers_part(report, display)),
       warnings(warnings_part(report.warnings, display, report.reason)),
+      modes(modes_part(report, display)),
       parameters(parameters_part(report, display)),
       chains(chains_part(report, display)) {}
 
@@ -219,7 +239,7 @@ ReportView::ReportView(const RunInfo& run, const Display& display)
 }
 
 Lines ReportView::all() const {
-  return join_parts({verdict, figures, blockers, warnings, parameters, chains});
+  return join_parts({verdict, figures, blockers, warnings, modes, parameters, chains});
 }
 
 Lines warnings_part(const std::vector<Notice>& warnings, const Display& display,

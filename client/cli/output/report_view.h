@@ -19,6 +19,7 @@ struct ReportView {
   Lines figures;
   Lines blockers;
   Lines warnings;
+  Lines modes;
   Lines parameters;
   Lines chains;
 

@@ -35,6 +35,13 @@ std::string format_r_hat(std::optional<double> r_hat) {
   return *r_hat < 1000 ? fmt::format("{:.3f}", *r_hat) : fmt::format("{:.2g}", *r_hat);
 }
 
+std::string format_share(std::optional<double> share) {
+  if (!share) {
+    return "-";
+  }
+  return *share < 0.001 ? "< 0.1%" : fmt::format("{:.1f}%", 100 * *share);
+}
+
 std::string format_amount(std::string_view moment, std::optional<double> amount) {
   if (!amount || moment == "mixing") {
     return format_ess(amount);

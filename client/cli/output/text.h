@@ -23,6 +23,7 @@ std::string format_count(std::uint64_t count, std::string_view noun);  // 1 chai
 std::string format_ksd(std::optional<double> ksd);                     // 0.4445, or -
 std::string format_ess(std::optional<double> ess);                     // 1,063, or -
 std::string format_r_hat(std::optional<double> r_hat);                 // 1.004, or -
+std::string format_share(std::optional<double> share);                 // 12.5%, < 0.1%, or -
 std::string format_duration(Seconds duration);                         // 5 s, 12 min, 3 h
 
 // In the unit of a ParameterError's moment: an error with its sign, and a standard error or

@@ -10,7 +10,7 @@ from ksdmon import _figures, _plot
 from ksdmon._text import printable
 
 if TYPE_CHECKING:
-    from ksdmon._report import ParameterError, ParameterRow, Report
+    from ksdmon._report import Mode, ParameterError, ParameterRow, Report
 
 _SHOWN_PARAMETERS = 3
 SHOWN_ROWS = 60
@@ -161,6 +161,8 @@ def _rows(report: Report) -> Iterator[tuple[str, str]]:
     for blocker in report.blockers:
         if blocker.message != report.reason:
             yield "In the way", blocker.message
+    for number, mode in enumerate(report.modes, start=1):
+        yield f"Mode {number}", _mode(mode)
     for error in report.worst_parameters[:_SHOWN_PARAMETERS]:
         if error.out_of_tolerance:
             yield "Off target", _parameter_error(error)
@@ -184,6 +186,13 @@ def _ksd(report: Report) -> str:
     if report.independent_ksd is not None:
         text += f" (independent draws would give {_figures.ksd(report.independent_ksd)})"
     return text
+
+
+def _mode(mode: Mode) -> str:
+    mass = "unknown"
+    if mode.mass is not None:
+        mass = f"{_figures.share(mode.mass)} (standard error {_figures.share(mode.mass_se)})"
+    return f"{_figures.share(mode.share)} of the draws, mass {mass}: {mode.description}"
 
 
 def _parameter_error(entry: ParameterError) -> str:

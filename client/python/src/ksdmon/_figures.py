@@ -30,6 +30,12 @@ def r_hat(value: float | None) -> str:
     return f"{value:.3f}" if value < 1000 else f"{value:.2g}"
 
 
+def share(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return "< 0.1%" if value < 0.001 else f"{100 * value:.1f}%"
+
+
 def amount(moment: str, value: float | None) -> str:
     """A standard error or a tolerance, in the moment's unit."""
     if value is None or moment == "mixing":

@@ -15,14 +15,16 @@ from ksdmon._text import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure, SubFigure
 
     from ksdmon._report import ParameterError, Report
     from ksdmon._results import Comparison
 
 _LAYOUT: dict[str, Any] = {"figsize": (10, 3.8), "layout": "constrained"}
 _BLUE, _GREY, _RED, _GREEN, _INK = "#1f63c6", "#5c6675", "#b3261e", "#146c3a", "#1b212b"
+_AMBER = "#e8861a"
 _LONGEST_NAME = 36
+_INCHES_OF_A_ROW, _INCHES_AROUND_ROWS = 0.42, 0.8
 _WIDEST_REACH = 12  # In tolerances.
 
 
@@ -31,6 +33,7 @@ def plot(report: Report | Comparison) -> Figure:
     """Draws the KSD against draws in a new pyplot figure.
 
     Beside it are a report's worst errors, or the bias and the noise of each run of a comparison.
+    Below it are the shares and masses of a report's modes, if it has several.
     """
     from ksdmon._results import Comparison  # Whose text needs this module.
 
@@ -74,7 +77,7 @@ def as_html(report: Report) -> str:
     )
 
 
-def _panels(figure: Figure) -> tuple[Axes, Axes]:
+def _panels(figure: Figure | SubFigure) -> tuple[Axes, Axes]:
     left, right = figure.subplots(1, 2, gridspec_kw={"wspace": 0.06})
     for axes in (left, right):
         axes.spines[["top", "right"]].set_visible(False)
@@ -82,9 +85,16 @@ def _panels(figure: Figure) -> tuple[Axes, Axes]:
 
 
 def _draw(report: Report, figure: Figure) -> None:
-    left, right = _panels(figure)
+    heights = [figure.get_figheight()]
+    if report.modes:
+        heights.append(_INCHES_AROUND_ROWS + _INCHES_OF_A_ROW * len(report.modes))
+    figure.set_figheight(sum(heights))
+    top, *below = figure.subfigures(len(heights), height_ratios=heights, squeeze=False).flat
+    left, right = _panels(top)
     _draw_history(report, left)
     _draw_errors(report, right)
+    if report.modes:
+        _draw_modes(report, below[0].subplots())
 
 
 def _draw_history(report: Report, axes: Axes) -> None:
@@ -157,13 +167,49 @@ def _draw_errors(report: Report, axes: Axes) -> None:
     axes.set_xlabel("Error in tolerances, ± 2 standard errors")
 
 
+def _draw_modes(report: Report, axes: Axes) -> None:
+    axes.set_title("Modes", loc="left", fontsize="medium")
+    axes.spines[["top", "right"]].set_visible(False)
+    modes = report.modes
+    shares = [mode.share for mode in modes]
+    rows = [row - 0.2 for row in range(len(modes))]
+    bars = axes.barh(rows, shares, 0.38, color=_BLUE, label="Share of the draws")
+    axes.bar_label(bars, list(map(_figures.share, shares)), padding=3, fontsize="small")
+    known = [
+        (row + 0.2, m.mass, 2 * (m.mass_se or 0))
+        for row, m in enumerate(modes)
+        if m.mass is not None
+    ]
+    if known:
+        places, masses, errors = zip(*known, strict=True)
+        label = "True mass, ± 2 standard errors"
+        bars = axes.barh(places, masses, 0.38, xerr=errors, color=_AMBER, label=label)
+        axes.bar_label(bars, list(map(_figures.share, masses)), padding=3, fontsize="small")
+    for row in (row for row, mode in enumerate(modes) if mode.mass is None):
+        axes.text(0, row + 0.22, " mass unknown", color=_GREY, va="center", fontsize="small")
+    labels = [textwrap.fill(_short(mode.description, 2 * _LONGEST_NAME), 44) for mode in modes]
+    axes.set_yticks(range(len(modes)), labels, fontsize="small", parse_math=False, usetex=False)
+    axes.set(xlim=(0, 1.08 * axes.get_xlim()[1]), ylim=(len(modes) - 0.5, -0.5))
+    axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    axes.legend(
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=2,
+        frameon=False,
+        borderpad=0,
+        borderaxespad=0.4,
+        fontsize="small",
+    )
+
+
 def _has_scale(entry: ParameterError) -> bool:
     return entry.moment != "mixing" and entry.tolerance > 0
 
 
-def _short(name: str) -> str:
+def _short(name: str, most: int = _LONGEST_NAME) -> str:
+    """Without its middle, since long names tend to differ in the index at their end."""
     text = printable(name)
-    return text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…"
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
 def _say(axes: Axes, text: str) -> None:

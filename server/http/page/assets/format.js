@@ -28,6 +28,11 @@ export const ess = (value) => (value >= 10 && value < 1e12 ? whole(Math.floor(va
 
 export const rHat = (value) => (value !== null && value < 1000 ? value.toFixed(3) : figure(value, 2));
 
+export function share(value) {
+  if (value === null) return dash;
+  return value < 0.001 ? "< 0.1%" : `${(100 * value).toFixed(1)}%`;
+}
+
 const fixed = (value, decimals) => (value < 1e6 ? value.toFixed(decimals) : figure(value, 2));
 
 // A standard error or a tolerance, in the moment's unit.

@@ -8,6 +8,7 @@ import { byId, element, show, userText } from "./dom.js";
 import { showEstimates } from "./estimates.js";
 import { verdictWord } from "./format.js";
 import { showList } from "./list.js";
+import { showModes } from "./modes.js";
 import { fetchJson } from "./server.js";
 import { showSummary } from "./summary.js";
 import { showChains, showParameters } from "./tables.js";
@@ -45,6 +46,7 @@ function render({ chosen, list, run, compared, states }) {
   document.title = run ? `${verdictWord(run.report, run.active)} · ${run.report.run} · ksdmon` : "ksdmon";
   if (run !== null) {
     showSummary(run);
+    showModes(run.report);
     showParameters(run);
     showChains(run.report);
     showChart(run);

@@ -6,10 +6,10 @@ import { traceButton } from "./traces.js";
 
 const mostChains = 16;
 
-const percent = (share) => `${(100 * share).toFixed(2)}%`;
+export const percent = (share) => `${(100 * share).toFixed(2)}%`;
 const note = (text) => element("p", { class: "note" }, text);
-const number = (text) => element("td", { class: "number" }, text);
-const graphic = (...shapes) =>
+export const number = (text) => element("td", { class: "number" }, text);
+export const graphic = (...shapes) =>
   element("td", { class: "graphic" }, element("svg", { "aria-hidden": true }, ...shapes));
 
 // Headings that begin with ">" are over numbers.

@@ -29,6 +29,7 @@ add_executable(ksdmon
   follow/sampler_process.cc
   interrupt.cc
   main.cc
+  options/ending.cc
   options/flags.cc
   options/input.cc
   options/remedy_input.cc
@@ -37,6 +38,7 @@ add_executable(ksdmon
   output/destination.cc
   output/draw_table.cc
   output/history_plot.cc
+  output/html_file.cc
   output/parameters_view.cc
   output/progress_bar.cc
   output/remedies_view.cc
@@ -48,5 +50,5 @@ add_executable(ksdmon
 target_compile_definitions(ksdmon PRIVATE KSDMON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ksdmon PRIVATE
   ksdmon_client ksdmon_core ksdmon_json ksdmon_partial_file ksdmon_platform ksdmon_readers
-  ksdmon_repair ksdmon_wire
+  ksdmon_repair ksdmon_views ksdmon_wire
   Boost::headers CLI11::CLI11 Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "client/cli/commands/commands.h"
+#include "client/cli/options/ending.h"
 #include "client/cli/options/settings_flags.h"
 #include "client/cli/output/terminal.h"
 #include "platform/system.h"
@@ -15,6 +16,7 @@ namespace ksdmon::cli {
 namespace {
 
 constexpr int usage_status = 2;
+constexpr int unmet_status = 3;
 
 int run_command(int argc, char** argv) {
   CLI::App app("A live convergence monitor for Monte Carlo samplers.", "ksdmon");
@@ -38,8 +40,12 @@ int run_command(int argc, char** argv) {
   add_export_command(app);
   add_repair_command(app);
 
+  int status = EXIT_SUCCESS;
   try {
     app.parse(argc, argv);
+  } catch (const RequirementUnmet& unmet) {
+    print_error(unmet.what());
+    status = unmet_status;
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& fault) {
@@ -55,7 +61,7 @@ int run_command(int argc, char** argv) {
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
   }
-  return EXIT_SUCCESS;
+  return status;
 }
 
 }  // namespace

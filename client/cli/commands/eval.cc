@@ -5,11 +5,14 @@
 #include <cstdint>
 #include <memory>
 #include <nlohmann/json.hpp>
+#include <utility>
 #include <vector>
 
 #include "client/cli/commands/commands.h"
+#include "client/cli/options/ending.h"
 #include "client/cli/options/flags.h"
 #include "client/cli/options/input.h"
+#include "client/cli/output/html_file.h"
 #include "client/cli/output/parameters_view.h"
 #include "client/cli/output/progress_bar.h"
 #include "client/cli/output/report_view.h"
@@ -21,6 +24,7 @@ namespace {
 struct EvalOptions {
   InputOptions input;
   EvaluateOptions verdict;
+  Ending ending;
   std::size_t threads = 0;
   bool parameters = false;
   bool json = false;
@@ -36,6 +40,20 @@ auto with_progress(const EvalOptions& options, std::uint64_t count, const char* 
   return compute(Work{.threads = options.threads, .progress = show});
 }
 
+void print_evaluation(const EvalOptions& options, const Report& report,
+                      const std::vector<ParameterRow>& rows) {
+  if (options.json) {
+    nlohmann::json json = report;
+    if (options.parameters) {
+      json["parameters"] = rows;
+    }
+    print_json(json);
+  } else {
+    const Display display = Display::of(stdout);
+    print_lines(join_parts({ReportView(report, display).all(), parameters_table(rows, display)}));
+  }
+}
+
 void evaluate_files(const EvalOptions& options) {
   const Input input = load_input(options.input);
   std::vector<DrawsView> chains;
@@ -43,26 +61,33 @@ void evaluate_files(const EvalOptions& options) {
   for (const DrawBatch& chain : input.chains) {
     chains.push_back(view_of(chain));
   }
-  const Report report = with_progress(options, input.draws, "draw", [&](const Work& work) {
-    return with_rounding_advice(evaluate(input.spec, chains, options.verdict, work).report,
-                                input.rounding_advice);
+  const Evaluation found = with_progress(options, input.draws, "draw", [&](const Work& work) {
+    return evaluate(input.spec, chains, options.verdict, work);
   });
-  if (!options.parameters) {
-    print_report(report, options.json);
-    return;
+  const Report report = with_rounding_advice(found.report, input.rounding_advice);
+  std::vector<ParameterRow> rows;
+  if (options.parameters) {
+    rows = with_progress(options, input.spec.dimension, "parameter", [&](const Work& work) {
+      return parameter_table(input.spec, chains, report.first_kept_draw.value_or(0), work);
+    });
   }
-  const auto rows =
-      with_progress(options, input.spec.dimension, "parameter", [&](const Work& work) {
-        return parameter_table(input.spec, chains, report.first_kept_draw.value_or(0), work);
-      });
-  if (options.json) {
-    nlohmann::json json = report;
-    json["parameters"] = rows;
-    print_json(json);
-  } else {
-    const Display display = Display::of(stdout);
-    print_lines(join_parts({ReportView(report, display).all(), parameters_table(rows, display)}));
+  print_evaluation(options, report, rows);
+  if (!options.ending.html.empty()) {
+    std::vector<TextTable> tables = parameters_for_html(rows);
+    tables.insert(tables.begin(), summary_for_html([&] {
+                    return with_progress(
+                        options, input.spec.dimension, "parameter", [&](const Work& work) {
+                          return summary(input.spec, chains, {.report = report}, work);
+                        });
+                  }));
+    write_html(options.ending.html,
+               {.report = report,
+                .history = found.history,
+                .about = {files_line(options.input.files)},
+                .tables = std::move(tables)},
+               input.spec.settings);
   }
+  check_requirement(options.ending, report);
 }
 
 }  // namespace
@@ -75,6 +100,7 @@ void add_eval_command(CLI::App& app) {
   command.add_flag("--whole", options->verdict.whole,
                    "One verdict on all the draws, not the first that a live run would get");
   add_parameters_flag(command, options->parameters);
+  add_ending_flags(command, options->ending);
   add_threads_flag(command, options->threads);
   add_input_flags(command, options->input);
   command.callback([options] { evaluate_files(*options); });

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "client/cli/commands/commands.h"
+#include "client/cli/options/ending.h"
 #include "client/cli/options/flags.h"
 #include "client/cli/output/parameters_view.h"
 #include "client/cli/output/report_view.h"
@@ -13,6 +14,7 @@ namespace {
 
 struct StatusOptions {
   RunFlags run;
+  Ending ending;
   bool parameters = false;
 };
 
@@ -31,6 +33,7 @@ void show_status(const StatusOptions& options) {
     const Display display = Display::of(stdout);
     print_lines(join_parts({ReportView(run, display).all(), parameters_table(rows, display)}));
   }
+  end_with_run(options.ending, client, run, parameters_for_html(rows));
 }
 
 }  // namespace
@@ -41,6 +44,7 @@ void add_status_command(CLI::App& app) {
   command.footer("Example: ksdmon status schools --json");
   add_run_flags(command, options->run);
   add_parameters_flag(command, options->parameters);
+  add_ending_flags(command, options->ending);
   command.callback([options] { show_status(*options); });
 }
 

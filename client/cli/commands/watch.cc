@@ -1,6 +1,8 @@
 #include <fmt/chrono.h>
 
 #include <array>
+#include <chrono>
+#include <cstdint>
 #include <ctime>
 #include <limits>
 #include <map>
@@ -8,9 +10,11 @@
 #include <nlohmann/json.hpp>
 #include <set>
 #include <stdexcept>
+#include <utility>
 
 #include "client/cli/commands/commands.h"
 #include "client/cli/interrupt.h"
+#include "client/cli/options/ending.h"
 #include "client/cli/options/flags.h"
 #include "client/cli/output/history_plot.h"
 #include "client/cli/output/report_view.h"
@@ -24,6 +28,8 @@ struct WatchOptions {
   std::string name;  // Empty: all runs.
   ServerList servers;
   Seconds interval{0.5};
+  Ending ending;
+  Seconds patience{60};
   bool json = false;
 };
 
@@ -150,6 +156,28 @@ bool is_over(const RunInfo& run) {
   return run.report.verdict != Verdict::running && run.open_streams == 0 && run.report.backlog == 0;
 }
 
+// A script that waits for a verdict must not hang on a sampler that has ended without one. Chains
+// that take turns, or that reconnect, leave a run alone for a while too.
+class Abandonment {
+ public:
+  explicit Abandonment(Seconds patience) : patience_(patience) {}
+
+  bool follows_from(const RunList& list) {
+    const auto now = std::chrono::steady_clock::now();
+    const bool alone = !list.entries.empty() && is_finished(list.entries.front().run);
+    const std::uint64_t draws = alone ? list.entries.front().run.report.draws : 0;
+    if (!alone || draws != std::exchange(draws_, draws)) {
+      since_ = now;
+    }
+    return now - since_ > patience_;
+  }
+
+ private:
+  Seconds patience_;
+  std::uint64_t draws_ = 0;
+  std::chrono::steady_clock::time_point since_;
+};
+
 void watch(const WatchOptions& options) {
   const std::vector<Client> clients = options.servers.clients();
   const auto look = [&] {
@@ -164,10 +192,14 @@ void watch(const WatchOptions& options) {
   const bool live = Display::of(stdout).is_terminal && !options.json;
   LiveLines screen(stdout);
   ChangeLog log(options.json);
+  const bool has_ending = options.ending.require_converged || !options.ending.html.empty();
+  Abandonment abandonment(options.patience);
   std::optional<RunInfo> run;
+  std::string server;  // Of that run.
   while (true) {
     if (!options.name.empty() && !list.entries.empty()) {
       run = list.entries.front().run;
+      server = list.entries.front().server;
     }
     if (live) {
       screen.show(watch_screen(list, run));
@@ -177,7 +209,8 @@ void watch(const WatchOptions& options) {
         log.add(entry.run);
       }
     }
-    if ((run && is_over(*run)) || !sleep_unless_interrupted(options.interval)) {
+    if ((run && is_over(*run)) || (has_ending && abandonment.follows_from(list)) ||
+        !sleep_unless_interrupted(options.interval)) {
       break;
     }
     list = look();
@@ -187,6 +220,11 @@ void watch(const WatchOptions& options) {
     const Display display = Display::of(stdout);
     print_lines(run ? run_screen(*run, std::numeric_limits<std::size_t>::max(), display)
                     : runs_table(list, display));
+  }
+  if (run) {
+    end_with_run(options.ending, *std::ranges::find(clients, server, &Client::address), *run);
+  } else if (has_ending) {
+    throw std::runtime_error("run '" + options.name + "' was not found before the end");
   }
 }
 
@@ -199,11 +237,19 @@ void add_watch_command(CLI::App& app) {
       "Example: ksdmon watch schools\n"
       "It ends on Ctrl-C, or once the named run has a verdict and its chains have gone.\n"
       "When piped, or with --json, it prints a line for each change.");
-  command.add_option("NAME", options->name, "The run [all runs]")->type_name("");
+  CLI::Option* name =
+      command.add_option("NAME", options->name, "The run [all runs]")->type_name("");
   add_json_flag(command, options->json);
   add_positive_flag(
       command, "--interval", [options](double value) { options->interval = Seconds(value); },
       "Between looks [0.5]")
+      ->type_name("SECONDS");
+  add_ending_flags(command, options->ending);
+  command.get_option("--require")->needs(name);
+  command.get_option("--html")->needs(name);
+  add_positive_flag(
+      command, "--patience", [options](double value) { options->patience = Seconds(value); },
+      "With either, end once the run has been undecided for so long [60]")
       ->type_name("SECONDS");
   add_server_flags(command, options->servers);
   command.callback([options] { watch(*options); });

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <iterator>
 
+#include "client/views/ksd_curve.h"
+
 namespace ksdmon::cli {
 namespace {
 
@@ -43,24 +45,10 @@ double value_between(const std::vector<HistoryPoint>& points, double draws,
   return std::exp(std::lerp(std::log(before.*series), std::log((*after).*series), share));
 }
 
-// Until each chain has 64 draws the frame is provisional, and the KSD can be off by so many orders
-// of magnitude that it would flatten the rest. Those points go once there are enough later ones.
-std::vector<HistoryPoint> plottable_points(const RunInfo& run) {
-  const std::uint64_t first = std::min(64 * run.spec.chains, run.report.draws / 8);
-  std::vector<HistoryPoint> points;
-  for (const HistoryPoint& point : run.history) {
-    if (point.ksd > 0 && point.independent_ksd > 0 &&
-        point.draws > (points.empty() ? first : points.back().draws)) {
-      points.push_back(point);
-    }
-  }
-  return points;
-}
-
 }  // namespace
 
 Lines history_plot(const RunInfo& run, std::size_t height, const Display& display) {
-  const std::vector<HistoryPoint> points = plottable_points(run);
+  const std::vector<HistoryPoint> points = ksd_curve(run.report, run.history);
   if (points.size() < 2 || height < 6 || display.width < 50) {
     return {};
   }

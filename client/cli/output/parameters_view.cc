@@ -13,6 +13,9 @@
 namespace ksdmon::cli {
 namespace {
 
+constexpr const char* parameters_note =
+    "Errors of the kept draws, with standard errors in brackets.";
+
 std::string error_cell(const char* moment, std::optional<double> error,
                        std::optional<double> standard_error) {
   return format_error(moment, error) +
@@ -30,6 +33,13 @@ Lines parameter_cells(const ParameterRow& row) {
           format_r_hat(row.folded_r_hat),
           format_ess(row.bulk_ess),
           format_ess(row.tail_ess)};
+}
+
+std::vector<Lines> all_parameter_cells(const std::vector<ParameterRow>& rows) {
+  std::vector<Lines> cells = {{"Parameter", "Mean", "Variance", "Skew", "Peak", "Tail", "R-hat",
+                               "Folded R-hat", "Bulk ESS", "Tail ESS"}};
+  std::ranges::transform(rows, std::back_inserter(cells), parameter_cells);
+  return cells;
 }
 
 // The names, and the columns first ... end - 1.
@@ -50,13 +60,19 @@ void add_parameters_flag(CLI::App& command, bool& wanted) {
   command.add_flag("--parameters", wanted, "Add a table of every check of every parameter");
 }
 
+std::vector<TextTable> parameters_for_html(const std::vector<ParameterRow>& rows) {
+  if (rows.empty()) {
+    return {};
+  }
+  return {
+      {.title = "All parameters", .rows = all_parameter_cells(rows), .notes = {parameters_note}}};
+}
+
 Lines parameters_table(const std::vector<ParameterRow>& rows, const Display& display) {
   if (rows.empty()) {
     return {};
   }
-  std::vector<Lines> cells = {{"Parameter", "Mean", "Variance", "Skew", "Peak", "Tail", "R-hat",
-                               "Folded R-hat", "Bulk ESS", "Tail ESS"}};
-  std::ranges::transform(rows, std::back_inserter(cells), parameter_cells);
+  const std::vector<Lines> cells = all_parameter_cells(rows);
   const std::size_t columns = cells.front().size();
   std::vector<Lines> parts;
   for (std::size_t first = 1; first < columns;) {
@@ -69,7 +85,7 @@ Lines parameters_table(const std::vector<ParameterRow>& rows, const Display& dis
     parts.push_back(std::move(part));
     first = end;
   }
-  parts.back().emplace_back("Errors of the kept draws, with standard errors in brackets.");
+  parts.back().emplace_back(parameters_note);
   return join_parts(parts);
 }
 

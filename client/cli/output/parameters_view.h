@@ -7,11 +7,15 @@
 #include <vector>
 
 #include "client/cli/output/terminal.h"
+#include "client/views/html_report.h"
 
 namespace ksdmon::cli {
 
 // --parameters. `wanted` must outlive the parsing.
 void add_parameters_flag(CLI::App& command, bool& wanted);
+
+// For --html. None without rows.
+std::vector<TextTable> parameters_for_html(const std::vector<ParameterRow>& rows);
 
 // In as many parts as the window's width needs. Empty without rows.
 Lines parameters_table(const std::vector<ParameterRow>& rows, const Display& display);

@@ -28,10 +28,6 @@ Lines figure(const char* label, const std::string& text, const Display& display)
   return wrap(fmt::format("  {:<12}", label), text, prose_width(display));
 }
 
-std::string verdict_word(Verdict verdict, bool finished) {
-  return std::string(finished && verdict == Verdict::running ? "undecided" : name_of(verdict));
-}
-
 Lines verdict_part(const Report& report, const Display& display, bool finished) {
   std::string line = report.run.empty() ? "Verdict" : "Run " + printable(report.run);
   line = display.paint(Ink::bold, line + ": ") + verdict_label(report.verdict, display, finished);
@@ -232,6 +228,7 @@ ReportView::ReportView(const RunInfo& run, const Display& display)
     activity += fmt::format("; last draw {} ago",
                             format_duration(std::chrono::system_clock::now() - run.updated));
   }
+  append(figures, figure("Created", format_date(run.created), display));
   append(figures, figure("Activity", activity, display));
   if (const std::string flags = as_flags(run.spec.settings); !flags.empty()) {
     append(figures, figure("Settings", flags, display));

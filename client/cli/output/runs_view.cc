@@ -33,7 +33,8 @@ RunList list_runs(const std::vector<Client>& clients) {
     }
   }
   std::ranges::sort(list.entries, {}, [](const RunList::Entry& entry) {
-    return std::tie(entry.run.spec.name, entry.server);
+    return std::tuple(-entry.run.created.time_since_epoch(), std::string_view(entry.run.spec.name),
+                      std::string_view(entry.server));
   });
   return list;
 }
@@ -43,8 +44,8 @@ Lines runs_table(const RunList& list, const Display& display) {
     return list.failures.empty() ? Lines{"No runs."} : Lines{};
   }
   const bool sharded = list.servers > 1;
-  std::vector<Lines> rows = {{"Run", "Verdict", "Chains", "Draws", "KSD", "Stein ESS", "Idle",
-                              sharded ? "Server" : "Warnings", sharded ? "Warnings" : ""}};
+  std::vector<Lines> rows = {{"Run", "Verdict", "Chains", "Draws", "KSD", "Stein ESS", "Created",
+                              "Idle", sharded ? "Server" : "Warnings", sharded ? "Warnings" : ""}};
   for (const auto& [server, run] : list.entries) {
     const Report& report = run.report;
     Lines row = {
@@ -54,6 +55,7 @@ Lines runs_table(const RunList& list, const Display& display) {
         format_count(report.draws),
         (report.exact ? "" : "~") + format_ksd(report.ksd),
         format_ess(report.stein_ess),
+        format_date(run.created),
         format_duration(std::chrono::system_clock::now() - std::max(run.created, run.updated))};
     if (sharded) {
       row.push_back(printable(server));
@@ -65,7 +67,7 @@ Lines runs_table(const RunList& list, const Display& display) {
     row.push_back(fmt::format("{}", fmt::join(codes, ", ")));
     rows.push_back(std::move(row));
   }
-  Lines lines = align_columns(rows, "<<>>>>><<");
+  Lines lines = align_columns(rows, "<<>>>><><<");
   lines.front() = display.paint(Ink::bold, lines.front());
   if (std::ranges::any_of(list.entries,
                           [](const RunList::Entry& entry) { return !entry.run.report.exact; })) {

@@ -22,7 +22,7 @@ struct RunList {
   };
 
   std::size_t servers = 0;
-  std::vector<Entry> entries;  // In order of name.
+  std::vector<Entry> entries;  // The newest first.
   std::vector<Failure> failures;
 };
 

@@ -1,2 +1,2 @@
 # No gRPC here: it does not survive a fork.
-ksdmon_add_extension(SOURCES module.cc LIBRARIES ksdmon_core)
+ksdmon_add_extension(SOURCES module.cc LIBRARIES ksdmon_core ksdmon_views)

@@ -1,15 +1,17 @@
 // ksdmon._core: one function for each of ksdmon/core.h and ksdmon/remedies.h. Its public faces are
-// _in_process.py and _remedies.py.
+// _in_process.py and _remedies.py. _html.py is that of html_report().
 #include <ksdmon/core.h>
 #include <ksdmon/remedies.h>
 #include <nanobind/nanobind.h>
 
 #include <cstdint>
 #include <deque>
+#include <string>
 #include <vector>
 
 #include "client/python/extension/call.h"
 #include "client/python/extension/plain_values.h"
+#include "client/views/html_report.h"
 #include "core/remedies/reweight_time.h"
 
 namespace ksdmon::python {
@@ -97,6 +99,12 @@ nb::object call_compare(nb::handle first, nb::handle first_kept_draw, nb::handle
                                          const Work& work) { return compare(runs, work); }));
 }
 
+std::string call_html_report(nb::handle given) {
+  HtmlContents contents;
+  from_python(given, "contents", contents);
+  return html_report(contents);
+}
+
 }  // namespace
 }  // namespace ksdmon::python
 
@@ -104,6 +112,7 @@ NB_MODULE(_core, module) {
   module.def("ksd", ksdmon::python::call_ksd);
   module.def("evaluate", ksdmon::python::call_evaluate);
   module.def("parameter_table", ksdmon::python::call_parameter_table);
+  module.def("html_report", ksdmon::python::call_html_report);
   // A burn-in of None is the advised one.
   const auto call = nanobind::arg("call");
   const auto burn_in = nanobind::arg("first_kept_draw").none();

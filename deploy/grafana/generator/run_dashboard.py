@@ -23,6 +23,13 @@ def of_run(metric: str, *labels: str) -> str:
     return f"max by ({', '.join(('run', *labels))}) ({metric}{RUN})"
 
 
+def framed(query: str) -> str:
+    """From the rule's first look on. An earlier KSD may be off by orders of magnitude."""
+    chains = of_run("ksdmon_chains")
+    first_look = f"clamp(2 ^ floor(log2(2047 / {chains})), 8, 64)"
+    return f"{query} and on (run) ({of_run('ksdmon_draws_total')} >= {first_look} * {chains})"
+
+
 def add_figures(board: Dashboard) -> None:
     verdict = panels.figure(
         "Verdict",
@@ -63,7 +70,7 @@ def add_figures(board: Dashboard) -> None:
 
 def add_ksd(board: Dashboard) -> None:
     yardstick = "Independent draws"
-    ksd = {"KSD": of_run("ksdmon_ksd"), yardstick: of_run("ksdmon_independent_ksd")}
+    ksd = {"KSD": framed(of_run("ksdmon_ksd")), yardstick: framed(of_run("ksdmon_independent_ksd"))}
     board.with_panel(
         panels.over_time("KSD", "Of all draws, beside that of as many independent ones.", ksd)
         .scale_distribution(panels.log_scale())
@@ -73,14 +80,14 @@ def add_ksd(board: Dashboard) -> None:
         panels.over_time(
             "KSD by chain",
             "The first 16 chains. One that stands apart is stuck or elsewhere.",
-            {"Chain {{chain}}": of_run("ksdmon_chain_ksd", "chain")},
+            {"Chain {{chain}}": framed(of_run("ksdmon_chain_ksd", "chain"))},
         ).scale_distribution(panels.log_scale())
     )
     board.with_panel(
         panels.log_log(
             "KSD against draws",
             "A correct sampler falls in parallel with independent draws; a biased one levels off.",
-            {"Draws": of_run("ksdmon_draws_total") + " > 0", **ksd},
+            {"Draws": framed(of_run("ksdmon_draws_total")), **ksd},
         ).override_by_name(yardstick, panels.dashed())
     )
 

@@ -14,4 +14,4 @@ add_custom_command(
 set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(ksdmon_page STATIC page.cc slow_answers.cc ${embedded})
-target_link_libraries(ksdmon_page PUBLIC ksdmon_engine PRIVATE ksdmon_json)
+target_link_libraries(ksdmon_page PUBLIC ksdmon_engine PRIVATE ksdmon_json ksdmon_views)

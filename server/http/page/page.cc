@@ -16,6 +16,7 @@
 #include <utility>
 #include <vector>
 
+#include "client/views/ksd_curve.h"
 #include "core/json/json.h"
 #include "server/engine/inspection.h"
 #include "server/engine/refusal.h"
@@ -54,7 +55,7 @@ bool is_active(const RunSnapshot& run) { return run.open_streams > 0 || run.back
 
 HttpResponse json_response(const Json& json) { return {"application/json", json_text(json)}; }
 
-// Active runs first, then the newest: an order that holds still while draws arrive.
+// The newest first. Where not all fit, the active ones are kept.
 Json run_list(const Engine& engine, std::string_view search) {
   std::vector<RunSnapshot> runs = engine.list();
   const std::size_t stored = runs.size();
@@ -66,6 +67,9 @@ Json run_list(const Engine& engine, std::string_view search) {
     return std::tuple(is_active(run), run.identity->created_unix_ms, run.identity->id);
   });
   runs.erase(runs.begin() + shown, runs.end());
+  std::ranges::sort(runs, std::greater(), [](const RunSnapshot& run) {
+    return std::pair(run.identity->created_unix_ms, run.identity->id);
+  });
 
   Json rows = Json::array();
   for (const RunSnapshot& run : runs) {
@@ -73,6 +77,7 @@ Json run_list(const Engine& engine, std::string_view search) {
     rows.push_back({{"name", run.spec().name},
                     {"verdict", name_of(report.verdict)},
                     {"active", is_active(run)},
+                    {"created_unix_ms", run.identity->created_unix_ms},
                     {"draws", report.draws},
                     {"warnings", report.warnings.size()}});
   }
@@ -111,8 +116,10 @@ Json traceable_parameters(const RunSnapshot& run) {
 }
 
 Json run_details(const RunSnapshot& run) {
-  return {{"report", run.report()},
-          {"history", run.history()},
+  const Report report = run.report();
+  return {{"report", report},
+          {"curve", ksd_curve(report, run.history())},
+          {"created_unix_ms", run.identity->created_unix_ms},
           {"incarnation", run.identity->incarnation},
           {"changed_settings", changed_settings(run.spec().settings)},
           {"traceable", traceable_parameters(run)},

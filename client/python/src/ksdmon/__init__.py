@@ -31,6 +31,7 @@ from ksdmon._results import (
     Thinning,
 )
 from ksdmon._run import Run
+from ksdmon._run_list import RunList
 from ksdmon._scored import ScoredDraws
 from ksdmon._serve import Server, serve
 from ksdmon._settings import Settings
@@ -55,6 +56,7 @@ __all__ = [
     "Report",
     "Reweighting",
     "Run",
+    "RunList",
     "ScoredDraws",
     "Server",
     "Settings",

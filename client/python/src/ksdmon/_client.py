@@ -8,6 +8,9 @@ from ksdmon._errors import MonitorError, printable_errors
 from ksdmon._link import START_SECONDS, shared_link
 from ksdmon._messages import Call, Endpoint, Failure, Method, Reply
 from ksdmon._report import HistoryPoint, ParameterTable, Report
+from ksdmon._run_list import RunList
+from ksdmon._scored import ScoredDraws
+from ksdmon._stored_draws import scored_draws
 
 FilePath = str | os.PathLike[str]
 
@@ -85,10 +88,17 @@ class Client:
         table: ParameterTable = self._call("parameters", run, timeout=timeout)
         return table
 
-    def runs(self) -> list[Report]:
-        """Every run, in order of name, without its history and the reports of its chains."""
-        reports: list[Report] = self._call("runs")
-        return reports
+    def draws(self, run: str, timeout: float = 600.0) -> ScoredDraws:
+        """All that the run has stored, burn-in included, with its names and settings.
+
+        It stands for `x` and `scores` in `evaluate`, `summary` and the other functions. Each
+        array is (chains, draws, ...), or a list with one for each chain if their lengths differ.
+        """
+        return scored_draws(*self._call("draws", run, timeout=timeout))
+
+    def runs(self) -> RunList:
+        """Every run's report, the newest first, without its history and the reports of chains."""
+        return RunList(sorted(self._call("runs"), key=lambda report: -report.created_unix_ms))
 
     def stop(self, run: str, note: str = "") -> Report:
         """Tells every chain to stop. An earlier verdict or stop stands."""

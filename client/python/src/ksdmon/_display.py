@@ -24,6 +24,7 @@ _HEADINGS = (
     "Bulk ESS",
     "Tail ESS",
 )
+TABLE_NOTE = "Errors of the kept draws, with standard errors in brackets."
 _LEFT = 'style="text-align:left"'
 # The classes keep a notebook's MathJax away from names with dollar signs.
 BOX = '<div class="tex2jax_ignore mathjax_ignore">{}</div>'
@@ -88,8 +89,13 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     ]
 
 
+def table_cells(table: Sequence[ParameterRow]) -> list[tuple[str, ...]]:
+    """The headings, and every row."""
+    return [_HEADINGS, *map(_cells, table)]
+
+
 def table_as_text(table: Sequence[ParameterRow]) -> str:
-    lines = aligned([_HEADINGS, *map(_cells, table[:SHOWN_ROWS])])
+    lines = aligned(table_cells(table[:SHOWN_ROWS]))
     return "\n".join([*lines, _table_note(table)])
 
 
@@ -119,7 +125,7 @@ def _cells(row: ParameterRow) -> tuple[str, ...]:
 
 
 def _table_note(table: Sequence[ParameterRow]) -> str:
-    note = "Errors of the kept draws, with standard errors in brackets."
+    note = TABLE_NOTE
     if len(table) > SHOWN_ROWS:
         note += f" The first {SHOWN_ROWS} of {len(table):,} parameters; to_pandas() has all."
     return note

@@ -17,7 +17,7 @@ FRAME_HEADER = struct.Struct("<Q")
 # For how long after the sampler's exit the relay goes on, if the server keeps taking draws.
 DRAIN_SECONDS = 30.0
 
-Method = Literal["report", "parameters", "runs", "stop", "delete"]
+Method = Literal["report", "parameters", "draws", "runs", "stop", "delete"]
 Existing = Literal["refuse", "replace", "join"]
 # What a finish waits for. "decided" is "counted", or soon after "stored" if there is a verdict.
 Until = Literal["counted", "decided", "stored"]

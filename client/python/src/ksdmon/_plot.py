@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ksdmon import _figures
 from ksdmon._errors import printable_errors
-from ksdmon._plot_comparison import draw_comparison
+from ksdmon._plot_comparison import draw_comparison, label_log_axes
 from ksdmon._text import printable
 
 if TYPE_CHECKING:
@@ -97,10 +97,18 @@ def _draw(report: Report, figure: Figure) -> None:
         _draw_modes(report, below[0].subplots())
 
 
+def _curve_start(report: Report) -> int:
+    """Where the frame is first fixed, as in client/views/ksd_curve.h, which says why."""
+    chains = max(len(report.chains), 1)
+    first_look = next((draws for draws in (64, 32, 16) if draws * chains < 2048), 8)
+    return min(first_look * chains, report.draws // 4)
+
+
 def _draw_history(report: Report, axes: Axes) -> None:
     axes.set_title("KSD against draws", loc="left", fontsize="medium")
     # The history has a point for each 5% of growth, so the report may be further.
-    earlier = [point for point in report.history if point.draws < report.draws]
+    start = _curve_start(report)
+    earlier = [point for point in report.history if start < point.draws < report.draws]
     points = [(p.draws, p.ksd, p.independent_ksd) for p in earlier if p.ksd > 0]
     if report.ksd:
         points.append((report.draws, report.ksd, report.independent_ksd or float("nan")))
@@ -124,6 +132,7 @@ def _draw_history(report: Report, axes: Axes) -> None:
     if report.decided_at and report.chains:
         at = report.decided_at * len(report.chains)
         axes.axvline(at, color=_GREY, linestyle=":", linewidth=1, label="Verdict")
+    label_log_axes(axes)
     axes.set_xlabel("Draws of all chains")
     axes.grid(alpha=0.25)
     axes.legend(edgecolor="none", fontsize="small")

@@ -17,12 +17,22 @@ _DASHES = ("-", "--", ":", "-.")
 _MOST_TICKS = 6
 
 
+def label_log_axes(axes: Axes) -> None:
+    """In plain numbers, at 1, 2 and 5 times the powers of ten where there is room."""
+    from matplotlib.ticker import LogLocator, NullFormatter
+
+    for axis, widest, form in ((axes.xaxis, 50, "{x:,.12g}"), (axes.yaxis, 1000, "{x:,g}")):
+        low, high = axis.get_view_interval()
+        if high < widest * low:
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_formatter(form)
+        axis.set_minor_formatter(NullFormatter())
+
+
 def draw_comparison(
     comparison: Comparison, curves: Axes, parts: Axes, shorten: Callable[[str], str]
 ) -> None:
     """The right panel's rows are the legend of the left one."""
-    from matplotlib.ticker import LogLocator, NullFormatter
-
     for row, run in enumerate(comparison.runs):
         colour = _COLOURS[row % len(_COLOURS)]
         points = [point for point in run.curve if point.ksd > 0]
@@ -49,12 +59,7 @@ def draw_comparison(
     curves.set_title("KSD against draws, in one frame", loc="left", fontsize="medium")
     curves.set_xlabel("Kept draws of all chains")
     curves.grid(alpha=0.25)
-    low, high = curves.get_ylim()
-    if high < 1000 * low:
-        curves.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    for axis in (curves.xaxis, curves.yaxis):
-        axis.set_major_formatter("{x:,g}")
-        axis.set_minor_formatter(NullFormatter())
+    label_log_axes(curves)
 
     labels = [shorten(run.name) for run in comparison.runs]
     parts.set_yticks(range(len(labels)), labels, parse_math=False, usetex=False)

@@ -32,16 +32,8 @@ function options(colors) {
   };
 }
 
-function pointsOf({ history, report }) {
-  // The history has a point for each 5% of growth, so the report may be further.
-  const all = report.draws > (history.at(-1)?.draws ?? 0) ? [...history, report] : history;
-  return all
-    .filter((point) => point.ksd > 0)
-    .map(({ draws, ksd, independent_ksd }) => [draws, ksd, independent_ksd || null]);
-}
-
 export function showChart(run) {
-  points = pointsOf(run);
+  points = run.curve.map(({ draws, ksd, independent_ksd }) => [draws, ksd, independent_ksd]);
   byId("chart").hidden = points.length === 0;
   show(
     "chart-note",

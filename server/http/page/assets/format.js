@@ -62,3 +62,9 @@ export function duration(seconds) {
   if (seconds < 48 * 3600) return `${Math.round(seconds / 3600)} h`;
   return count(Math.round(seconds / 86400), "day");
 }
+
+// In the reader's time zone, as 2026-03-14 09:26.
+export function date(unixMs) {
+  const local = unixMs - 60000 * new Date(unixMs).getTimezoneOffset();
+  return new Date(local).toISOString().slice(0, 16).replace("T", " ");
+}

@@ -2,7 +2,7 @@
 
 import { addressWith, readAddress } from "./address.js";
 import { byId, element, show, userText } from "./dom.js";
-import { count, verdictWord, whole } from "./format.js";
+import { count, date, verdictWord, whole } from "./format.js";
 
 const fewRuns = 8; // No search is needed for these.
 
@@ -20,8 +20,9 @@ function row(run, current) {
       element(
         "span",
         { class: "note" },
-        count(run.draws, "draw"),
-        run.warnings > 0 && element("b", { class: "caution" }, ` · ${count(run.warnings, "warning")}`),
+        element("time", {}, date(run.created_unix_ms)),
+        ` · ${count(run.draws, "draw")}`,
+        run.warnings > 0 && element("b", { class: "caution" }, count(run.warnings, "warning")),
       ),
     ),
   );

@@ -1,7 +1,7 @@
 // The top of a run: its verdict, the reason, and what is still needed.
 
 import { element, show, userText } from "./dom.js";
-import { count, duration, ess, figure, rHat, verdictWord, whole } from "./format.js";
+import { count, date, duration, ess, figure, rHat, verdictWord, whole } from "./format.js";
 
 const headlines = {
   running: "No verdict yet",
@@ -37,7 +37,7 @@ function heading(run) {
   const facts = [count(run.dimension, "parameter"), count(report.chains.length, "chain")];
   return [
     element("h1", {}, userText(report.run)),
-    element("p", { class: "note" }, [...facts, ...activity(run)].join(" · ")),
+    element("p", { class: "note" }, [...facts, `created ${date(run.created_unix_ms)}`, ...activity(run)].join(" · ")),
   ];
 }
 

@@ -1,4 +1,5 @@
 import os
+from collections.abc import AsyncIterator
 from typing import Any
 from urllib.parse import quote
 
@@ -71,6 +72,20 @@ class Channel:
         )
         try:
             return await stub(request, metadata=self._metadata(run), timeout=timeout)
+        except grpc.aio.AioRpcError as error:
+            raise monitor_error(error) from None
+
+    async def read_draws(self, run: str, timeout: float) -> AsyncIterator[pb.ReadDrawsResponse]:
+        """Raises MonitorError."""
+        stub: Any = self._channel.unary_stream(
+            _SERVICE + "ReadDraws",
+            request_serializer=pb.ReadDrawsRequest.SerializeToString,
+            response_deserializer=pb.ReadDrawsResponse.FromString,
+        )
+        request = pb.ReadDrawsRequest(name=run)
+        try:
+            async for response in stub(request, metadata=self._metadata(run), timeout=timeout):
+                yield response
         except grpc.aio.AioRpcError as error:
             raise monitor_error(error) from None
 

@@ -1,0 +1,31 @@
+// The file of --html. A failure leaves an earlier one whole.
+#pragma once
+
+#include <ksdmon/client.h>
+#include <ksdmon/remedies.h>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "client/views/html_report.h"
+
+namespace ksdmon::cli {
+
+// Throws if it could not be written, or would replace something other than a page.
+void check_html_destination(const std::string& path);
+
+// The summary's table, or else a note that says why these draws have none.
+TextTable summary_for_html(const std::function<PosteriorSummary()>& summarise);
+
+// For the foot. Without their folders, which mean nothing to the file's readers.
+std::string files_line(const std::vector<std::string>& files);
+
+// Adds the settings, the date and the version.
+void write_html(const std::string& path, HtmlContents contents, const Settings& settings);
+
+// Of a server's run, whose draws it fetches for the summary. More `tables` follow that.
+void write_html(const std::string& path, const Client& client, const RunInfo& run,
+                const std::vector<TextTable>& tables = {});
+
+}  // namespace ksdmon::cli

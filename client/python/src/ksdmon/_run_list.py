@@ -1,0 +1,32 @@
+"""The runs of a server."""
+
+from ksdmon import _figures
+from ksdmon._report import Report
+from ksdmon._results_display import View
+
+
+class RunList(list[Report]):
+    """Reports, the newest first. It prints as a table."""
+
+    def __repr__(self) -> str:
+        return self._view().text() if self else "No runs."
+
+    def _repr_html_(self) -> str:
+        return self._view().html() if self else "<p>No runs.</p>"
+
+    def _view(self) -> View:
+        headings = ("Run", "Verdict", "Draws", "KSD", "Stein ESS", "Created", "Warnings")
+        rows = [headings, *map(_cells, self)]
+        return View(_figures.count(len(self), "run"), rows, "The newest first, in local time.", ())
+
+
+def _cells(report: Report) -> tuple[str, ...]:
+    return (
+        report.run,
+        _figures.verdict(report),
+        f"{report.draws:,}",
+        ("" if report.exact else "~") + _figures.ksd(report.ksd),
+        _figures.ess(report.stein_ess),
+        f"{report.created:%Y-%m-%d %H:%M}" if report.created else "-",
+        ", ".join(warning.code for warning in report.warnings) or "-",
+    )

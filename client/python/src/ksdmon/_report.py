@@ -2,12 +2,17 @@
 
 import functools
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any, Literal, Self, TypeVar, get_args, get_origin
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, get_args, get_origin
 
 from ksdmon import _display
 from ksdmon._settings import in_python_terms
+
+if TYPE_CHECKING:
+    from ksdmon._results import Summary
 
 Plain = TypeVar("Plain")
 
@@ -126,12 +131,36 @@ class Report(Outcome):
     # Known only where the report was asked for, and so left out of comparisons.
     history: tuple[HistoryPoint, ...] = field(default=(), compare=False)
     finished: bool = field(default=False, compare=False)  # No more draws are on their way.
+    created_unix_ms: int | None = field(default=None, compare=False)  # Of a server's run.
+
+    @property
+    def created(self) -> datetime | None:
+        """When a server's run was created, in local time."""
+        if self.created_unix_ms is None:
+            return None
+        return datetime.fromtimestamp(self.created_unix_ms / 1000, UTC).astimezone()
 
     def __repr__(self) -> str:
         return _display.as_text(self)
 
     def _repr_html_(self) -> str:
         return _display.as_html(self)
+
+    def to_html(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        summary: "Summary | None" = None,
+        parameters: "ParameterTable | None" = None,
+    ) -> str:
+        """A page that needs no other file, with the pictures. It is also written to `path`.
+
+        A report has no draws, so its tables are given: what `ksdmon.summary` and
+        `ksdmon.parameters` return.
+        """
+        from ksdmon._html import to_html  # Which needs this module.
+
+        return to_html(self, path, summary, parameters)
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

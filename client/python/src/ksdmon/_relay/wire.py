@@ -8,7 +8,7 @@ from google.protobuf.message import Message
 
 from ksdmon import _report
 from ksdmon._errors import MonitorError
-from ksdmon._settings import RunSpec
+from ksdmon._settings import RunSpec, Settings
 from ksdmon.v1 import monitor_pb2 as pb
 
 # A newer server's stop is still a stop.
@@ -46,6 +46,28 @@ def spec_message(spec: RunSpec) -> pb.RunSpec:
         raise MonitorError("INVALID_ARGUMENT", f"run {spec.name!r}: {error}") from None
 
 
+def run_spec(message: pb.RunSpec) -> RunSpec:
+    """The inverse of `spec_message`."""
+    settings: dict[str, Any] = {}
+    for field, value in message.settings.ListFields():
+        if field.name == "target_mcse":
+            settings[field.name] = {target.name: target.mcse for target in value}
+        elif field.enum_type is None:
+            settings[field.name] = value
+        elif value in field.enum_type.values_by_number:
+            settings[field.name] = _spelling(field, value).replace("_", "-")
+        else:
+            raise MonitorError("UNIMPLEMENTED", f"the run's {field.name} needs a newer ksdmon")
+    return RunSpec(
+        name=message.name,
+        dimension=message.dimension,
+        chains=message.chains,
+        parameter_names=tuple(message.parameter_names),
+        settings=Settings(**settings),
+        quantity_names=tuple(message.quantity_names),
+    )
+
+
 def outcome(message: pb.Outcome) -> _report.Outcome:
     return _report.from_values(_report.Outcome, _values(message))
 
@@ -59,7 +81,8 @@ def report(
 
 def run_report(run: pb.Run, history: Iterable[pb.HistoryPoint] = ()) -> _report.Report:
     finished = run.report.draws > 0 and run.open_streams == run.report.backlog == 0
-    return report(run.report, history, finished=finished)
+    found = report(run.report, history, finished=finished)
+    return dataclasses.replace(found, created_unix_ms=run.created_unix_ms)
 
 
 def parameter_table(rows: Iterable[pb.ParameterRow]) -> _report.ParameterTable:

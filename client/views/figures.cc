@@ -3,9 +3,15 @@
 #include <fmt/format.h>
 #include <ksdmon/names.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace ksdmon {
+namespace {
+
+int power_of(double size) { return static_cast<int>(std::floor(std::log10(size))); }
+
+}  // namespace
 
 std::string format_count(std::uint64_t count) { return fmt::to_string(fmt::group_digits(count)); }
 
@@ -59,6 +65,26 @@ std::string format_error(std::string_view moment, std::optional<double> error) {
     return "< -100%";
   }
   return (*error < 0 ? "-" : "+") + format_amount(moment, std::abs(*error));
+}
+
+std::string to_place(double value, int place) {
+  const double units = std::floor((std::abs(value) / std::pow(10.0, place)) + 0.5);
+  const double rounded = (units > 0 && value < 0 ? -units : units) * std::pow(10.0, place);
+  if (place >= -8 && place <= 5) {
+    return fmt::format("{:.{}f}", rounded, std::max(-place, 0));
+  }
+  return units == 0 ? "0" : fmt::format("{:.{}e}", rounded, power_of(units));
+}
+
+std::string format_estimate(double value, std::optional<double> error, double sd,
+                            std::string_view form) {
+  const double step = error ? *error / 3 : sd / 10;
+  if (step <= 0) {
+    return fmt::format("{:.6g}", value);
+  }
+  const int place = power_of(std::max(step, 1e-14 * std::abs(value)));
+  const std::string text = to_place(value, place);
+  return error ? fmt::format(fmt::runtime(form), text, to_place(*error, power_of(step))) : text;
 }
 
 std::string verdict_word(Verdict verdict, bool finished) {

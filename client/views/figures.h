@@ -22,6 +22,14 @@ std::string format_share(std::optional<double> share);                 // 12.5%,
 std::string format_error(std::string_view moment, std::optional<double> error);  // +0.06 sd, -12.9%
 std::string format_amount(std::string_view moment, std::optional<double> amount);
 
+// Rounded so that its last digit counts 10^place.
+std::string to_place(double value, int place);
+
+// An error has one digit, or two if the first is 1 or 2, and the value ends where it does. Without
+// one, the value ends at a tenth of the deviation `sd`.
+std::string format_estimate(double value, std::optional<double> error, double sd,
+                            std::string_view form = "{} ({})");
+
 // A run is finished if no more draws are on their way. Without a verdict it is then "undecided".
 std::string verdict_word(Verdict verdict, bool finished);
 

@@ -4,10 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdio>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "client/cli/options/settings_flags.h"
@@ -15,31 +13,6 @@
 
 namespace ksdmon::cli {
 namespace {
-
-int power_of(double size) { return static_cast<int>(std::floor(std::log10(size))); }
-
-// Rounded so that its last digit counts 10^place.
-std::string to_place(double value, int place) {
-  const double units = std::floor((std::abs(value) / std::pow(10.0, place)) + 0.5);
-  const double rounded = (units > 0 && value < 0 ? -units : units) * std::pow(10.0, place);
-  if (place >= -8 && place <= 5) {
-    return fmt::format("{:.{}f}", rounded, std::max(-place, 0));
-  }
-  return units == 0 ? "0" : fmt::format("{:.{}e}", rounded, power_of(units));
-}
-
-// An error has one digit, or two if the first is 1 or 2, and the value ends where it does. Without
-// one, the value ends at a tenth of the deviation `sd`.
-std::string estimate_cell(double value, std::optional<double> error, double sd,
-                          std::string_view form = "{} ({})") {
-  const double step = error ? *error / 3 : sd / 10;
-  if (step <= 0) {
-    return fmt::format("{:.6g}", value);
-  }
-  const int place = power_of(std::max(step, 1e-14 * std::abs(value)));
-  const std::string text = to_place(value, place);
-  return error ? fmt::format(fmt::runtime(form), text, to_place(*error, power_of(step))) : text;
-}
 
 std::string kept_draws(std::uint64_t draws, std::uint64_t first_kept_draw) {
   return format_count(draws, "draw") +
@@ -56,7 +29,7 @@ Lines with_bold_titles(const std::vector<Lines>& cells, std::string_view alignme
 }
 
 std::string with_error(double value, std::optional<double> error, const Display& display) {
-  return estimate_cell(value, error, 1, display.unicode ? "{} ± {}" : "{} +/- {}");
+  return format_estimate(value, error, 1, display.unicode ? "{} ± {}" : "{} +/- {}");
 }
 
 Lines modes_part(const std::vector<Mode>& modes, const Display& display) {
@@ -82,26 +55,31 @@ Lines evidence_part(const PosteriorSummary& summary, const Display& display) {
 
 }  // namespace
 
-Lines summary_view(const PosteriorSummary& summary, const Display& display) {
+TextTable summary_table(const PosteriorSummary& summary) {
   std::vector<Lines> cells = {
       {"Parameter", "Mean", "SD", "Order", "Raw mean", "Raw SD", "5%", "50%", "95%"}};
   for (const SummaryRow& row : summary.parameters) {
     const auto cell = [&](double value, std::optional<double> error = std::nullopt) {
-      return estimate_cell(value, error, row.raw_sd);
+      return format_estimate(value, error, row.raw_sd);
     };
     cells.push_back({printable(row.name), cell(row.mean, row.mean_se), cell(row.sd, row.sd_se),
                      fmt::format("{}, {}", row.order, row.sd_order),
                      cell(row.raw_mean, row.raw_mean_se), cell(row.raw_sd, row.raw_sd_se),
                      cell(row.q5), cell(row.q50), cell(row.q95)});
   }
-  Lines table = with_bold_titles(cells, "<>>>>>>>>", display);
-  append(table,
-         wrap("",
-              fmt::format(
-                  "{}Mean and SD are corrected by the scores, to the orders shown; "
+  Lines notes = {
+      fmt::format("{}Mean and SD are corrected by the scores, to the orders shown; "
                   "the other columns are the draws' own.",
                   summary.parameters.front().mean_se ? "Standard errors are in brackets. " : ""),
-              display.width));
+      "Of " + kept_draws(summary.draws, summary.first_kept_draw) + "."};
+  append(notes, evidence_part(summary, {.unicode = true}));
+  return {.title = "Summary", .rows = cells, .notes = notes, .warnings = summary.warnings};
+}
+
+Lines summary_view(const PosteriorSummary& summary, const Display& display) {
+  const TextTable words = summary_table(summary);
+  Lines table = with_bold_titles(words.rows, "<>>>>>>>>", display);
+  append(table, wrap("", words.notes.front(), display.width));
   return join_parts({{fmt::format("{}: {}", verdict_label(summary.verdict, display, true),
                                   kept_draws(summary.draws, summary.first_kept_draw))},
                      table,

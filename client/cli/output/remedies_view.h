@@ -6,8 +6,12 @@
 #include <string>
 
 #include "client/cli/output/terminal.h"
+#include "client/views/html_report.h"
 
 namespace ksdmon::cli {
+
+// For --html.
+TextTable summary_table(const PosteriorSummary& summary);
 
 Lines summary_view(const PosteriorSummary& summary, const Display& display);
 Lines comparison_view(const Comparison& comparison, const Display& display);

@@ -43,7 +43,7 @@ class View:
         return [self.note, *self.findings, *warnings]
 
 
-def of_summary(summary: Summary) -> View:
+def of_summary(summary: Summary, most_rows: int = SHOWN_ROWS) -> View:
     def cells(row: SummaryRow) -> list[str]:
         def cell(key: str) -> str:
             return _figures.estimate(getattr(row, key), getattr(row, f"{key}_se", None), row.raw_sd)
@@ -56,13 +56,13 @@ def of_summary(summary: Summary) -> View:
         "Mean and SD are corrected by the scores, to the orders shown; the other columns are the "
         "draws' own."
     )
-    if len(summary) > SHOWN_ROWS:
-        note += f" The first {SHOWN_ROWS} of {len(summary):,}; to_pandas() has all."
+    if len(summary) > most_rows:
+        note += f" The first {most_rows} of {len(summary):,}; to_pandas() has all."
     verdict = "undecided" if summary.verdict == "running" else summary.verdict
     headings = ("Parameter", "Mean", "SD", "Order", "Raw mean", "Raw SD", "5%", "50%", "95%")
     return View(
         f"{verdict.capitalize()}: {_kept(summary.draws, summary.first_kept_draw)}",
-        [headings, *map(cells, summary.parameters[:SHOWN_ROWS])],
+        [headings, *map(cells, summary.parameters[:most_rows])],
         note,
         summary.warnings,
         [*map(_mode, summary.modes), *_evidence(summary)],

@@ -9,6 +9,7 @@
 
 #include "client/cli/commands/commands.h"
 #include "client/cli/follow/follow.h"
+#include "client/cli/options/ending.h"
 #include "client/cli/options/flags.h"
 #include "client/cli/output/progress_bar.h"
 #include "client/cli/output/report_view.h"
@@ -121,12 +122,16 @@ void add_send_command(CLI::App& app) {
       command, "--first-chain", [options](std::uint64_t chain) { options->first_chain = chain; },
       "The number of the first chain sent here [0]")
       ->needs(chains);
+  const auto ending = std::make_shared<Ending>();
+  add_ending_flags(command, *ending);
+  command.get_option("--require")->excludes("--no-wait");
   const auto follow = add_follow_flags(command);
   add_input_flags(command, options->input);
   add_server_flags(command, options->server);
-  command.callback([options, follow] {
-    print_report(follow->follow ? follow_files(*options, *follow) : send_files(*options),
-                 options->json);
+  command.callback([options, follow, ending] {
+    const Report report = follow->follow ? follow_files(*options, *follow) : send_files(*options);
+    print_report(report, options->json);
+    end_with_report(*ending, options->server, report);
   });
 }
 

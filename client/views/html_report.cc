@@ -13,6 +13,7 @@
 #include "client/views/html_style.h"
 #include "client/views/ksd_curve.h"
 #include "client/views/markup.h"
+#include "client/views/precisions.h"
 
 namespace ksdmon::views {
 namespace {
@@ -146,6 +147,21 @@ Markup figures_section(const Report& report) {
   return section_of("figures", "Checks", {markup("<table>\n{}</table>\n", rows)});
 }
 
+Markup precisions_section(const std::vector<TargetPrecision>& precisions) {
+  if (precisions.empty()) {
+    return {};
+  }
+  Markup rows;
+  for (const TargetPrecision& precision : precisions) {
+    rows += table_row(precision.name, precision_figures(precision),
+                      graphic_cell(way_picture(way_to(precision))));
+  }
+  return section_of("precisions", "Precision",
+                    {table_of({"Name", "Estimate", "Std. error", "Target"}, rows),
+                     note_of(targets_met(precisions) +
+                             " at the last look. Bars: the share of the draws that each needs.")});
+}
+
 Markup modes_section(const std::vector<Mode>& modes) {
   if (modes.empty()) {
     return {};
@@ -265,6 +281,7 @@ std::string html_report(const HtmlContents& contents) {
   body += views::verdict_banner(report, contents.finished);
   body += views::warnings_of(report.warnings, report.reason);
   body += views::figures_section(report);
+  body += views::precisions_section(report.precisions);
   body += views::modes_section(report.modes);
   for (const TextTable& table : contents.tables) {
     body += views::table_section(table);

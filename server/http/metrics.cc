@@ -14,6 +14,7 @@
 #include <iterator>
 #include <limits>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -32,6 +33,7 @@ using Labels = std::vector<prometheus::ClientMetric::Label>;
 // ended between two scrapes.
 constexpr std::size_t most_exported_runs = 500;
 constexpr std::size_t most_exported_chains = 16;
+constexpr std::size_t most_exported_targets = 16;
 constexpr std::int64_t export_idle_run_ms = 3'600'000;
 
 // One metric, whose series are added one by one.
@@ -173,6 +175,39 @@ void add_run_details(Metrics& metrics, const std::vector<RunSnapshot>& runs) {
   }
 }
 
+void add_precisions(Metrics& metrics, const std::vector<RunSnapshot>& runs) {
+  Metric& errors = metrics.gauge(
+      "ksdmon_mcse",
+      "Standard error of an estimate at the latest look, for a run's first 16 targets.");
+  Metric& targets = metrics.gauge("ksdmon_target_mcse", "The standard error that it must reach.");
+  Metric& counts = metrics.gauge("ksdmon_mcse_targets", "The run's targets of precision.");
+  Metric& met = metrics.gauge("ksdmon_mcse_targets_met", "Those of them that are met.");
+  Metric& worst =
+      metrics.gauge("ksdmon_max_mcse_ratio",
+                    "The largest standard error over its target, once all targets have one.");
+  for (const RunSnapshot& run : runs) {
+    const std::string& name = run.spec().name;
+    const std::vector<TargetPrecision>& precisions = run.summary->report.precisions;
+    counts.add({{"run", name}}, precisions.size());
+    met.add({{"run", name}}, std::ranges::count_if(precisions, &TargetPrecision::is_met));
+    std::set<std::string_view> exported;  // A repeated series would spoil the scrape.
+    double ratio = 0;
+    bool all_known = !precisions.empty();
+    for (const TargetPrecision& precision : precisions) {
+      if (exported.size() < most_exported_targets && exported.insert(precision.name).second) {
+        const Labels labels = {{"run", name}, {"target", precision.name}};
+        errors.add(labels, precision.standard_error);
+        targets.add(labels, precision.target);
+      }
+      all_known = all_known && precision.standard_error;
+      ratio = std::max(ratio, precision.standard_error.value_or(0) / precision.target);
+    }
+    if (all_known) {
+      worst.add({{"run", name}}, ratio);
+    }
+  }
+}
+
 void add_server_metrics(Metrics& metrics, const Services& services,
                         const std::vector<RunSnapshot>& runs) {
   metrics.gauge("ksdmon_build_info", "Always 1; the labels describe the server.")
@@ -241,6 +276,7 @@ class EngineCollector final : public prometheus::Collectable {
     keep_exported(runs, unix_ms_now());
     add_run_values(metrics, runs);
     add_run_details(metrics, runs);
+    add_precisions(metrics, runs);
     return metrics.take();
   }
 

@@ -129,9 +129,9 @@ Lines run_screen(const RunInfo& run, std::size_t height, const Display& display)
       footer = {display.paint(Ink::faint, "A taller window shows more.")};
     }
   }
-  Lines lines = join_parts({view.verdict, view.figures, view.blockers, view.warnings, view.modes,
-                            history_plot(run, std::min(room(), most_plot), display),
-                            view.parameters, view.chains});
+  Lines lines = join_parts(
+      {view.verdict, view.figures, view.precisions, view.blockers, view.warnings, view.modes,
+       history_plot(run, std::min(room(), most_plot), display), view.parameters, view.chains});
   append(lines, footer);
   return lines;
 }

@@ -27,15 +27,17 @@ void FollowDisplay::update() {
   if (std::chrono::steady_clock::now() < next_update_ || !cli::Display::of(stderr).is_terminal) {
     return;
   }
-  std::string text;
+  cli::Lines lines;
   try {
-    text = cli::summary_line(client_.get_run(run_).report);
+    const Report report = client_.get_run(run_).report;
+    lines = {cli::summary_line(report)};
+    cli::append(lines, cli::precisions_part(report, cli::Display::of(stderr)));
   } catch (const Error& fault) {
-    text = printable(fault.what());
+    lines = {printable(fault.what())};
   }
   next_update_ = std::chrono::steady_clock::now() + std::chrono::seconds(1);
   const Lock lock(mutex_);
-  line_.show({text});
+  line_.show(lines);
 }
 
 void FollowDisplay::clear() {

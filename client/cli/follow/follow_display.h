@@ -11,7 +11,7 @@
 
 namespace ksdmon::follow {
 
-// Standard error during a follow: notes, and at a terminal one line of the run's latest figures.
+// Standard error during a follow: notes, and at a terminal the run's latest figures.
 // say() is thread-safe; the rest is for one thread.
 class FollowDisplay {
  public:

@@ -13,8 +13,12 @@
 namespace ksdmon::cli {
 namespace {
 
-constexpr const char* parameters_note =
-    "Errors of the kept draws, with standard errors in brackets.";
+std::string parameters_note(const std::vector<ParameterRow>& rows) {
+  return std::string("Errors of the kept draws, with standard errors in brackets.") +
+         (rows.front().is_quantity
+              ? " The quantities come first, and have no scores to show errors."
+              : "");
+}
 
 std::string error_cell(const char* moment, std::optional<double> error,
                        std::optional<double> standard_error) {
@@ -64,8 +68,9 @@ std::vector<TextTable> parameters_for_html(const std::vector<ParameterRow>& rows
   if (rows.empty()) {
     return {};
   }
-  return {
-      {.title = "All parameters", .rows = all_parameter_cells(rows), .notes = {parameters_note}}};
+  return {{.title = "All parameters",
+           .rows = all_parameter_cells(rows),
+           .notes = {parameters_note(rows)}}};
 }
 
 Lines parameters_table(const std::vector<ParameterRow>& rows, const Display& display) {
@@ -85,7 +90,7 @@ Lines parameters_table(const std::vector<ParameterRow>& rows, const Display& dis
     parts.push_back(std::move(part));
     first = end;
   }
-  parts.back().emplace_back(parameters_note);
+  parts.back().push_back(parameters_note(rows));
   return join_parts(parts);
 }
 

@@ -12,12 +12,14 @@
 #include <optional>
 
 #include "client/cli/options/settings_flags.h"
+#include "client/views/precisions.h"
 #include "core/json/json.h"
 
 namespace ksdmon::cli {
 namespace {
 
 constexpr std::size_t most_chain_rows = 8;
+constexpr std::size_t most_precision_rows = 8;
 
 // Prose is hard to read across a very wide window.
 std::size_t prose_width(const Display& display) {
@@ -215,6 +217,7 @@ std::int64_t unix_milliseconds(std::chrono::system_clock::time_point time) {
 ReportView::ReportView(const Report& report, const Display& display, bool finished)
     : verdict(verdict_part(report, display, finished)),
       figures(figures_part(report, display, finished)),
+      precisions(precisions_part(report, display)),
       blockers(blockers_part(report, display)),
       warnings(warnings_part(report.warnings, display, report.reason)),
       modes(modes_part(report, display)),
@@ -236,7 +239,7 @@ ReportView::ReportView(const RunInfo& run, const Display& display)
 }
 
 Lines ReportView::all() const {
-  return join_parts({verdict, figures, blockers, warnings, modes, parameters, chains});
+  return join_parts({verdict, figures, precisions, blockers, warnings, modes, parameters, chains});
 }
 
 Lines warnings_part(const std::vector<Notice>& warnings, const Display& display,
@@ -250,6 +253,27 @@ Lines warnings_part(const std::vector<Notice>& warnings, const Display& display,
     const std::string message =
         warning.message == said ? "as above" : for_terminal(warning.message);
     append(lines, wrap("  ! ", fmt::format("{} {}", code, message), prose_width(display)));
+  }
+  return lines;
+}
+
+Lines precisions_part(const Report& report, const Display& display) {
+  if (report.precisions.empty()) {
+    return {};
+  }
+  std::vector<Lines> rows = {
+      heading_row({"Precision", "Estimate", "Std. error", "Target"}, display)};
+  for (const TargetPrecision& precision : furthest_of(report.precisions, most_precision_rows)) {
+    Lines& row = rows.emplace_back(Lines{"  " + printable(precision.name)});
+    append(row, precision_figures(precision));
+    append(row, {display.bar(way_to(precision), 10,
+                             report.verdict == Verdict::converged ? Ink::green : Ink::cyan),
+                 precision.is_met() ? "met" : ""});
+  }
+  Lines lines = align_columns(rows, "<>>><<");
+  if (report.precisions.size() > most_precision_rows) {
+    lines.push_back("  " + targets_met(report.precisions) +
+                    ". These are the furthest; --json has all.");
   }
   return lines;
 }
@@ -277,12 +301,21 @@ std::string verdict_label(Verdict verdict, const Display& display, bool finished
 std::string for_terminal(std::string_view sentence) { return printable(with_flags(sentence)); }
 
 std::string summary_line(const Report& report, bool finished) {
-  return fmt::format("{}: {}, {}, KSD {}{}, Stein ESS {} of {}, mixing ESS {} of {}",
+  std::string precision;
+  for (const TargetPrecision& furthest : furthest_of(report.precisions, 1)) {
+    const Lines figures = precision_figures(furthest);
+    precision = ", " + targets_met(report.precisions);
+    if (!furthest.is_met()) {
+      precision += fmt::format(", error of {} {} (target {})", printable(furthest.name), figures[1],
+                               figures[2]);
+    }
+  }
+  return fmt::format("{}: {}, {}, KSD {}{}, Stein ESS {} of {}, mixing ESS {} of {}{}",
                      printable(report.run), verdict_word(report.verdict, finished),
                      format_count(report.draws, "draw"), format_ksd(report.ksd),
                      report.exact ? "" : " (approximate)", format_ess(report.stein_ess),
                      format_ess(report.target_ess), format_ess(report.mixing_ess),
-                     format_ess(report.target_mixing_ess));
+                     format_ess(report.target_mixing_ess), precision);
 }
 
 nlohmann::json run_json(const RunInfo& run) {

@@ -17,6 +17,7 @@ namespace ksdmon::cli {
 struct ReportView {
   Lines verdict;
   Lines figures;
+  Lines precisions;
   Lines blockers;
   Lines warnings;
   Lines modes;
@@ -35,6 +36,9 @@ struct ReportView {
 // A warning whose message was `said` already is not repeated.
 Lines warnings_part(const std::vector<Notice>& warnings, const Display& display,
                     std::string_view said = {});
+
+// The way to each target of `target_mcse`, or to the furthest of many.
+Lines precisions_part(const Report& report, const Display& display);
 
 // The parts that are not empty, with blank lines between them.
 Lines join_parts(const std::vector<Lines>& parts);

@@ -116,6 +116,29 @@ def add_progress(board: Dashboard) -> None:
     )
 
 
+def add_precision(board: Dashboard) -> None:
+    worst = of_run("ksdmon_max_mcse_ratio")
+    each = f"{of_run('ksdmon_mcse', 'target')} / {of_run('ksdmon_target_mcse', 'target')}"
+    limit = f"0 * ({of_run('ksdmon_mcse_targets')} > 0) + 1"
+    board.with_panel(
+        panels.over_time(
+            "Standard error over its target",
+            "For the first 16 targets of target_mcse, and the worst of all. Each must fall to 1.",
+            {"Of {{target}}": each, "Worst": worst, "Target": limit},
+            16,
+        )
+        .scale_distribution(panels.log_scale())
+        .override_by_name("Target", panels.dashed())
+    )
+    counts = {"Met": of_run("ksdmon_mcse_targets_met"), "Asked for": of_run("ksdmon_mcse_targets")}
+    board.with_panel(
+        panels.over_time("Targets of precision", "Convergence needs them all.", counts)
+        .min(0)
+        .decimals(0)
+        .override_by_name("Asked for", panels.dashed())
+    )
+
+
 def add_flow(board: Dashboard) -> None:
     speed = f"sum by (run) (rate(ksdmon_draws_total{RUN}[$__rate_interval]))"
     board.with_panel(
@@ -131,6 +154,6 @@ def run_dashboard() -> Dashboard:
     variable = panels.variable("run", NEWEST_FIRST)
     variable.regex(NAME_WITHOUT_BACKTICKS).sort(VariableSort.DISABLED)
     board = panels.board("ksdmon: run", "ksdmon-run").with_variable(variable)
-    for add_row in (add_figures, add_ksd, add_progress, add_flow):
+    for add_row in (add_figures, add_ksd, add_progress, add_precision, add_flow):
         add_row(board)
     return board

@@ -31,6 +31,7 @@ using Json = nlohmann::json;
 // Every open page asks once a second. Its search finds the other runs.
 constexpr std::size_t most_listed_runs = 100;
 constexpr std::size_t most_suggested_names = 50;
+constexpr std::size_t most_offered_quantities = 12;
 constexpr std::size_t most_compared_runs = 8;
 
 std::string content_type_of(std::string_view file) {
@@ -95,12 +96,13 @@ Json changed_settings(const Settings& settings) {
   return changed;
 }
 
-// The first few parameters whose names pass a test.
-Json parameter_names(const RunSpec& spec, const auto& passes) {
-  Json names = Json::array();
-  for (std::size_t index = 0; index < spec.dimension && names.size() < most_suggested_names;
-       ++index) {
-    if (std::string name = parameter_name(spec, index); passes(name)) {
+// The first few names that pass a test: of the quantities, and then of the parameters.
+Json variable_names(const RunSpec& spec, const auto& passes) {
+  std::vector<std::string> names;
+  const std::size_t count = variable_count(spec);
+  for (std::size_t place = 0; place < count && names.size() < most_suggested_names; ++place) {
+    std::string name = parameter_name(spec, (spec.dimension + place) % count);
+    if (passes(name) && std::ranges::find(names, name) == names.end()) {
       names.push_back(std::move(name));
     }
   }
@@ -110,13 +112,16 @@ Json parameter_names(const RunSpec& spec, const auto& passes) {
 // Those of the worst parameters that are no pair and no combination.
 Json traceable_parameters(const RunSnapshot& run) {
   const std::vector<ParameterError>& worst = run.summary->report.worst_parameters;
-  return parameter_names(run.spec(), [&](const std::string& name) {
+  return variable_names(run.spec(), [&](const std::string& name) {
     return std::ranges::find(worst, name, &ParameterError::parameter) != worst.end();
   });
 }
 
 Json run_details(const RunSnapshot& run) {
   const Report report = run.report();
+  const std::vector<std::string>& quantities = run.spec().quantity_names;
+  const auto offered =
+      static_cast<std::ptrdiff_t>(std::min(quantities.size(), most_offered_quantities));
   return {{"report", report},
           {"curve", ksd_curve(report, run.history())},
           {"created_unix_ms", run.identity->created_unix_ms},
@@ -124,6 +129,8 @@ Json run_details(const RunSnapshot& run) {
           {"changed_settings", changed_settings(run.spec().settings)},
           {"traceable", traceable_parameters(run)},
           {"dimension", run.spec().dimension},
+          {"quantities", quantities.size()},
+          {"first_quantities", std::vector(quantities.begin(), quantities.begin() + offered)},
           {"active", is_active(run)},
           {"open_streams", run.open_streams},
           // By the server's clock, which the browser's may not match.
@@ -191,7 +198,10 @@ void add_inspection_routes(Routes& routes, const Engine& engine,
     const std::string parameter(argument(query, "parameter"));
     const auto compute = [run, parameter](Loan& loan, const InspectionProgress& progress) {
       const Traces traces = stored_traces(*run, parameter, loan, progress);
-      return json_text({{"stride", traces.stride}, {"chains", traces.chains}});
+      const bool is_quantity =
+          std::ranges::count(run->identity().spec.quantity_names, parameter) > 0;
+      return json_text(
+          {{"stride", traces.stride}, {"chains", traces.chains}, {"is_quantity", is_quantity}});
     };
     return answers->ask("traces " + run->identity().incarnation + parameter, compute);
   };
@@ -200,7 +210,7 @@ void add_inspection_routes(Routes& routes, const Engine& engine,
       return contains_in_any_case(name, argument(query, "search"));
     };
     return json_response(
-        parameter_names(engine.find(argument(query, "name"))->identity().spec, matches));
+        variable_names(engine.find(argument(query, "name"))->identity().spec, matches));
   };
 }
 

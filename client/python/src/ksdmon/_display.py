@@ -6,7 +6,7 @@ import html
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from ksdmon import _figures, _plot
+from ksdmon import _figures, _plot, _precisions
 from ksdmon._text import printable
 
 if TYPE_CHECKING:
@@ -24,7 +24,6 @@ _HEADINGS = (
     "Bulk ESS",
     "Tail ESS",
 )
-TABLE_NOTE = "Errors of the kept draws, with standard errors in brackets."
 _LEFT = 'style="text-align:left"'
 # The classes keep a notebook's MathJax away from names with dollar signs.
 BOX = '<div class="tex2jax_ignore mathjax_ignore">{}</div>'
@@ -64,6 +63,8 @@ def progress_text(report: Report) -> str:
         )
         if value is not None
     ]
+    # A narrow window cuts the line off, and these are what the user asked for.
+    parts = _precisions.in_brief(report.precisions) + parts
     if needed := _figures.draws_needed(report):
         parts.append(f"needs {needed}")
     elif report.blockers:
@@ -124,8 +125,15 @@ def _cells(row: ParameterRow) -> tuple[str, ...]:
     )
 
 
+def errors_note(table: Sequence[ParameterRow]) -> str:
+    note = "Errors of the kept draws, with standard errors in brackets."
+    if table and table[0].is_quantity:
+        note += " The quantities come first, and have no scores to show errors."
+    return note
+
+
 def _table_note(table: Sequence[ParameterRow]) -> str:
-    note = TABLE_NOTE
+    note = errors_note(table)
     if len(table) > SHOWN_ROWS:
         note += f" The first {SHOWN_ROWS} of {len(table):,} parameters; to_pandas() has all."
     return note
@@ -153,6 +161,10 @@ def _rows(report: Report) -> Iterator[tuple[str, str]]:
         yield "R-hat", f"{_figures.r_hat(report.max_r_hat)} at worst"
     if report.resolution is not None:
         yield "Resolution", f"{_figures.amount('mean', report.resolution)} in any mean"
+    for precision in _precisions.furthest(report.precisions):
+        yield "Precision", _precisions.in_full(precision)
+    if len(report.precisions) > _precisions.MOST_SHOWN:
+        yield "Precision", f"{_precisions.met(report.precisions)}; those above are the furthest"
     if report.decided_at is not None:
         yield "Decided at", f"{_figures.count(report.decided_at, 'draw')} per chain"
     if report.first_kept_draw is not None:

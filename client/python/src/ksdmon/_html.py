@@ -52,7 +52,7 @@ def to_html(
     if parameters is not None:
         _check_kind("parameters", parameters, ParameterTable)
         cells = _display.table_cells(parameters)
-        tables.append(_TextTable("All parameters", cells, [_display.TABLE_NOTE]))
+        tables.append(_TextTable("All parameters", cells, [_display.errors_note(parameters)]))
     about = [f"Run created {report.created:{_DATE}}"] if report.created else []
     about.append(f"Written {datetime.now().astimezone():{_DATE}} by ksdmon {ksdmon.__version__}")
     contents = _Contents(report, report.history, report.finished, about, tables)

@@ -8,7 +8,7 @@ import io
 import textwrap
 from typing import TYPE_CHECKING, Any
 
-from ksdmon import _figures
+from ksdmon import _figures, _precisions
 from ksdmon._errors import printable_errors
 from ksdmon._plot_comparison import draw_comparison, label_log_axes
 from ksdmon._text import printable
@@ -33,7 +33,7 @@ def plot(report: Report | Comparison) -> Figure:
     """Draws the KSD against draws in a new pyplot figure.
 
     Beside it are a report's worst errors, or the bias and the noise of each run of a comparison.
-    Below it are the shares and masses of a report's modes, if it has several.
+    Below it are the way to each target of precision, and the shares and masses of any modes.
     """
     from ksdmon._results import Comparison  # Whose text needs this module.
 
@@ -85,16 +85,18 @@ def _panels(figure: Figure | SubFigure) -> tuple[Axes, Axes]:
 
 
 def _draw(report: Report, figure: Figure) -> None:
+    precisions = _precisions.furthest(report.precisions)
+    parts = ((_draw_precisions, len(precisions)), (_draw_modes, len(report.modes)))
+    further = [(draw, rows) for draw, rows in parts if rows]
     heights = [figure.get_figheight()]
-    if report.modes:
-        heights.append(_INCHES_AROUND_ROWS + _INCHES_OF_A_ROW * len(report.modes))
+    heights += [_INCHES_AROUND_ROWS + _INCHES_OF_A_ROW * rows for _, rows in further]
     figure.set_figheight(sum(heights))
     top, *below = figure.subfigures(len(heights), height_ratios=heights, squeeze=False).flat
     left, right = _panels(top)
     _draw_history(report, left)
     _draw_errors(report, right)
-    if report.modes:
-        _draw_modes(report, below[0].subplots())
+    for (draw, _), part in zip(further, below, strict=True):
+        draw(report, part.subplots())
 
 
 def _curve_start(report: Report) -> int:
@@ -174,6 +176,27 @@ def _draw_errors(report: Report, axes: Axes) -> None:
     axes.set_yticks(range(len(worst)), labels, parse_math=False, usetex=False)
     axes.set(xlim=(-1.05 * reach, 1.05 * reach), ylim=(len(worst) - 0.5, -0.5))
     axes.set_xlabel("Error in tolerances, ± 2 standard errors")
+
+
+def _draw_precisions(report: Report, axes: Axes) -> None:
+    axes.set_title(
+        f"Precision: {_precisions.met(report.precisions)}", loc="left", fontsize="medium"
+    )
+    axes.spines[["top", "right"]].set_visible(False)
+    shown = _precisions.furthest(report.precisions)
+    rows = range(len(shown))
+    colour = _GREEN if report.verdict == "converged" else _BLUE
+    axes.barh(rows, list(map(_precisions.way_to, shown)), 0.5, color=colour)
+    for row, precision in enumerate(shown):
+        words = f"error {_precisions.error_and_target(precision)}"
+        axes.text(1.01, row, words, va="center", fontsize="small")
+    axes.axvline(1, color=_GREY, linewidth=0.8)
+    labels = [_short(precision.name) for precision in shown]
+    axes.set_yticks(rows, labels, parse_math=False, usetex=False)
+    axes.set(
+        xlim=(0, 1.002), ylim=(len(shown) - 0.5, -0.5), xlabel="Share of the draws that it needs"
+    )
+    axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 
 def _draw_modes(report: Report, axes: Axes) -> None:

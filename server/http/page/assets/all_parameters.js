@@ -73,6 +73,7 @@ function draw() {
     ),
     note(
       `Errors of the kept draws, with standard errors in brackets, as of ${count(table.draws, "draw")}.`,
+      table.rows[0]?.is_quantity === true && " Quantities have no scores to show errors.",
       " A heading sorts the worst first.",
       rows.length > mostRows && ` The first ${mostRows} of ${whole(rows.length)}.`,
     ),

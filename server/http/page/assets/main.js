@@ -9,6 +9,7 @@ import { showEstimates } from "./estimates.js";
 import { verdictWord } from "./format.js";
 import { showList } from "./list.js";
 import { showModes } from "./modes.js";
+import { showPrecisions } from "./precisions.js";
 import { fetchJson } from "./server.js";
 import { showSummary } from "./summary.js";
 import { showChains, showParameters } from "./tables.js";
@@ -46,6 +47,7 @@ function render({ chosen, list, run, compared, states }) {
   document.title = run ? `${verdictWord(run.report, run.active)} · ${run.report.run} · ksdmon` : "ksdmon";
   if (run !== null) {
     showSummary(run);
+    showPrecisions(run.report);
     showModes(run.report);
     showParameters(run);
     showChains(run.report);

@@ -35,6 +35,7 @@ function activity({ report, open_streams, idle_seconds }) {
 function heading(run) {
   const { report } = run;
   const facts = [count(run.dimension, "parameter"), count(report.chains.length, "chain")];
+  if (run.quantities > 0) facts.splice(1, 0, `${whole(run.quantities)} ${run.quantities === 1 ? "quantity" : "quantities"}`);
   return [
     element("h1", {}, userText(report.run)),
     element("p", { class: "note" }, [...facts, `created ${date(run.created_unix_ms)}`, ...activity(run)].join(" · ")),
@@ -128,7 +129,8 @@ function ksdTile({ ksd, independent_ksd, exact }) {
 }
 
 function settingsLine(changed) {
-  const words = Object.entries(changed).map(([name, value]) => `${name} = ${value}`);
+  const text = (value) => (Array.isArray(value) ? value.map(({ name, mcse }) => `${name}=${mcse}`).join(", ") : value);
+  const words = Object.entries(changed).map(([name, value]) => `${name} = ${text(value)}`);
   return `Settings: ${words.join(" · ") || "the defaults"}`;
 }
 
@@ -148,5 +150,5 @@ export function showSummary(run) {
     drawsTile(report),
     ksdTile(report),
   );
-  show("settings", settingsLine(run.changed_settings));
+  show("settings", userText(settingsLine(run.changed_settings)));
 }

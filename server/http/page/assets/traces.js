@@ -1,4 +1,4 @@
-// The chains' traces of the parameter that the reader picks.
+// The chains' traces of the parameter or quantity that the reader picks.
 
 import { byId, element, show, userText } from "./dom.js";
 import { count, figure, whole } from "./format.js";
@@ -15,17 +15,23 @@ let nextAskMs = 0; // Reading the store takes at most a tenth of the time.
 const storedDraws = () => run.report.draws + run.report.backlog;
 const note = (...text) => element("p", { class: "note" }, ...text);
 
-function picture({ stride, chains }) {
-  const values = chains.flat();
+const known = (chains) => chains.flat().filter((value) => value !== null);
+
+// A line for each stretch of known values. The line's cap shows a stretch of one.
+function stretches(chain, height) {
+  const points = chain.map((value, at) => (value === null ? "|" : `${at},${height(value)}`));
+  const parts = points.join(" ").split("|").map((part) => part.trim()).filter(Boolean);
+  return parts.map((part) => (part.includes(" ") ? part : `${part} ${part}`));
+}
+
+function picture({ stride, chains, is_quantity: isQuantity }) {
+  const values = known(chains);
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const last = Math.max(1, ...chains.map((chain) => chain.length - 1));
   const height = (value) => (high > low ? (100 * (high - value)) / (high - low) : 50).toFixed(2);
   const burnIn = Math.min((run.report.first_kept_draw ?? 0) / stride, last);
-  const lines = chains.map((chain, index) =>
-    element("polyline", {
-      class: `chain-${index}`,
-      points: chain.map((value, at) => `${at},${height(value)}`).join(" "),
-    }),
+  const lines = chains.flatMap((chain, index) =>
+    stretches(chain, height).map((points) => element("polyline", { class: `chain-${index}`, points })),
   );
   // Enough digits to tell the ends apart.
   const digits = Math.ceil(Math.log10(Math.max(-low, high) / (high - low))) + 3;
@@ -51,7 +57,8 @@ function picture({ stride, chains }) {
       element("div", { class: "span note" }, element("span", {}, "0"), `draw ${whole(last * stride)}`),
     ),
     note(
-      "Unconstrained values.",
+      isQuantity ? "A quantity, as the sampler sent it." : "Unconstrained values.",
+      values.length < chains.flat().length && " Gaps are unknown values.",
       stride > 1 && ` One draw in ${whole(stride)}.`,
       burnIn > 0 && " The burn-in is shaded.",
       some && ` The first ${chains.length} of ${count(run.report.chains.length, "chain")}.`,
@@ -68,6 +75,7 @@ function ask() {
     nextAskMs = now + Math.max(leastPauseMs, 10 * (now - askedAt.time));
     if (answer.error) show("traces", note("No traces: ", userText(answer.error)));
     else if (answer.chains.flat().length === 0) show("traces", note("There are no draws yet."));
+    else if (known(answer.chains).length === 0) show("traces", note("None of its values is known."));
     else show("traces", picture(answer));
   });
 }
@@ -88,14 +96,15 @@ async function suggest() {
 }
 
 // A parameter's name, as a button that shows its traces.
-export const traceButton = (name) =>
-  element("button", { class: "pick", value: name, title: "Show its traces" }, userText(name));
+export const traceButton = (name, label = name) =>
+  element("button", { class: "pick", value: name, title: "Show its traces" }, userText(label));
 
 export function showTraces(latest) {
   const isOther = latest.incarnation !== run?.incarnation;
   run = latest;
   if (isOther) {
-    pick("");
+    show("quantities", run.first_quantities.map((name) => traceButton(name)));
+    pick(run.first_quantities[0] ?? "");
   } else if (picked !== null && askedAt.draws !== storedDraws() && performance.now() > nextAskMs) {
     ask();
   }

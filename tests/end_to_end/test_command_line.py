@@ -246,14 +246,14 @@ def test_a_web_proxy_is_left_alone(remote, dead_address):
 
 
 def test_runs_covers_several_servers_even_if_one_is_down(cli, start_server, dead_address):
-    servers = {"b": start_server(), "a": start_server()}
+    servers = {"a": start_server(), "b": start_server()}
     flags = []
     for name, server in servers.items():
         cli.run("send", TABLE, "--run", name, "--server", server.address)
         flags += ["--server", server.address]
     listed = cli.json("runs", *flags)["runs"]
     assert [(run["run"], run["server"]) for run in listed] == [
-        (n, servers[n].address) for n in "ab"
+        (n, servers[n].address) for n in "ba"
     ]
 
     result = cli.run("runs", *flags, "--server", dead_address, check=False)

@@ -9,6 +9,8 @@ import re
 import shutil
 import sys
 
+import ksdmon
+import numpy as np
 import pytest
 import yaml
 from support import GOLDEN, ROOT, Cli, Server, cmdstan_chains, poll_until
@@ -18,6 +20,7 @@ from support.tools import run_tool
 GRAFANA = ROOT / "deploy" / "grafana"
 BOARDS = {path.stem: json.loads(path.read_text()) for path in GRAFANA.glob("dashboards/*.json")}
 PANELS = {f"{name}: {p['title']}": p for name, board in BOARDS.items() for p in board["panels"]}
+ERRORS = "run: Standard error over its target"  # Empty for a run without targets.
 
 # As a pattern, the first would match the demo's runs too.
 AWKWARD_NAMES = ["demo.*|(a+)[b]{2}$", """say "hi", it's C:\\new\\"} or {é"""]
@@ -48,6 +51,11 @@ def prometheus(shards, tmp_path_factory):
             for name in AWKWARD_NAMES:
                 files = cmdstan_chains("schools_centred")
                 cli.run("send", *files, "--run", name, "--server", shards[1].address)
+            precise = ksdmon.Settings(target_mcse={AWKWARD_NAMES[1]: 0.001, "b": 1})
+            x = np.random.default_rng(0).normal(size=(1000, 2))
+            options = {"parameter_names": [AWKWARD_NAMES[1], "b"], "settings": precise}
+            with ksdmon.Run("precise", server=shards[0].address, **options) as run:
+                run.push(x, -x)
             started.wait_for('sum(up{job="ksdmon"}) == 2')
             yield started
     finally:
@@ -93,9 +101,36 @@ def test_the_dashboards_name_the_provisioned_data_source():
     assert source["jsonData"]["timeInterval"] == config["global"]["scrape_interval"]
 
 
-@pytest.mark.parametrize("title", sorted(PANELS))
+@pytest.mark.parametrize("title", sorted(PANELS.keys() - {ERRORS}))
 def test_every_query_of_every_panel_has_data(prometheus, title):
     assert shown(prometheus, title, run=newest(prometheus, "demo-mala"))
+
+
+def test_the_way_to_each_target_of_precision(prometheus, shards):
+    precisions = ksdmon.Client(shards[0].address).report("precise").precisions
+    ratios = {f"Of {each.name}": each.standard_error / each.target for each in precisions}
+    expected = ratios | {"Worst": max(ratios.values()), "Target": 1}
+    poll_until(
+        lambda: shown(prometheus, ERRORS, run="precise") == pytest.approx(expected), "errors"
+    )
+    assert shown(prometheus, "run: Targets of precision", run="precise") == {
+        "Met": 1,
+        "Asked for": 2,
+    }
+
+
+@pytest.mark.parametrize(("chains", "first_look"), [(1, 64), (32, 32)])
+def test_the_ksd_shows_from_the_first_look_on(prometheus, shards, chains, first_look):
+    name = f"{chains} chains"
+    x = np.random.default_rng(0).normal(size=(chains, first_look, 2))
+    with ksdmon.Run(name, dimension=2, chains=chains, server=shards[0].address) as run:
+        for chain in range(chains):
+            run.push(x[chain, 1:], -x[chain, 1:], chain=chain)
+        prometheus.wait_for(f'ksdmon_draws_total{{run="{name}"}} == {chains * (first_look - 1)}')
+        assert prometheus.query(fill_in(PANELS["run: KSD"]["targets"][0], run=name)) == []
+        for chain in range(chains):
+            run.push(x[chain, 0], -x[chain, 0], chain=chain)
+    assert shown(prometheus, "run: KSD", run=name)
 
 
 def choices(prometheus, board):
@@ -162,8 +197,8 @@ def test_a_name_selects_its_own_run_and_no_other(prometheus, shards, cli, name):
     assert shown(prometheus, "server: Warnings", instance=shards[1].http_address) == dict.fromkeys(
         codes, 2
     )
-    for panel in BOARDS["run"]["panels"]:
-        for target in panel["targets"]:
+    for title in (title for title in PANELS if title.startswith("run: ") and title != ERRORS):
+        for target in PANELS[title]["targets"]:
             found = prometheus.wait_for(fill_in(target, run=name))
             assert {series["metric"]["run"] for series in found} == {name}
 

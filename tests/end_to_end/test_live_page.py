@@ -94,7 +94,7 @@ def test_it_follows_a_run_from_nothing_to_its_verdict_and_its_deletion(server, b
     browser.wait_for("main", "No runs yet")
 
 
-def test_a_page_opened_late_has_the_whole_history_and_the_warnings(shared_server, browser, cli):
+def test_a_page_opened_late_has_the_curve_and_the_warnings(shared_server, browser, cli):
     where = ("--server", shared_server.address)
     report = cli.json("send", *cmdstan_chains("schools_centred"), "--run", "funnel", *where)
     browser.open(page(shared_server, "funnel"))
@@ -113,10 +113,11 @@ def test_a_page_opened_late_has_the_whole_history_and_the_warnings(shared_server
 
     history = list(csv.DictReader(io.StringIO(cli.run("export", "funnel", *where).stdout)))
     expected = [[float(row[key]) for key in ("draws", "ksd", "independent_ksd")] for row in history]
+    expected = [point for point in expected if point[0] > 4 * 64]
     points = np.array(chart_points(browser))
-    assert len(expected) > 50
+    assert len(expected) > 30
     np.testing.assert_allclose(points[: len(expected)], expected)
-    assert (points[0, 0], points[-1, 0]) == (1, 4000)
+    assert (points[0, 0], points[-1, 0]) == (expected[0][0], 4000)
 
     # On log-log axes, the place of a point is linear in the logarithms of its values.
     drawn = np.array(browser.run("return graph.layout_.points[0].map(p => [p.canvasx, p.canvasy])"))

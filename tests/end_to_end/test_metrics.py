@@ -63,7 +63,7 @@ def test_every_metric_passes_promtool_and_is_documented(server):
     wire.create("negated")
     draws = normal_draws(300)
     wire.send("negated", draws, scores=draws)
-    wire.create("mixed")
+    wire.create("mixed", target_mcse=[pb.McseTarget(name="x1", mcse=1)])
     wire.send("mixed", normal_draws(1000))
     with refused("NOT_FOUND"):
         wire.get("absent")

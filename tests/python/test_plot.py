@@ -34,7 +34,8 @@ def test_it_draws_the_history_and_the_worst_errors(report):
     history, errors = figure.axes
     assert (history.get_xscale(), history.get_yscale()) == ("log", "log")
     measured = history.lines[0].get_xydata()
-    np.testing.assert_array_equal(measured[:50], [[p.draws, p.ksd] for p in report.history[:50]])
+    framed = [[p.draws, p.ksd] for p in report.history if 2 * 64 < p.draws < 2000]
+    np.testing.assert_array_equal(measured[:-1], framed)
     assert tuple(measured[-1]) == (2000, report.ksd)
     worst = report.worst_parameters
     labels = [label.get_text() for label in errors.get_yticklabels()]

@@ -82,7 +82,7 @@ void check_html_destination(const std::string& path) {
 
 TextTable summary_for_html(const std::function<PosteriorSummary()>& summarise) {
   try {
-    return summary_table(summarise());
+    return summary_in_words(summarise());
   } catch (const std::invalid_argument& fault) {
     return {.title = "Summary", .notes = {"There is none: " + with_flags(fault.what())}};
   }

@@ -11,7 +11,7 @@
 namespace ksdmon::cli {
 
 // For --html.
-TextTable summary_table(const PosteriorSummary& summary);
+TextTable summary_in_words(const PosteriorSummary& summary);
 
 Lines summary_view(const PosteriorSummary& summary, const Display& display);
 Lines comparison_view(const Comparison& comparison, const Display& display);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "client/cli/commands/commands.h"
+#include "client/cli/commands/summary.h"
 #include "client/cli/options/ending.h"
 #include "client/cli/options/flags.h"
 #include "client/cli/options/input.h"
@@ -54,8 +55,17 @@ void print_evaluation(const EvalOptions& options, const Report& report,
   }
 }
 
+// It takes the input's chains.
+TextTable summary_of_files(const EvalOptions& options, Input& input, const Report& report) {
+  SummaryFlags flags;
+  flags.input = options.input;
+  flags.threads = options.threads;
+  RemedyInput run{input.spec, std::move(input.chains), {.report = report}, input.from_stan};
+  return summary_for_html([&] { return summary_of_input(flags, run); });
+}
+
 void evaluate_files(const EvalOptions& options) {
-  const Input input = load_input(options.input);
+  Input input = load_input(options.input);
   std::vector<DrawsView> chains;
   chains.reserve(input.chains.size());
   for (const DrawBatch& chain : input.chains) {
@@ -73,19 +83,12 @@ void evaluate_files(const EvalOptions& options) {
   }
   print_evaluation(options, report, rows);
   if (!options.ending.html.empty()) {
-    std::vector<TextTable> tables = parameters_for_html(rows);
-    tables.insert(tables.begin(), summary_for_html([&] {
-                    return with_progress(
-                        options, input.spec.dimension, "parameter", [&](const Work& work) {
-                          return summary(input.spec, chains, {.report = report}, work);
-                        });
-                  }));
-    write_html(options.ending.html,
-               {.report = report,
-                .history = found.history,
-                .about = {files_line(options.input.files)},
-                .tables = std::move(tables)},
-               input.spec.settings);
+    HtmlContents contents{.report = report,
+                          .history = found.history,
+                          .about = {files_line(options.input.files)},
+                          .tables = parameters_for_html(rows)};
+    contents.tables.insert(contents.tables.begin(), summary_of_files(options, input, report));
+    write_html(options.ending.html, std::move(contents), input.spec.settings);
   }
   check_requirement(options.ending, report);
 }

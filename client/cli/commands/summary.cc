@@ -1,8 +1,11 @@
+#include "client/cli/commands/summary.h"
+
 #include <fmt/format.h>
 #include <ksdmon/remedies.h>
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <nlohmann/json.hpp>
 #include <span>
@@ -11,8 +14,10 @@
 #include <vector>
 
 #include "client/cli/commands/commands.h"
+#include "client/cli/options/ending.h"
 #include "client/cli/options/flags.h"
 #include "client/cli/options/remedy_input.h"
+#include "client/cli/output/html_file.h"
 #include "client/cli/output/remedies_view.h"
 #include "client/cli/readers/stan_output.h"
 #include "core/draws/draw_source.h"
@@ -20,11 +25,6 @@
 
 namespace ksdmon::cli {
 namespace {
-
-struct SummaryFlags : RemedyFlags {
-  TableOptions table;
-  bool unconstrained = false;
-};
 
 // One for each chain, or none and a warning.
 std::vector<readers::StanOutput> stan_outputs(const InputOptions& input,
@@ -71,8 +71,49 @@ Quantities variables_in(const std::vector<readers::StanOutput>& outputs,
   return variables;
 }
 
-void show_summary(const SummaryFlags& flags) {
+// With the report that the summary rests on: one verdict on all the draws that it was given.
+void write_summary_html(const std::string& path, const SummaryFlags& flags,
+                        const RemedyInput& input, const PosteriorSummary& found) {
+  const std::uint64_t first = flags.first_kept_draw.value_or(0);
+  std::vector<DrawsView> chains = input.views();
+  for (DrawsView& chain : chains) {
+    chain = core::rows_of(chain, first, chain.count - first);
+  }
+  const Evaluation whole = with_progress_bar(flags, "Evaluating", [&](const Work& work) {
+    return evaluate(input.spec, chains, {.whole = true}, work);
+  });
+  Lines about = flags.input.files.empty() ? Lines() : Lines{files_line(flags.input.files)};
+  if (first > 0) {
+    about.push_back("The report leaves out the first " + format_count(first, "draw") +
+                    " of each chain.");
+  }
+  write_html(path,
+             {.report = whole.report,
+              .history = whole.history,
+              .about = about,
+              .tables = {summary_in_words(found)}},
+             input.spec.settings);
+}
+
+void show_summary(const SummaryFlags& flags, const Ending& ending) {
   RemedyInput input = load_one_run(flags);
+  const PosteriorSummary found = summary_of_input(flags, input);
+  if (flags.json) {
+    print_json(found);
+  } else {
+    print_lines(summary_view(found, Display::of(stdout)));
+  }
+  if (!ending.html.empty()) {
+    write_summary_html(ending.html, flags, input, found);
+  }
+  Report judged;
+  judged.verdict = found.verdict;
+  check_requirement(ending, judged);
+}
+
+}  // namespace
+
+PosteriorSummary summary_of_input(const SummaryFlags& flags, RemedyInput& input) {
   TableOptions table = flags.table;
   std::vector<Notice> warnings;
   std::vector<readers::StanOutput> outputs;
@@ -88,14 +129,8 @@ void show_summary(const SummaryFlags& flags) {
     return summary_table(input.spec, input.views(), table, input.options, work);
   });
   found.warnings.insert(found.warnings.end(), warnings.begin(), warnings.end());
-  if (flags.json) {
-    print_json(found);
-  } else {
-    print_lines(summary_view(found, Display::of(stdout)));
-  }
+  return found;
 }
-
-}  // namespace
 
 void add_summary_command(CLI::App& app) {
   const auto flags = std::make_shared<SummaryFlags>();
@@ -115,7 +150,9 @@ void add_summary_command(CLI::App& app) {
   command.add_flag("--unconstrained", flags->unconstrained,
                    "Stan's unconstrained values, and not those of its output files");
   add_remedy_flags(command, *flags);
-  command.callback([flags] { show_summary(*flags); });
+  const auto ending = std::make_shared<Ending>();
+  add_ending_flags(command, *ending);
+  command.callback([flags, ending] { show_summary(*flags, *ending); });
 }
 
 }  // namespace ksdmon::cli

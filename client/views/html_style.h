@@ -17,7 +17,7 @@ p, ul { margin: 6px 0; }
 .note { color: var(--faint); font-size: 13px; }
 footer { margin-top: 28px; border-top: 1px solid var(--line); }
 .verdict, .warning { margin: 8px 0; padding: 8px 16px; border-radius: 8px; background: #e8eaee; }
-.verdict strong { font-size: 20px; }
+.verdict strong { font-size: 20px; text-transform: capitalize; }
 .verdict.converged { background: #e1f3e7; }
 .verdict.converged strong { color: var(--good); }
 .verdict.biased { background: #fce8e6; }
@@ -31,8 +31,7 @@ th { color: var(--faint); font-size: 12px; font-weight: 400; text-align: left; }
 th, td { padding: 3px 12px 3px 0; }
 td { border-top: 1px solid var(--line); }
 .name { min-width: 8em; }
-.number { font-variant-numeric: tabular-nums; text-align: right; }
-td.number { white-space: nowrap; }
+.number { font-variant-numeric: tabular-nums; text-align: right; white-space: nowrap; }
 .graphic { width: 30%; min-width: 80px; padding: 3px 4px; }
 .graphic svg { display: block; width: 100%; height: 18px; overflow: visible; }
 .tolerance { stroke: var(--faint); stroke-opacity: 0.2; stroke-width: 18; }

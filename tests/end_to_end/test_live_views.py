@@ -4,6 +4,7 @@ import json
 import re
 import urllib.request
 
+import numpy as np
 import pytest
 from support import GOLDEN, cmdstan_chains, poll_until
 
@@ -115,3 +116,22 @@ def test_the_demo_tidies_up_when_its_terminal_closes(at_terminal, tmp_path):
     terminal.wait_for("Stein ESS")
     terminal.close()
     poll_until(lambda: not list(tmp_path.iterdir()), "the server's folder to go")
+
+
+def test_long_names_leave_room_for_their_figures(at_terminal, tmp_path):
+    names = [f"{'é' * 40}{'x' * 41}[{index}]" for index in range(2)]
+    x = np.random.default_rng(0).normal(size=(500, 2))
+    header = ",".join([*names, *(f"score_{name}" for name in names)])
+    np.savetxt(
+        tmp_path / "a.csv",
+        np.c_[x, -x],
+        delimiter=",",
+        header=header,
+        comments="",
+        encoding="utf-8",
+    )
+    screen = at_terminal("eval", tmp_path / "a.csv", size=(80, 40)).wait_for("[exit 0]")
+    rows = screen.split("Worst parameters")[1].splitlines()[1:4]
+    assert all(
+        re.fullmatch(r"  é+\.\.\.x+\[\d\]  +(mean|variance) .*(sd|%)", row) for row in rows
+    ), screen

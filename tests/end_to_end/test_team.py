@@ -115,7 +115,7 @@ def test_the_file_has_the_report_its_table_and_its_pictures(remote, client, brow
         browser.open(file.as_uri())
         assert browser.driver.title == f"{MARKUP}: biased"
         assert browser.texts("h1") == [MARKUP]
-        assert f"biased: {report.reason}" in browser.texts(".verdict")[0]
+        assert f"Biased: {report.reason}" in browser.texts(".verdict")[0]
         assert browser.texts("h2") == [
             "Checks",
             "Summary",
@@ -156,6 +156,17 @@ def test_the_file_has_every_row_and_spells_settings_as_its_writer_does(cli, tmp_
     for _ in range(2):  # It replaces its own.
         cli.run("eval", *cmdstan_chains("regression"), "--min-draws", 5000, "--html", page)
     assert "--min-draws" in page.read_text().split("<h2>")[0]
+
+
+@pytest.mark.parametrize("command", ["eval", "summary"])
+def test_the_files_table_is_that_of_summary(cli, browser, tmp_path, command):
+    files = cmdstan_chains("regression")
+    cli.run(command, *files, "--html", tmp_path / "fit.html")
+    printed = cli.run("summary", *files).stdout.split("\n\n")[1].splitlines()[:-1]
+    browser.open((tmp_path / "fit.html").as_uri())
+    assert browser.texts(".table tr")[: len(printed)] == [
+        re.sub("  +", "\t", row) for row in printed
+    ]
 
 
 def test_runs_are_listed_newest_first_with_their_dates(server, browser, cli):

@@ -77,7 +77,7 @@ void write_summary_html(const std::string& path, const SummaryFlags& flags,
   const std::uint64_t first = flags.first_kept_draw.value_or(0);
   std::vector<DrawsView> chains = input.views();
   for (DrawsView& chain : chains) {
-    chain = core::rows_of(chain, first, chain.count - first);
+    chain = rows_of(chain, first, chain.count - first);
   }
   const Evaluation whole = with_progress_bar(flags, "Evaluating", [&](const Work& work) {
     return evaluate(input.spec, chains, {.whole = true}, work);

@@ -169,7 +169,7 @@ Lines parameters_part(const Report& report, const Display& display) {
                     is_ess ? "" : format_amount(worst.moment, worst.standard_error),
                     (is_ess ? "needs " : "") + format_amount(worst.moment, worst.tolerance)});
   }
-  return align_columns(rows, "<<>>>");
+  return align_within(display.width - 1, rows, "<<>>>");
 }
 
 // Of many chains, the shortest and those with the highest KSD, in their own order.
@@ -270,7 +270,7 @@ Lines precisions_part(const Report& report, const Display& display) {
                              report.verdict == Verdict::converged ? Ink::green : Ink::cyan),
                  precision.is_met() ? "met" : ""});
   }
-  Lines lines = align_columns(rows, "<>>><<");
+  Lines lines = align_within(display.width - 1, rows, "<>>><<");
   if (report.precisions.size() > most_precision_rows) {
     lines.push_back("  " + targets_met(report.precisions) +
                     ". These are the furthest; --json has all.");

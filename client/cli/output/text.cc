@@ -9,6 +9,25 @@
 #include <cwchar>
 
 namespace ksdmon::cli {
+namespace {
+
+// Long names tend to differ in the index at their end. A character has no more columns than bytes.
+std::string without_middle(const std::string& text, std::size_t width) {
+  const auto is_inside_character = [&](std::size_t place) {
+    return (static_cast<unsigned char>(text[place]) & 0xC0U) == 0x80U;
+  };
+  std::size_t head = (width - 3) / 2;
+  std::size_t tail = text.size() - (width - 3 - head);
+  while (head > 0 && is_inside_character(head)) {
+    --head;
+  }
+  while (is_inside_character(tail)) {
+    ++tail;
+  }
+  return text.substr(0, head) + "..." + text.substr(tail);
+}
+
+}  // namespace
 
 std::string format_duration(Seconds duration) {
   const double seconds = std::max(duration.count(), 0.0);
@@ -91,6 +110,25 @@ Lines align_columns(const std::vector<Lines>& rows, std::string_view alignment,
     lines.push_back(line);
   }
   return lines;
+}
+
+Lines align_within(std::size_t width, std::vector<Lines> rows, std::string_view alignment) {
+  constexpr std::size_t least_name = 24;
+  std::size_t widest = 0;
+  std::size_t names = 0;
+  for (const std::string& line : align_columns(rows, alignment)) {
+    widest = std::max(widest, display_width(line));
+  }
+  for (const Lines& row : rows) {
+    names = std::max(names, display_width(row.front()));
+  }
+  const std::size_t room = std::max(least_name, names + width - std::min(widest, names + width));
+  for (Lines& row : rows) {
+    if (display_width(row.front()) > room) {
+      row.front() = without_middle(row.front(), room);
+    }
+  }
+  return align_columns(rows, alignment);
 }
 
 void append(Lines& lines, const Lines& more) {

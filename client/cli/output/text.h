@@ -32,6 +32,10 @@ Lines wrap(const std::string& lead, std::string_view text, std::size_t width);
 Lines align_columns(const std::vector<Lines>& rows, std::string_view alignment,
                     std::string_view indent = "");
 
+// The same, but the first column gives up the middle of its longest cells if the lines would be
+// wider than `width`. Those cells have no colours.
+Lines align_within(std::size_t width, std::vector<Lines> rows, std::string_view alignment);
+
 void append(Lines& lines, const Lines& more);
 
 }  // namespace ksdmon::cli

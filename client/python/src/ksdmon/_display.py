@@ -24,7 +24,8 @@ _HEADINGS = (
     "Bulk ESS",
     "Tail ESS",
 )
-_LEFT = 'style="text-align:left"'
+_LABEL = 'style="text-align:left;vertical-align:top;white-space:nowrap"'
+_VALUE = 'style="text-align:left;overflow-wrap:anywhere"'
 # The classes keep a notebook's MathJax away from names with dollar signs.
 BOX = '<div class="tex2jax_ignore mathjax_ignore">{}</div>'
 
@@ -40,7 +41,7 @@ def as_text(report: Report) -> str:
 def as_html(report: Report) -> str:
     colour = _VERDICT_COLOURS.get(report.verdict, "#6e7781")
     rows = "".join(
-        f"<tr><th {_LEFT}>{label}</th><td {_LEFT}>{_escape(value)}</td></tr>"
+        f"<tr><th {_LABEL}>{label}</th><td {_VALUE}>{_escape(value)}</td></tr>"
         for label, value in _rows(report)
     )
     return BOX.format(

@@ -172,8 +172,10 @@ def _draw_errors(report: Report, axes: Axes) -> None:
         axes.text(
             1.01, row, figure, color=colour, va="center", transform=axes.get_yaxis_transform()
         )
-    labels = [f"{_short(entry.moment)} of {_short(entry.parameter)}" for entry in worst]
-    axes.set_yticks(range(len(worst)), labels, parse_math=False, usetex=False)
+    names = [_short(entry.parameter) for entry in worst]
+    gap = "\n" if max(map(len, names)) > _LONGEST_NAME // 2 else " "
+    labels = [f"{_short(e.moment)} of{gap}{name}" for e, name in zip(worst, names, strict=True)]
+    axes.set_yticks(range(len(worst)), labels, fontsize="small", parse_math=False, usetex=False)
     axes.set(xlim=(-1.05 * reach, 1.05 * reach), ylim=(len(worst) - 0.5, -0.5))
     axes.set_xlabel("Error in tolerances, ± 2 standard errors")
 
@@ -192,7 +194,7 @@ def _draw_precisions(report: Report, axes: Axes) -> None:
         axes.text(1.01, row, words, va="center", fontsize="small")
     axes.axvline(1, color=_GREY, linewidth=0.8)
     labels = [_short(precision.name) for precision in shown]
-    axes.set_yticks(rows, labels, parse_math=False, usetex=False)
+    axes.set_yticks(rows, labels, fontsize="small", parse_math=False, usetex=False)
     axes.set(
         xlim=(0, 1.002), ylim=(len(shown) - 0.5, -0.5), xlabel="Share of the draws that it needs"
     )

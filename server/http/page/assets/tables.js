@@ -5,6 +5,7 @@ import { errorText, ess, figure, whole } from "./format.js";
 import { traceButton } from "./traces.js";
 
 const mostChains = 16;
+const longestShortName = 24; // Longer ones need the page's whole width.
 
 export const percent = (share) => `${(100 * share).toFixed(2)}%`;
 const note = (text) => element("p", { class: "note" }, text);
@@ -66,6 +67,7 @@ export function showParameters({ report, traceable }) {
   const end = (p) => (Math.abs(p.error) + 2 * p.standard_error) / p.tolerance;
   const reach = Math.min(Math.max(1.5, ...worst.filter(hasScale).map(end)), 12);
   const rows = worst.map((entry) => parameterRow(entry, reach, traceable));
+  byId("parameters").classList.toggle("long", worst.some(({ parameter }) => parameter.length > longestShortName));
   byId("parameters").classList.toggle("passed", report.verdict === "converged");
   show(
     "parameters",

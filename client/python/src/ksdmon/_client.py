@@ -98,7 +98,9 @@ class Client:
 
     def runs(self) -> RunList:
         """Every run's report, the newest first, without its history and the reports of chains."""
-        return RunList(sorted(self._call("runs"), key=lambda report: -report.created_unix_ms))
+        return RunList(
+            sorted(self._call("runs"), key=lambda report: -(report.created_unix_ms or 0))
+        )
 
     def stop(self, run: str, note: str = "") -> Report:
         """Tells every chain to stop. An earlier verdict or stop stands."""

@@ -12,12 +12,14 @@
 #include <optional>
 
 #include "client/cli/options/settings_flags.h"
+#include "client/views/precisions.h"
 #include "core/json/json.h"
 
 namespace ksdmon::cli {
 namespace {
 
 constexpr std::size_t most_chain_rows = 8;
+constexpr std::size_t most_precision_rows = 8;
 
 // Prose is hard to read across a very wide window.
 std::size_t prose_width(const Display& display) {
@@ -26,10 +28,6 @@ std::size_t prose_width(const Display& display) {
 
 Lines figure(const char* label, const std::string& text, const Display& display) {
   return wrap(fmt::format("  {:<12}", label), text, prose_width(display));
-}
-
-std::string verdict_word(Verdict verdict, bool finished) {
-  return std::string(finished && verdict == Verdict::running ? "undecided" : name_of(verdict));
 }
 
 Lines verdict_part(const Report& report, const Display& display, bool finished) {
@@ -137,6 +135,25 @@ Lines heading_row(const Lines& titles, const Display& display) {
   return row;
 }
 
+// Descriptions may be long, so they come last, where they can wrap.
+Lines modes_part(const Report& report, const Display& display) {
+  if (report.modes.empty()) {
+    return {};
+  }
+  std::vector<Lines> rows = {heading_row({"Mode", "Share", "Mass", "Std. error"}, display)};
+  for (const Mode& mode : report.modes) {
+    rows.push_back({fmt::format("  {}", rows.size()), format_share(mode.share),
+                    format_share(mode.mass), format_share(mode.mass_se)});
+  }
+  const Lines figures = align_columns(rows, "<>>>");
+  Lines lines = {figures.front() + "  " + display.paint(Ink::bold, "Where")};
+  for (std::size_t index = 0; index < report.modes.size(); ++index) {
+    append(lines, wrap(figures[index + 1] + "  ", printable(report.modes[index].description),
+                       prose_width(display)));
+  }
+  return lines;
+}
+
 Lines parameters_part(const Report& report, const Display& display) {
   if (report.worst_parameters.empty()) {
     return {};
@@ -152,7 +169,7 @@ Lines parameters_part(const Report& report, const Display& display) {
                     is_ess ? "" : format_amount(worst.moment, worst.standard_error),
                     (is_ess ? "needs " : "") + format_amount(worst.moment, worst.tolerance)});
   }
-  return align_columns(rows, "<<>>>");
+  return align_within(display.width - 1, rows, "<<>>>");
 }
 
 // Of many chains, the shortest and those with the highest KSD, in their own order.
@@ -200,8 +217,10 @@ std::int64_t unix_milliseconds(std::chrono::system_clock::time_point time) {
 ReportView::ReportView(const Report& report, const Display& display, bool finished)
     : verdict(verdict_part(report, display, finished)),
       figures(figures_part(report, display, finished)),
+      precisions(precisions_part(report, display)),
       blockers(blockers_part(report, display)),
       warnings(warnings_part(report.warnings, display, report.reason)),
+      modes(modes_part(report, display)),
       parameters(parameters_part(report, display)),
       chains(chains_part(report, display)) {}
 
@@ -212,6 +231,7 @@ ReportView::ReportView(const RunInfo& run, const Display& display)
     activity += fmt::format("; last draw {} ago",
                             format_duration(std::chrono::system_clock::now() - run.updated));
   }
+  append(figures, figure("Created", format_date(run.created), display));
   append(figures, figure("Activity", activity, display));
   if (const std::string flags = as_flags(run.spec.settings); !flags.empty()) {
     append(figures, figure("Settings", flags, display));
@@ -219,7 +239,7 @@ ReportView::ReportView(const RunInfo& run, const Display& display)
 }
 
 Lines ReportView::all() const {
-  return join_parts({verdict, figures, blockers, warnings, parameters, chains});
+  return join_parts({verdict, figures, precisions, blockers, warnings, modes, parameters, chains});
 }
 
 Lines warnings_part(const std::vector<Notice>& warnings, const Display& display,
@@ -233,6 +253,27 @@ Lines warnings_part(const std::vector<Notice>& warnings, const Display& display,
     const std::string message =
         warning.message == said ? "as above" : for_terminal(warning.message);
     append(lines, wrap("  ! ", fmt::format("{} {}", code, message), prose_width(display)));
+  }
+  return lines;
+}
+
+Lines precisions_part(const Report& report, const Display& display) {
+  if (report.precisions.empty()) {
+    return {};
+  }
+  std::vector<Lines> rows = {
+      heading_row({"Precision", "Estimate", "Std. error", "Target"}, display)};
+  for (const TargetPrecision& precision : furthest_of(report.precisions, most_precision_rows)) {
+    Lines& row = rows.emplace_back(Lines{"  " + printable(precision.name)});
+    append(row, precision_figures(precision));
+    append(row, {display.bar(way_to(precision), 10,
+                             report.verdict == Verdict::converged ? Ink::green : Ink::cyan),
+                 precision.is_met() ? "met" : ""});
+  }
+  Lines lines = align_within(display.width - 1, rows, "<>>><<");
+  if (report.precisions.size() > most_precision_rows) {
+    lines.push_back("  " + targets_met(report.precisions) +
+                    ". These are the furthest; --json has all.");
   }
   return lines;
 }
@@ -260,12 +301,21 @@ std::string verdict_label(Verdict verdict, const Display& display, bool finished
 std::string for_terminal(std::string_view sentence) { return printable(with_flags(sentence)); }
 
 std::string summary_line(const Report& report, bool finished) {
-  return fmt::format("{}: {}, {}, KSD {}{}, Stein ESS {} of {}, mixing ESS {} of {}",
+  std::string precision;
+  for (const TargetPrecision& furthest : furthest_of(report.precisions, 1)) {
+    const Lines figures = precision_figures(furthest);
+    precision = ", " + targets_met(report.precisions);
+    if (!furthest.is_met()) {
+      precision += fmt::format(", error of {} {} (target {})", printable(furthest.name), figures[1],
+                               figures[2]);
+    }
+  }
+  return fmt::format("{}: {}, {}, KSD {}{}, Stein ESS {} of {}, mixing ESS {} of {}{}",
                      printable(report.run), verdict_word(report.verdict, finished),
                      format_count(report.draws, "draw"), format_ksd(report.ksd),
                      report.exact ? "" : " (approximate)", format_ess(report.stein_ess),
                      format_ess(report.target_ess), format_ess(report.mixing_ess),
-                     format_ess(report.target_mixing_ess));
+                     format_ess(report.target_mixing_ess), precision);
 }
 
 nlohmann::json run_json(const RunInfo& run) {

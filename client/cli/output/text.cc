@@ -1,60 +1,33 @@
 #include "client/cli/output/text.h"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <clocale>
-#include <cmath>
+#include <ctime>
 #include <cwchar>
 
 namespace ksdmon::cli {
+namespace {
 
-std::string format_count(std::uint64_t count) { return fmt::to_string(fmt::group_digits(count)); }
-
-std::string format_count(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
-}
-
-std::string format_ksd(std::optional<double> ksd) {
-  return ksd ? fmt::format("{:.4g}", *ksd) : "-";
-}
-
-std::string format_ess(std::optional<double> ess) {
-  if (!ess) {
-    return "-";
-  }
-  // Rounded down, so that 399.6 does not seem to have reached 400.
-  return *ess >= 10 && *ess < 1e12 ? format_count(static_cast<std::uint64_t>(*ess))
-                                   : fmt::format("{:.2g}", *ess);
-}
-
-std::string format_r_hat(std::optional<double> r_hat) {
-  if (!r_hat) {
-    return "-";
-  }
-  return *r_hat < 1000 ? fmt::format("{:.3f}", *r_hat) : fmt::format("{:.2g}", *r_hat);
-}
-
-std::string format_amount(std::string_view moment, std::optional<double> amount) {
-  if (!amount || moment == "mixing") {
-    return format_ess(amount);
-  }
-  const auto fixed = [](double value, int decimals) {
-    return value < 1e6 ? fmt::format("{:.{}f}", value, decimals) : fmt::format("{:.2g}", value);
+// Long names tend to differ in the index at their end. A character has no more columns than bytes.
+std::string without_middle(const std::string& text, std::size_t width) {
+  const auto is_inside_character = [&](std::size_t place) {
+    return (static_cast<unsigned char>(text[place]) & 0xC0U) == 0x80U;
   };
-  return moment == "variance" ? fixed(100 * *amount, 1) + "%"
-                              : fixed(*amount, 2) + (moment == "mean" ? " sd" : "");
+  std::size_t head = (width - 3) / 2;
+  std::size_t tail = text.size() - (width - 3 - head);
+  while (head > 0 && is_inside_character(head)) {
+    --head;
+  }
+  while (is_inside_character(tail)) {
+    ++tail;
+  }
+  return text.substr(0, head) + "..." + text.substr(tail);
 }
 
-std::string format_error(std::string_view moment, std::optional<double> error) {
-  if (!error || moment == "mixing") {
-    return format_ess(error);
-  }
-  if (moment == "variance" && *error < -1) {  // Wrong scores can imply a negative variance.
-    return "< -100%";
-  }
-  return (*error < 0 ? "-" : "+") + format_amount(moment, std::abs(*error));
-}
+}  // namespace
 
 std::string format_duration(Seconds duration) {
   const double seconds = std::max(duration.count(), 0.0);
@@ -66,6 +39,14 @@ std::string format_duration(Seconds duration) {
   }
   return seconds < 48 * 3600 ? fmt::format("{:.0f} h", seconds / 3600)
                              : fmt::format("{:.0f} days", seconds / 86400);
+}
+
+std::string format_date(std::chrono::system_clock::time_point time, bool with_zone) {
+  const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
+  std::tm local{};
+  localtime_r(&seconds, &local);
+  return with_zone ? fmt::format("{:%Y-%m-%d %H:%M %z}", local)
+                   : fmt::format("{:%Y-%m-%d %H:%M}", local);
 }
 
 std::size_t display_width(std::string_view text) {
@@ -129,6 +110,25 @@ Lines align_columns(const std::vector<Lines>& rows, std::string_view alignment,
     lines.push_back(line);
   }
   return lines;
+}
+
+Lines align_within(std::size_t width, std::vector<Lines> rows, std::string_view alignment) {
+  constexpr std::size_t least_name = 24;
+  std::size_t widest = 0;
+  std::size_t names = 0;
+  for (const std::string& line : align_columns(rows, alignment)) {
+    widest = std::max(widest, display_width(line));
+  }
+  for (const Lines& row : rows) {
+    names = std::max(names, display_width(row.front()));
+  }
+  const std::size_t room = std::max(least_name, names + width - std::min(widest, names + width));
+  for (Lines& row : rows) {
+    if (display_width(row.front()) > room) {
+      row.front() = without_middle(row.front(), room);
+    }
+  }
+  return align_columns(rows, alignment);
 }
 
 void append(Lines& lines, const Lines& more) {

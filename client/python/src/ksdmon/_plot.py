@@ -8,21 +8,23 @@ import io
 import textwrap
 from typing import TYPE_CHECKING, Any
 
-from ksdmon import _figures
+from ksdmon import _figures, _precisions
 from ksdmon._errors import printable_errors
-from ksdmon._plot_comparison import draw_comparison
+from ksdmon._plot_comparison import draw_comparison, label_log_axes
 from ksdmon._text import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure, SubFigure
 
     from ksdmon._report import ParameterError, Report
     from ksdmon._results import Comparison
 
 _LAYOUT: dict[str, Any] = {"figsize": (10, 3.8), "layout": "constrained"}
 _BLUE, _GREY, _RED, _GREEN, _INK = "#1f63c6", "#5c6675", "#b3261e", "#146c3a", "#1b212b"
+_AMBER = "#e8861a"
 _LONGEST_NAME = 36
+_INCHES_OF_A_ROW, _INCHES_AROUND_ROWS = 0.42, 0.8
 _WIDEST_REACH = 12  # In tolerances.
 
 
@@ -31,6 +33,7 @@ def plot(report: Report | Comparison) -> Figure:
     """Draws the KSD against draws in a new pyplot figure.
 
     Beside it are a report's worst errors, or the bias and the noise of each run of a comparison.
+    Below it are the way to each target of precision, and the shares and masses of any modes.
     """
     from ksdmon._results import Comparison  # Whose text needs this module.
 
@@ -74,7 +77,7 @@ def as_html(report: Report) -> str:
     )
 
 
-def _panels(figure: Figure) -> tuple[Axes, Axes]:
+def _panels(figure: Figure | SubFigure) -> tuple[Axes, Axes]:
     left, right = figure.subplots(1, 2, gridspec_kw={"wspace": 0.06})
     for axes in (left, right):
         axes.spines[["top", "right"]].set_visible(False)
@@ -82,15 +85,32 @@ def _panels(figure: Figure) -> tuple[Axes, Axes]:
 
 
 def _draw(report: Report, figure: Figure) -> None:
-    left, right = _panels(figure)
+    precisions = _precisions.furthest(report.precisions)
+    parts = ((_draw_precisions, len(precisions)), (_draw_modes, len(report.modes)))
+    further = [(draw, rows) for draw, rows in parts if rows]
+    heights = [figure.get_figheight()]
+    heights += [_INCHES_AROUND_ROWS + _INCHES_OF_A_ROW * rows for _, rows in further]
+    figure.set_figheight(sum(heights))
+    top, *below = figure.subfigures(len(heights), height_ratios=heights, squeeze=False).flat
+    left, right = _panels(top)
     _draw_history(report, left)
     _draw_errors(report, right)
+    for (draw, _), part in zip(further, below, strict=True):
+        draw(report, part.subplots())
+
+
+def _curve_start(report: Report) -> int:
+    """Where the frame is first fixed, as in client/views/ksd_curve.h, which says why."""
+    chains = max(len(report.chains), 1)
+    first_look = next((draws for draws in (64, 32, 16) if draws * chains < 2048), 8)
+    return min(first_look * chains, report.draws // 4)
 
 
 def _draw_history(report: Report, axes: Axes) -> None:
     axes.set_title("KSD against draws", loc="left", fontsize="medium")
     # The history has a point for each 5% of growth, so the report may be further.
-    earlier = [point for point in report.history if point.draws < report.draws]
+    start = _curve_start(report)
+    earlier = [point for point in report.history if start < point.draws < report.draws]
     points = [(p.draws, p.ksd, p.independent_ksd) for p in earlier if p.ksd > 0]
     if report.ksd:
         points.append((report.draws, report.ksd, report.independent_ksd or float("nan")))
@@ -114,6 +134,7 @@ def _draw_history(report: Report, axes: Axes) -> None:
     if report.decided_at and report.chains:
         at = report.decided_at * len(report.chains)
         axes.axvline(at, color=_GREY, linestyle=":", linewidth=1, label="Verdict")
+    label_log_axes(axes)
     axes.set_xlabel("Draws of all chains")
     axes.grid(alpha=0.25)
     axes.legend(edgecolor="none", fontsize="small")
@@ -151,19 +172,78 @@ def _draw_errors(report: Report, axes: Axes) -> None:
         axes.text(
             1.01, row, figure, color=colour, va="center", transform=axes.get_yaxis_transform()
         )
-    labels = [f"{_short(entry.moment)} of {_short(entry.parameter)}" for entry in worst]
-    axes.set_yticks(range(len(worst)), labels, parse_math=False, usetex=False)
+    names = [_short(entry.parameter) for entry in worst]
+    gap = "\n" if max(map(len, names)) > _LONGEST_NAME // 2 else " "
+    labels = [f"{_short(e.moment)} of{gap}{name}" for e, name in zip(worst, names, strict=True)]
+    axes.set_yticks(range(len(worst)), labels, fontsize="small", parse_math=False, usetex=False)
     axes.set(xlim=(-1.05 * reach, 1.05 * reach), ylim=(len(worst) - 0.5, -0.5))
     axes.set_xlabel("Error in tolerances, ± 2 standard errors")
+
+
+def _draw_precisions(report: Report, axes: Axes) -> None:
+    axes.set_title(
+        f"Precision: {_precisions.met(report.precisions)}", loc="left", fontsize="medium"
+    )
+    axes.spines[["top", "right"]].set_visible(False)
+    shown = _precisions.furthest(report.precisions)
+    rows = range(len(shown))
+    colour = _GREEN if report.verdict == "converged" else _BLUE
+    axes.barh(rows, list(map(_precisions.way_to, shown)), 0.5, color=colour)
+    for row, precision in enumerate(shown):
+        words = f"error {_precisions.error_and_target(precision)}"
+        axes.text(1.01, row, words, va="center", fontsize="small")
+    axes.axvline(1, color=_GREY, linewidth=0.8)
+    labels = [_short(precision.name) for precision in shown]
+    axes.set_yticks(rows, labels, fontsize="small", parse_math=False, usetex=False)
+    axes.set(
+        xlim=(0, 1.002), ylim=(len(shown) - 0.5, -0.5), xlabel="Share of the draws that it needs"
+    )
+    axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+
+
+def _draw_modes(report: Report, axes: Axes) -> None:
+    axes.set_title("Modes", loc="left", fontsize="medium")
+    axes.spines[["top", "right"]].set_visible(False)
+    modes = report.modes
+    shares = [mode.share for mode in modes]
+    rows = [row - 0.2 for row in range(len(modes))]
+    bars = axes.barh(rows, shares, 0.38, color=_BLUE, label="Share of the draws")
+    axes.bar_label(bars, list(map(_figures.share, shares)), padding=3, fontsize="small")
+    known = [
+        (row + 0.2, m.mass, 2 * (m.mass_se or 0))
+        for row, m in enumerate(modes)
+        if m.mass is not None
+    ]
+    if known:
+        places, masses, errors = zip(*known, strict=True)
+        label = "True mass, ± 2 standard errors"
+        bars = axes.barh(places, masses, 0.38, xerr=errors, color=_AMBER, label=label)
+        axes.bar_label(bars, list(map(_figures.share, masses)), padding=3, fontsize="small")
+    for row in (row for row, mode in enumerate(modes) if mode.mass is None):
+        axes.text(0, row + 0.22, " mass unknown", color=_GREY, va="center", fontsize="small")
+    labels = [textwrap.fill(_short(mode.description, 2 * _LONGEST_NAME), 44) for mode in modes]
+    axes.set_yticks(range(len(modes)), labels, fontsize="small", parse_math=False, usetex=False)
+    axes.set(xlim=(0, 1.08 * axes.get_xlim()[1]), ylim=(len(modes) - 0.5, -0.5))
+    axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    axes.legend(
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=2,
+        frameon=False,
+        borderpad=0,
+        borderaxespad=0.4,
+        fontsize="small",
+    )
 
 
 def _has_scale(entry: ParameterError) -> bool:
     return entry.moment != "mixing" and entry.tolerance > 0
 
 
-def _short(name: str) -> str:
+def _short(name: str, most: int = _LONGEST_NAME) -> str:
+    """Without its middle, since long names tend to differ in the index at their end."""
     text = printable(name)
-    return text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…"
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
 def _say(axes: Axes, text: str) -> None:

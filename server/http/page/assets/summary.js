@@ -1,7 +1,7 @@
 // The top of a run: its verdict, the reason, and what is still needed.
 
 import { element, show, userText } from "./dom.js";
-import { count, duration, ess, figure, rHat, verdictWord, whole } from "./format.js";
+import { count, date, duration, ess, figure, rHat, verdictWord, whole } from "./format.js";
 
 const headlines = {
   running: "No verdict yet",
@@ -35,9 +35,10 @@ function activity({ report, open_streams, idle_seconds }) {
 function heading(run) {
   const { report } = run;
   const facts = [count(run.dimension, "parameter"), count(report.chains.length, "chain")];
+  if (run.quantities > 0) facts.splice(1, 0, `${whole(run.quantities)} ${run.quantities === 1 ? "quantity" : "quantities"}`);
   return [
     element("h1", {}, userText(report.run)),
-    element("p", { class: "note" }, [...facts, ...activity(run)].join(" · ")),
+    element("p", { class: "note" }, [...facts, `created ${date(run.created_unix_ms)}`, ...activity(run)].join(" · ")),
   ];
 }
 
@@ -128,7 +129,8 @@ function ksdTile({ ksd, independent_ksd, exact }) {
 }
 
 function settingsLine(changed) {
-  const words = Object.entries(changed).map(([name, value]) => `${name} = ${value}`);
+  const text = (value) => (Array.isArray(value) ? value.map(({ name, mcse }) => `${name}=${mcse}`).join(", ") : value);
+  const words = Object.entries(changed).map(([name, value]) => `${name} = ${text(value)}`);
   return `Settings: ${words.join(" · ") || "the defaults"}`;
 }
 
@@ -148,5 +150,5 @@ export function showSummary(run) {
     drawsTile(report),
     ksdTile(report),
   );
-  show("settings", settingsLine(run.changed_settings));
+  show("settings", userText(settingsLine(run.changed_settings)));
 }

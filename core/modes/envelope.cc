@@ -237,6 +237,8 @@ Envelope envelope_of(const SampleHalf& fitted, const SampleHalf& tested,
                      std::span<const std::uint8_t> of_mode) {
   Candidate best{std::vector<double>(tested.size(), outside)};
   double closest = outside;
+  // Among equals the luckiest would be chosen, and its mean would be too large.
+  const double margin = 2 / std::sqrt(fitted.size());
   const auto try_all = [&](const SampleHalf& first, const SampleHalf& second) {
     for (const Whitening whitening : {Whitening::boldly, Whitening::never}) {
       const Views views = whitened(first, second, whitening);
@@ -246,7 +248,7 @@ Envelope envelope_of(const SampleHalf& fitted, const SampleHalf& tested,
         std::ranges::transform(
             ratios, second.log_density, ratios.begin(),
             [](double phi, double p) { return std::isfinite(phi) ? phi - p : outside; });
-        if (const double found = closeness(ratios, tested, of_mode); found > closest) {
+        if (const double found = closeness(ratios, tested, of_mode); found > closest + margin) {
           closest = found;
           best = std::move(candidate);
         }

@@ -25,6 +25,7 @@ constexpr double error_of_heavy_terms = 0.3;
 constexpr double most_overreach = 0.25;
 // Where modes that touch have wrong shares, the draws between them fit no blend exactly.
 constexpr double doubt_of_blend = 0.15;
+constexpr double doubt_of_shape = 0.15;  // In a rough log mass, for each parameter.
 constexpr double quadrature_error = 2e-4;
 
 // A mode's own draws are cut in two, since it may have been visited early or late only.
@@ -127,6 +128,37 @@ std::optional<Ratios> ratios_of(std::size_t mode, const SplitSample& sample, con
   return ratios;
 }
 
+// The log of a mode's integral if it is a Gaussian without correlations, but for a constant.
+double rough_log_mass(const SampleHalf& all, std::span<const double> memberships) {
+  std::vector<double> weights(all.size());
+  const double share = inner_product(all.weights, memberships.data());
+  std::ranges::transform(all.weights, memberships, weights.begin(),
+                         [=](double w, double member) { return w * member / share; });
+  double sum = inner_product(weights, all.log_density.data());
+  for (std::size_t j = 0; j < all.scores.rows; ++j) {
+    sum -= std::log(weighted_product(weights, all.scores[j], all.scores[j]) + 1e-300) / 2;
+  }
+  return sum;
+}
+
+// For a mode with too few draws for an envelope, by comparison with the first mode.
+Ratios rough_ratios(std::size_t mode, const SampleHalf& all, const Matrix& memberships,
+                    const Ratios& first) {
+  const auto share = [&](std::size_t k) {
+    return inner_product(all.weights, memberships[k].data());
+  };
+  const double count = std::accumulate(memberships[mode].begin(), memberships[mode].end(), 0.0);
+  const auto d = static_cast<double>(all.positions.rows);
+  Ratios ratios{.values = std::vector<double>(all.size()),
+                .log_mean = first.log_mean + std::log(share(mode) / share(0)) +
+                            rough_log_mass(all, memberships[0]) -
+                            rough_log_mass(all, memberships[mode]),
+                .unseen = std::sqrt(d / count) + (doubt_of_shape * d)};
+  std::ranges::transform(memberships[mode], ratios.values.begin(),
+                         [own = share(mode)](double member) { return member / own; });
+  return ratios;
+}
+
 // Each mode's draws are too many or too few by some factor. An envelope's mean gives a blend of the
 // factors of the modes that it covers, and this undoes the blend. It returns the logs of what each
 // mode's own factor adds, and leaves in `ratios` each draw's part in the error of that mode's.
@@ -198,9 +230,10 @@ Masses masses_of(const SplitSample& sample, const SampleHalf& all, const Matrix&
   GapSums of_all(sample);
   for (std::size_t k = 0; k < count; ++k) {
     std::optional<Ratios> own = ratios_of(k, sample, all, memberships, found.gaps, of_all);
-    if (!own) {
+    if (!own && k == 0) {
       return found;
     }
+    own = own ? std::move(own) : rough_ratios(k, all, memberships, ratios.front());
     found.has_heavy_terms = found.has_heavy_terms || own->is_heavy;
     ratios.push_back(std::move(*own));
   }

@@ -17,7 +17,7 @@ struct Mass {
 };
 
 struct Masses {
-  std::vector<Mass> modes;  // Empty if some mode has too few draws.
+  std::vector<Mass> modes;  // Empty if even the first has too few draws.
   Estimate log_total;
   bool has_heavy_terms = false;  // An envelope reaches beyond its mode, so errors may be too small.
   std::vector<DensityGap>

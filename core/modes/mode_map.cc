@@ -152,7 +152,7 @@ std::optional<ModeMap> ModeMap::find(const SampleHalf& all, bool is_eager) {
     }
   }
   // Modes that touch share the draws between them.
-  for (int step = 0; step < 2; ++step) {
+  for (int step = 0; step < 2 && memberships.rows > 0; ++step) {
     map.fit(features, memberships, draws.weights);
     memberships = map.memberships_by(features);
   }
@@ -175,19 +175,32 @@ void ModeMap::fit(const Matrix& features, const Matrix& memberships,
                   std::span<const double> weights) {
   const Matrix by_weight = weighted(memberships, weights);
   const auto size = static_cast<double>(features.rows);
+  std::vector<double> shares(memberships.rows);
+  for (std::size_t k = 0; k < shares.size(); ++k) {
+    shares[k] = inner_product(weights, memberships[k].data());
+  }
+  const auto weights_of = [&](std::size_t k) {
+    std::vector<double> own(weights.size());
+    std::ranges::transform(by_weight[k], own.begin(), [&](double w) { return w / shares[k]; });
+    return own;
+  };
+  const Matrix of_largest = covariance_of(
+      features,
+      weights_of(static_cast<std::size_t>(std::ranges::max_element(shares) - shares.begin())));
   parts_.clear();
   for (std::size_t k = 0; k < memberships.rows; ++k) {
-    Part part{std::accumulate(by_weight[k].begin(), by_weight[k].end(), 0.0)};
+    Part part{shares[k]};
     const double count = std::accumulate(memberships[k].begin(), memberships[k].end(), 0.0);
-    std::vector<double> own(weights.size());
-    std::ranges::transform(by_weight[k], own.begin(), [&](double w) { return w / part.share; });
+    const std::vector<double> own = weights_of(k);
     Matrix covariance = covariance_of(features, own);
+    // A mode of few draws borrows a part of its spread from the largest.
+    const double borrowed = count < threshold::valley::least_side + size ? 0.5 : 0;
     for (std::size_t j = 0; j < features.rows; ++j) {
       part.centre.push_back(inner_product(own, features[j].data()));
-      covariance[j][j] *= 1 + (size / count);
+      covariance[j][j] = (covariance[j][j] * (1 + (size / count))) + (borrowed * of_largest[j][j]);
     }
     const std::optional<MatrixRoot> root = matrix_root(covariance.values, features.rows);
-    if (root && 2 * count >= threshold::valley::least_side) {
+    if (root && count + 0.5 >= threshold::valley::least_strays) {
       part.to_standard = square_matrix(root->inverse, features.rows);
       part.log_height = std::log(part.share);
       for (std::size_t j = 0; j < features.rows; ++j) {

@@ -118,6 +118,31 @@ double pull_of(std::span<const ScoredValue> draws) {
   return xs < 0 ? xs / xx * xs / ss : 0;
 }
 
+// A mode that is seldom drawn may hold much of the mass. Unlike a heavy tail's, its draws lie
+// together beyond a gap, and some of their scores point further out.
+std::optional<Valley> gap_before_strays(std::span<const ScoredValue> sorted) {
+  const std::size_t n = sorted.size();
+  if (n < 4 * limit::least_side) {
+    return std::nullopt;
+  }
+  const double deviation = (sorted[n * 5 / 6].x - sorted[n / 6].x) / 2;
+  for (std::size_t count = limit::least_strays; count <= 2 * limit::least_side && 4 * count < n;
+       ++count) {
+    for (const double side : {-1, 1}) {
+      const std::size_t cut = side < 0 ? count : n - count;
+      const std::span strays = side < 0 ? sorted.first(count) : sorted.last(count);
+      const double gap = sorted[cut].x - sorted[cut - 1].x;
+      const double spread = strays.back().x - strays.front().x;
+      const auto points_out = [&](const ScoredValue& draw) { return side * draw.score * gap > 1; };
+      if (gap > limit::stray_gap * deviation && 2 * gap > spread &&
+          std::ranges::any_of(strays, points_out)) {
+        return Valley{(sorted[cut].x + sorted[cut - 1].x) / 2, true};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 // The score halfway up its largest rise.
 double level_of_rise(std::span<const ScoredValue> draws) {
   const RunningSums sums(draws);
@@ -170,7 +195,8 @@ std::optional<Valley> valley_of_sorted(std::span<const ScoredValue> draws, doubl
 
 std::optional<Valley> find_valley(std::vector<ScoredValue> draws, const ValleySearch& search) {
   std::ranges::sort(draws, {}, &ScoredValue::x);
-  const std::optional<Valley> valley = valley_of_sorted(draws, search.sure_if_shallow);
+  std::optional<Valley> valley = valley_of_sorted(draws, search.sure_if_shallow);
+  valley = valley ? valley : gap_before_strays(draws);
   const double level = valley || !search.takes_shoulders ? 0 : level_of_rise(draws);
   if (level == 0) {
     return valley;

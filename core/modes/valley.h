@@ -26,6 +26,10 @@ inline constexpr double least_sure_if_shallow = 3;
 inline constexpr double sure_if_shallow = 6;
 // Where log densities will weigh the modes, one too many does no harm.
 inline constexpr double sure_if_weighed = 3;
+// Fewer draws are a mode too, if they lie so many of the others' standard deviations beyond the
+// last.
+inline constexpr std::size_t least_strays = 2;
+inline constexpr double stray_gap = 3;
 // Beside a shallow valley, draws and scores have this squared correlation on each side.
 inline constexpr double least_pull = 0.3;
 

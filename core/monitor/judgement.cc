@@ -150,6 +150,9 @@ Outcome blocked_by(const RunSpec& spec, Notice blocker) {
 
 Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& sums,
                 const Question& question, ThreadPool& pool) {
+  if (spec.settings.fitted) {
+    return {.outcome = unjudged_outcome(spec, question.lengths)};
+  }
   const std::optional<Look> look =
       take_look(sums, question.lengths, spec.settings.unordered ? 0 : question.first_kept_draw);
   if (!look) {
@@ -238,6 +241,9 @@ bool is_far_from_targets(const Outcome& before, std::uint64_t draws) {
 }
 
 Outcome unjudged_outcome(const RunSpec& spec, const std::vector<std::uint64_t>& lengths) {
+  if (spec.settings.fitted) {
+    return blocked_by(spec, {"fitted", say::fitted()});
+  }
   if (spec.settings.scale == Scale::none) {
     return blocked_by(spec, {"unscaled", say::unscaled()});
   }

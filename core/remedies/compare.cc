@@ -15,8 +15,8 @@
 #include "core/epoch/epoch.h"
 #include "core/monitor.h"
 #include "core/remedies/bias_and_noise.h"
+#include "core/remedies/harm.h"
 #include "core/remedies/kept_run.h"
-#include "core/remedies/narrowness.h"
 #include "core/remedies/remedies.h"
 #include "core/remedies/reordered_draws.h"
 #include "core/remedies/run_modes.h"
@@ -116,12 +116,12 @@ Frame frame_of_all(const KeptRun& run) {
 }
 
 bool are_tied(const RankedRun& a, const RankedRun& b) {
-  return std::abs(a.ksd - b.ksd) <= 2 * std::hypot(a.ksd_se, b.ksd_se);
+  return std::abs(a.error - b.error) <= 2 * std::hypot(a.error_se, b.error_se);
 }
 
 void rank_runs(Comparison& comparison) {
   std::ranges::sort(comparison.runs, {},
-                    [](const RankedRun& run) { return std::tie(run.ksd, run.name); });
+                    [](const RankedRun& run) { return std::tie(run.error, run.name); });
   std::uint32_t rank = 0;
   for (RankedRun& run : comparison.runs) {
     run.rank = ++rank;
@@ -134,38 +134,11 @@ void rank_runs(Comparison& comparison) {
   comparison.conclusion = say::best_run(comparison.runs.front());
 }
 
-// However narrow the draws are, their KSD has a bound, which that of a shift or a wide run lacks.
-std::optional<Narrowness> flattering_narrowness(const KeptRun& run, const Frame* common) {
-  const std::uint64_t most = std::min<std::uint64_t>(4096, Frame::window_limit(run.spec.dimension));
-  const std::uint64_t step = (run.size() + most - 1) / most;
-  std::vector<double> weights(run.size());
-  for (std::uint64_t i = 0; i < run.size(); i += step) {
-    weights[i] = run.weights()[i];
-  }
-  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-  if (total <= 0) {
-    return std::nullopt;
-  }
-  double squares = 0;
-  for (double& weight : weights) {
-    weight /= total;
-    squares += weight * weight;
-  }
-  const double effective = std::min(1 / squares, run.report.mixing_ess.value_or(1 / squares));
-  return find_narrowness(run, common != nullptr ? *common : run.frame(), weights, effective, 0.5);
-}
-
-void add_doubts(const std::vector<KeptRun>& runs, const Frame* frame, Comparison& comparison) {
+void add_doubts(const std::vector<KeptRun>& runs, Comparison& comparison) {
   std::vector<std::string> unmixed;
   for (const KeptRun& run : runs) {
     if (run.report.mixing_ess && *run.report.mixing_ess < 32) {
       unmixed.push_back(run.spec.name);
-    } else if (run.report.verdict != Verdict::converged &&
-               run.spec.name != comparison.runs.back().name) {
-      if (const std::optional<Narrowness> narrow = flattering_narrowness(run, frame)) {
-        comparison.warnings.push_back(
-            {"too_narrow", say::flattered(run.spec.name, narrow->what, narrow->share)});
-      }
     }
     for (const Notice& warning : lasting_warnings(run.report)) {
       comparison.warnings.push_back({warning.code, run.spec.name + ": " + warning.message});
@@ -220,9 +193,9 @@ Comparison compare_runs(std::span<const RunToCompare> runs, const Work& work) {
                             turn(Phase(work).part(judged, 1), comparison.runs.size()));
     }));
   }
-  count_wrong_shares(kept, comparison);
+  add_harm(kept, square_errors_of_shares(kept, comparison.warnings), pool, comparison.runs);
   rank_runs(comparison);
-  add_doubts(kept, framed ? &frame : nullptr, comparison);
+  add_doubts(kept, comparison);
   return comparison;
 }
 

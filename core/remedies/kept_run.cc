@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <iterator>
+#include <numeric>
 #include <string_view>
 #include <utility>
 
@@ -114,6 +115,15 @@ Frame KeptRun::frame() const {
   RunSpec scaled = spec;
   scaled.settings.scale = Scale::automatic;
   return Epoch::of(scaled, lengths_).estimate_frame(scaled, *this);
+}
+
+std::optional<SplitSample> KeptRun::sample() const {
+  const double squares =
+      std::inner_product(weights_.begin(), weights_.end(), weights_.begin(), 0.0);
+  const ChainSample draws = sample_chains(
+      *this, lengths_, 0, fine_sampling(spec, 1 / squares / static_cast<double>(size())));
+  return draws.empty() ? std::nullopt
+                       : std::optional(SplitSample(draws, order_of(spec, shortest_of(lengths_))));
 }
 
 Repeats KeptRun::repeats() const {

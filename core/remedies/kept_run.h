@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -14,6 +15,7 @@
 #include "core/frame/frame.h"
 #include "core/parallel/thread_pool.h"
 #include "core/statistics/repeats.h"
+#include "core/statistics/split_sample.h"
 
 namespace ksdmon::core {
 
@@ -70,6 +72,9 @@ class KeptRun final : public DrawSource {
 
   // The frame that a report of these draws would have, whatever the run's `scale`.
   [[nodiscard]] Frame frame() const;
+
+  // Some thousand of the draws, as the rule searches them. Empty if the chains are too short.
+  [[nodiscard]] std::optional<SplitSample> sample() const;
 
   // The dependence that batches of these draws do not show.
   [[nodiscard]] Repeats repeats() const;

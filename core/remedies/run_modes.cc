@@ -4,7 +4,6 @@
 #include <cmath>
 #include <functional>
 
-#include "core/epoch/epoch.h"
 #include "core/kernels/simd/loops.h"
 #include "core/wording/modes.h"
 
@@ -12,16 +11,12 @@ namespace ksdmon::core {
 namespace {
 
 Modes modes_in(const KeptRun& run, OneMode one_mode) {
-  const std::vector<std::uint64_t> lengths = run.lengths();
-  const double squares = inner_product(run.weights(), run.weights().data());
-  const ChainSample sample = sample_chains(
-      run, lengths, 0, fine_sampling(run.spec, 1 / squares / static_cast<double>(run.size())));
-  if (sample.empty()) {
+  const std::optional<SplitSample> sample = run.sample();
+  if (!sample) {
     return {};
   }
-  const SplitSample split(sample, order_of(run.spec, shortest_of(lengths)));
-  Modes modes = modes_of(split, one_mode, [&] {
-    return std::sqrt(std::max(split.effective_draws() / run.repeats().worth, 1.0));
+  Modes modes = modes_of(*sample, one_mode, [&] {
+    return std::sqrt(std::max(sample->effective_draws() / run.repeats().worth, 1.0));
   });
   // The report leaves the masses out where the draws are wrong within the modes.
   if (run.report.verdict == Verdict::biased &&

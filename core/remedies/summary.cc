@@ -49,7 +49,7 @@ std::optional<Notice> reason_for_no_errors(const KeptRun& run) {
   if (report.verdict == Verdict::biased) {
     return Notice{"biased", say::no_errors_if_biased(report.reason)};
   }
-  if (has_fitted_weights(run)) {
+  if (run.spec.settings.fitted || has_fitted_weights(run)) {
     return Notice{"fitted_weights", say::fitted_weights()};
   }
   if (is_unmixed(report)) {
@@ -222,7 +222,8 @@ RunSpec with_verdicts(RunSpec spec) {
                      .noisy_scores = spec.settings.noisy_scores,
                      .unordered = spec.settings.unordered,
                      .target_mcse = spec.settings.target_mcse,
-                     .conditional_scores = spec.settings.conditional_scores};
+                     .conditional_scores = spec.settings.conditional_scores,
+                     .fitted = spec.settings.fitted};
   }
   return spec;
 }

@@ -15,8 +15,8 @@
 namespace ksdmon::core {
 namespace {
 
-void add_share_error(const KeptRun& run, const RunModes& modes, double unit, RankedRun& ranked,
-                     std::vector<Notice>& warnings) {
+// In the standard deviations of a parameter that tells two equal modes apart.
+double square_error_of(const KeptRun& run, const RunModes& modes, std::vector<Notice>& warnings) {
   const Matrix memberships = modes.memberships_of(run);
   const double draws = std::max(run.report.mixing_ess.value_or(0), threshold::least_accusing_ess);
   double squares = 0;
@@ -31,23 +31,18 @@ void add_share_error(const KeptRun& run, const RunModes& modes, double unit, Ran
     misplaced += std::abs(lack) / 2;
     scarcest = std::max(scarcest, {lack, k});
   }
-  const double of_bias = std::max(squares - by_chance, 0.0);
-  ranked.ksd = std::sqrt((ranked.ksd * ranked.ksd) + (unit * squares));
-  ranked.bias = std::sqrt((ranked.bias * ranked.bias) + (unit * of_bias));
-  ranked.noise = std::sqrt((ranked.noise * ranked.noise) + (unit * (squares - of_bias)));
-  ranked.ksd_se = std::hypot(ranked.ksd_se, std::sqrt(unit * by_chance));
-  ranked.bias_se = std::hypot(ranked.bias_se, std::sqrt(unit * by_chance));
   if (squares > 9 * by_chance) {
     const std::string place = say::mode_rows(run.spec, modes.found)[scarcest.second].description;
-    warnings.push_back({"mode_weights", say::misplaced_draws(ranked.name, misplaced, place)});
+    warnings.push_back({"mode_weights", say::misplaced_draws(run.spec.name, misplaced, place)});
   }
+  return std::max(squares - by_chance, 0.0) / 2;
 }
 
 }  // namespace
 
-void count_wrong_shares(const std::vector<KeptRun>& runs, Comparison& comparison) {
+std::vector<double> square_errors_of_shares(const std::vector<KeptRun>& runs,
+                                            std::vector<Notice>& warnings) {
   std::optional<RunModes> best;
-  double unit = 0;
   const auto merit = [](const Modes& modes) {
     return std::pair(modes.all.size(), -modes.all.front().mass->error);
   };
@@ -59,16 +54,16 @@ void count_wrong_shares(const std::vector<KeptRun>& runs, Comparison& comparison
                    run.spec.name + ": " + say::unchecked_weights(run.spec, own.found)};
     } else if (own.found.map && (!best || merit(own.found) > merit(best->found))) {
       best = std::move(own);
-      unit = std::pow(run.report.independent_ksd.value_or(0), 2) *
-             static_cast<double>(run.report.draws);
     }
   }
   if (!best && unchecked) {
-    comparison.warnings.push_back(*unchecked);
+    warnings.push_back(*unchecked);
   }
+  std::vector<double> squares(runs.size());
   for (std::size_t r = 0; r < runs.size() && best; ++r) {
-    add_share_error(runs[r], *best, unit, comparison.runs[r], comparison.warnings);
+    squares[r] = square_error_of(runs[r], *best, warnings);
   }
+  return squares;
 }
 
 }  // namespace ksdmon::core

@@ -8,9 +8,9 @@
 
 namespace ksdmon::core {
 
-// The KSD is blind to the weights of modes. So each run's shares are held against the masses from
-// the run that knows most, and the squared error counts as it would for an indicator with the size
-// of one draw's noise. The comparison's runs are still in the order of `runs`.
-void count_wrong_shares(const std::vector<KeptRun>& runs, Comparison& comparison);
+// Scores are blind to the weights of modes, so each run's shares are held against the masses from
+// the run that knows most. Returns the squared error that this adds to each run's estimates.
+std::vector<double> square_errors_of_shares(const std::vector<KeptRun>& runs,
+                                            std::vector<Notice>& warnings);
 
 }  // namespace ksdmon::core

@@ -85,6 +85,7 @@ std::vector<Identities> GapSums::identities() const {
 }
 
 std::vector<DensityGap> GapSums::gaps(double allowed) const {
+  constexpr double gross = 0.7;
   constexpr double seeming = 2;
   constexpr double margin = 2;  // Products have heavier tails than chance_limit() knows.
   const std::vector<BatchMean> means = all_means();
@@ -100,7 +101,8 @@ std::vector<DensityGap> GapSums::gaps(double allowed) const {
     DensityGap found{j < d_ ? std::optional(j) : std::nullopt, means[at], means[at + 1]};
     const bool is_tested = j < d_ || (d_ > 1 && at % GapSum::count == GapSum::variance_gap);
     if (is_tested && sureness(found) > seeming) {
-      found.is_sure = sureness(found) > limit;
+      found.is_sure =
+          sureness(found) > limit - (std::abs(found.gap.value) > gross ? margin - 0.5 : 0);
       found.gap = {found.gap.value / slope, found.gap.error / slope};
       all.push_back(found);
     }

@@ -99,8 +99,7 @@ std::optional<Finding> scores_at_fault(Evidence& evidence) {
   for (const DensityGap& found : gaps_of(evidence)) {
     const Estimate& identity = found.identity;
     const double size = std::abs(identity.value);
-    const double room =
-        (size / 4) + (threshold::ruled_out * std::min(identity.error + found.gap.error, size / 6));
+    const double room = threshold::gap_room * std::max(size, std::abs(found.gap.value));
     if (size > threshold::sure * identity.error &&
         std::abs(identity.value - found.gap.value) < room) {
       return Finding{found::OtherGradient{found.parameter, true}};

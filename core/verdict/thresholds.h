@@ -90,6 +90,10 @@ inline constexpr double unseen_margin = 2;
 // Noise that is not Gaussian, or correlations, loosen the average variance by at most this factor.
 inline constexpr double most_loosening = 2.5;
 
+// The scores are at fault if their gap from the log densities' gradient and an identity's failure
+// differ by less than this share. They are equal only for an error that is linear.
+inline constexpr double gap_room = 0.6;
+
 // Causes.
 
 // From these squared correlations of draws and scores on, an identity gives the true size of an

@@ -17,6 +17,11 @@ inline std::string converged(double effective_draws) {
       std::floor(effective_draws));
 }
 
+inline std::string fitted() {
+  return "the draws or their weights were fitted to the scores, as by thin or reweight, so they "
+         "would pass the checks whether right or wrong; judge the run that they came from";
+}
+
 inline std::string unscaled() {
   return "with `scale = none` the KSD has no yardstick, so there is no verdict";
 }

@@ -106,7 +106,7 @@ inline std::string no_evidence_from_noise() {
 
 inline std::string misplaced_draws(const std::string& run, double share, const std::string& mode) {
   return fmt::format(
-      "{} has {:.0f}% of its draws in the wrong mode, and that counts in its KSD and its bias; it "
+      "{} has {:.0f}% of its draws in the wrong mode, and that counts in its error; it "
       "has too few with {}",
       run, 100 * share, mode);
 }
@@ -116,13 +116,6 @@ inline std::string too_narrow(const std::string& what, double share) {
       "the draws are too narrow for weights to mend: for {}, the weighted variance is still about "
       "{:.0f}% of what the scores imply. Weights put no mass where there is no draw",
       what, 100 * std::max(share, 0.0));
-}
-
-inline std::string flattered(const std::string& run, const std::string& what, double share) {
-  return fmt::format(
-      "{} may rank too well: for {}, its variance is about {:.0f}% of what the scores imply, and "
-      "the KSD counts narrow draws as a smaller fault than shifted or wide ones",
-      run, what, 100 * std::max(share, 0.0));
 }
 
 inline std::string fitted_weights() {
@@ -148,7 +141,7 @@ inline std::string best_run(const RankedRun& best) {
   if (best.tied_with.empty()) {
     return best.name + " is the closest to the target";
   }
-  return fmt::format("{} has the least KSD, but cannot be told apart from {}", best.name,
+  return fmt::format("{} has the least error, but cannot be told apart from {}", best.name,
                      listing(best.tied_with));
 }
 

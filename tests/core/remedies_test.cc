@@ -160,7 +160,7 @@ TEST(Reweight, ReportsTheKsdOfItsWeights) {
   EXPECT_CLOSE(found.ksd_after, definition::ksd(unscaled_kernel, chains[0]), 1e-8);
 }
 
-TEST(Compare, RanksByKsdAndSplitsItIntoBiasAndNoise) {
+TEST(Compare, SplitsEachKsdIntoBiasAndNoise) {
   const Chains wide = normal_chains(1, 300, 2, 1, 2);
   const Chains right = normal_chains(2, 150, 2, 2);
   const auto views = std::to_array({views_of(wide), views_of(right)});
@@ -191,12 +191,15 @@ Comparison compare_two(const Chains& first, const Chains& second,
        {{.name = "second", .dimension = 2, .parameter_names = second_names}, views[1], {}}}));
 }
 
-TEST(Compare, WarnsWhereNarrowDrawsOutrankOthers) {
-  const Chains far{normal_draws(200, 2, 1, 1, 2)};
-  const Comparison found = compare_two({normal_draws(200, 2, 2, 0.01)}, far);
-  EXPECT_EQ(found.runs[0].name, "first");
-  EXPECT_THAT(codes(found.warnings), Contains("too_narrow"));
-  EXPECT_THAT(compare_two({normal_draws(200, 2, 2, 1, 0.5)}, far).warnings, IsEmpty());
+TEST(Compare, NarrowDrawsGainNothing) {
+  const Chains shifted{normal_draws(400, 2, 1, 1, 0.5)};
+  for (const double width : {0.01, 0.3}) {
+    const Comparison found = compare_two({normal_draws(400, 2, 2, width)}, shifted);
+    EXPECT_EQ(found.runs.front().name, "second");
+    EXPECT_THAT(found.runs.front().tied_with, IsEmpty());
+    EXPECT_NEAR(found.runs.front().error, 0.35, 0.1);
+    EXPECT_THAT(found.warnings, IsEmpty());
+  }
 }
 
 TEST(Compare, MatchesParametersByName) {

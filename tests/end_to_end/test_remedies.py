@@ -110,6 +110,13 @@ def test_a_servers_run_loses_its_burn_in(shared_server, cli, tmp_path, command):
     assert given["draws"] == 200
 
 
+@pytest.mark.parametrize("remedy", [("thin", "--keep", 100), ("reweight",)])
+def test_fitted_output_gets_no_verdict(cli, tmp_path, wide, remedy):
+    cli.run(*remedy, wide, "--output", tmp_path / "fitted.csv")
+    report = cli.json("eval", tmp_path / "fitted.csv", "--whole")
+    assert [blocker["code"] for blocker in report["blockers"]] == ["fitted"]
+
+
 def test_files_and_runs_are_compared_together(shared_server, cli, tmp_path, wide):
     right = [write_table(tmp_path / f"{seed}.csv", normal(300, seed=seed)) for seed in (1, 2)]
     where = ("--server", shared_server.address)

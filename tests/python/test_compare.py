@@ -7,6 +7,7 @@ import matplotlib
 import numpy as np
 import pytest
 import tune_langevin
+from bench.modes.mixtures import Funnel
 from matplotlib import pyplot
 
 matplotlib.use("agg")
@@ -94,3 +95,30 @@ def test_the_plot_overlays_the_curves():
 def test_bad_input_names_the_run(other, message):
     with pytest.raises((ValueError, TypeError), match=message):
         ksdmon.compare({"a": ksdmon.ScoredDraws(*run(100), names=["p", "q"]), "b": other})
+
+
+def test_a_gaussian_fit_to_a_funnel_loses_though_it_meets_the_moments_identities():
+    rng = np.random.default_rng(0)
+    funnel, variance = Funnel(1.5), 1 / (1 + 9 * 1.5**2 / 2)
+    sds = np.r_[variance, np.full(9, np.exp(-(1.5**2) * variance / 2))] ** 0.5
+    runs = {"fit": sds * rng.normal(size=(4000, 10)), "exact": funnel.draw(rng, 500, 10)}
+    found = ksdmon.compare({name: (x, funnel.score(x)) for name, x in runs.items()})
+    assert (found.best.name, found.best.tied_with) == ("exact", ())
+
+
+def test_quantities_decide_where_all_runs_have_them():
+    x, _ = run(3000)
+    draws = {
+        "first off": x + np.array([0.3, 0]),
+        "second off": x[::-1] + np.array([0, 0.8]),
+        "right": run(300, seed=1)[0],
+    }
+    found = ksdmon.compare(
+        {
+            name: ksdmon.ScoredDraws(own, -own, quantities={"q": own[:, 0]})
+            for name, own in draws.items()
+        }
+    )
+    assert found.runs[-1].name == "first off"
+    assert found["first off"].estimates[0].mean == pytest.approx(0.3, abs=0.06)
+    assert "Mean ± SD of q: " in repr(found)

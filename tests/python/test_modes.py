@@ -157,3 +157,18 @@ def test_a_log_density_without_the_jacobian_causes_no_false_verdict():
     report = ksdmon.evaluate(**run)
     assert report.verdict == "running"
     assert "with the prior and the Jacobian" in report.reason
+
+
+@pytest.mark.parametrize("has_log_density", [True, False])
+def test_a_large_mode_that_is_seldom_drawn_holds_the_run_back(has_log_density):
+    run = two_modes([0.75, 0.25], gap=10, labels=(np.arange(2000) % 125 == 7).astype(int))
+    report = ksdmon.evaluate(**(run if has_log_density else without_log_density(run)))
+    assert report.verdict != "converged"
+    assert len(report.modes) == 2
+
+
+def test_a_tiny_mode_does_not_hide_the_others_masses():
+    rng = np.random.default_rng(0)
+    mixture = Mixture(rng, Gaussian(), 2, [0.498, 0.498, 0.004], gap=15)
+    summary = ksdmon.summary(**mixture.run(rng, [0.796, 0.2, 0.004]))
+    assert [mode.mass for mode in summary.modes] == pytest.approx([0.498, 0.498, 0.004], abs=0.02)

@@ -170,7 +170,7 @@ def test_on_stop_fires_once_on_the_samplers_thread(client):
 
 
 def test_a_biased_run_says_which_parameter(client):
-    x = normal_draws(1500) * [1, 1.4, 1]
+    x = normal_draws(2000) * [1, 1.4, 1]
     with ksdmon.Run(parameter_names=["mu", "tau", "eta"], server=client) as run:
         run.push(x, -x)
     report = run.report()

@@ -153,3 +153,12 @@ def test_a_long_reweighting_is_announced_before_it_starts(monitor_warnings):
         ksdmon.reweight(x, -x, threads=1, progress=give_up)
     (warning,) = monitor_warnings()
     assert "300000 distinct draws will probably take" in warning
+
+
+def test_reweighted_draws_get_no_verdict():
+    x = np.random.default_rng(0).normal(0, 1.2, (2, 300, 2))
+    weights = ksdmon.reweight(x, -x).weights
+    assert type(weights.sum()) is np.float64
+    report = ksdmon.evaluate(x, -x, weights=weights, whole=True)
+    assert (report.verdict, [each.code for each in report.blockers]) == ("running", ["fitted"])
+    assert report.ksd > 0

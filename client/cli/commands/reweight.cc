@@ -8,6 +8,7 @@
 #include "client/cli/options/remedy_input.h"
 #include "client/cli/output/draw_table.h"
 #include "client/cli/output/remedies_view.h"
+#include "client/cli/readers/read_run.h"
 #include "core/json/json.h"
 #include "core/remedies/reweight_time.h"
 
@@ -25,6 +26,7 @@ void write_weighted(const RemedyInput& input, const Reweighting& found, const st
   const DrawTable table = input.output_table();
   table.write_titles(csv, input.spec);
   csv.text("weight");
+  csv.text(readers::reweighted_mark);
   csv.end_row();
   const double* weights = found.weights.data();
   for (std::size_t chain = 0; chain < input.chains.size(); ++chain) {
@@ -32,6 +34,7 @@ void write_weighted(const RemedyInput& input, const Reweighting& found, const st
     for (std::uint64_t draw = found.first_kept_draw; draw < draws.count; ++draw) {
       table.write_cells(csv, chain, draw, draws, draw);
       csv.number(weights[draw]);
+      csv.text(fmt::format("chain_{}_draw_{}", chain, draw));
       csv.end_row();
     }
     weights += draws.count;

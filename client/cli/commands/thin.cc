@@ -10,6 +10,7 @@
 #include "client/cli/options/remedy_input.h"
 #include "client/cli/output/draw_table.h"
 #include "client/cli/output/remedies_view.h"
+#include "client/cli/readers/read_run.h"
 #include "core/json/json.h"
 
 namespace ksdmon::cli {
@@ -26,7 +27,7 @@ void write_picks(const RemedyInput& input, const Thinning& thinning, const std::
   CsvWriter csv(path);
   const DrawTable table = input.output_table();
   table.write_titles(csv, input.spec);
-  csv.text("picked_from");
+  csv.text(readers::thinned_mark);
   csv.end_row();
   for (std::size_t pick = 0; pick < thinning.indices.size(); ++pick) {
     std::size_t chain = 0;

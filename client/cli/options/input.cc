@@ -81,6 +81,7 @@ Input load_input(const InputOptions& options) {
                        .parameter_names = files.parameter_names,
                        .settings = options.settings,
                        .quantity_names = files.quantity_names}};
+  input.spec.settings.fitted = options.settings.fitted || files.is_fitted;
   if (files.from_stan && !options.settings.target_mcse.empty()) {
     add_stan_targets(options, input.spec, files.chains);
   }

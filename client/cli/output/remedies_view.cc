@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <optional>
 #include <span>
@@ -101,6 +102,24 @@ std::vector<Lines> summary_cells(const PosteriorSummary& summary) {
   return cells;
 }
 
+Lines differences_of(const Comparison& comparison, const Display& display) {
+  std::vector<Lines> cells = {{"Mean (SD)"}};
+  for (const RankedRun& run : comparison.runs) {
+    cells.front().push_back(printable(run.name));
+    cells.resize(1 + run.estimates.size());
+    for (std::size_t k = 0; k < run.estimates.size(); ++k) {
+      const RunEstimate& of = run.estimates[k];
+      if (run.rank == 1) {
+        cells[1 + k].push_back(printable(of.name));
+      }
+      const double digits = std::log10((std::abs(of.mean) + 1e-300) / (of.sd + 1e-300)) + 3;
+      cells[1 + k].push_back(fmt::format("{:.{}g} ({:.3g})", of.mean,
+                                         static_cast<int>(std::clamp(digits, 1.0, 15.0)), of.sd));
+    }
+  }
+  return with_bold_titles(cells, "<" + std::string(comparison.runs.size(), '>'), display);
+}
+
 }  // namespace
 
 TextTable summary_in_words(const PosteriorSummary& summary) {
@@ -126,7 +145,8 @@ Lines summary_view(const PosteriorSummary& summary, const Display& display) {
 }
 
 Lines comparison_view(const Comparison& comparison, const Display& display) {
-  std::vector<Lines> cells = {{"Rank", "Run", "Draws", "KSD", "Bias", "Noise", "Tied with"}};
+  std::vector<Lines> cells = {
+      {"Rank", "Run", "Draws", "Error", "KSD", "Bias", "Noise", "Tied with"}};
   const auto cell = [](double value, double error) {
     return fmt::format("{} ({:.2g})", format_ksd(value), error);
   };
@@ -138,20 +158,23 @@ Lines comparison_view(const Comparison& comparison, const Display& display) {
       }
     }
     cells.push_back({fmt::to_string(run.rank), printable(run.name), format_count(run.draws),
+                     fmt::format("{:.2g} ({:.1g})", run.error, run.error_se),
                      cell(run.ksd, run.ksd_se), cell(run.bias, run.bias_se),
                      cell(run.noise, run.noise_se),
                      ties.empty() ? "-" : fmt::format("{}", fmt::join(ties, ", "))});
   }
-  Lines table = with_bold_titles(cells, "><>>>><", display);
+  Lines table = with_bold_titles(cells, "><>>>>><", display);
   const std::string frame = comparison.frame_of.empty()
                                 ? "unscaled"
                                 : "in the frame of " + printable(comparison.frame_of);
   append(table, wrap("",
-                     fmt::format("Of the kept draws, {}{}, with standard errors in brackets. More "
+                     fmt::format("Error is that of the estimates, in standard deviations. KSDs are "
+                                 "of the kept draws, {}{}. Standard errors are in brackets. More "
                                  "draws remove the noise and leave the bias.",
                                  frame, comparison.exact ? "" : " and from a sketch"),
                      display.width));
   return join_parts({wrap("", printable(comparison.conclusion), display.width), table,
+                     differences_of(comparison, display),
                      warnings_part(comparison.warnings, display)});
 }
 

@@ -93,6 +93,9 @@ RunFiles read_run(const std::vector<std::string>& files, const ReadOptions& opti
     const auto log_densities = open_companion(options.log_density_files, index, run.notes);
     ColumnPlan plan = scores ? plan_table_pair(draws->head(), scores->head(), options, run.notes)
                              : plan_table(draws->head(), options, run.notes);
+    for (const std::string& name : draws->head().names) {
+      run.is_fitted = run.is_fitted || name == thinned_mark || name == reweighted_mark;
+    }
     run.from_stan = plan.from_cmdstan && (index == 0 || run.from_stan);
     if (index == 0) {
       first = plan;

@@ -21,6 +21,10 @@ class ReadError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The columns that mark the output of thin and of reweight. They hold text.
+inline constexpr const char* thinned_mark = "picked_from";
+inline constexpr const char* reweighted_mark = "reweighted_from";
+
 struct ReadOptions {
   std::vector<std::string> score_files;        // --scores: none, or one for each file of draws.
   std::vector<std::string> ignored_columns;    // --ignore-column: neither parameter nor score.
@@ -53,6 +57,7 @@ struct RunFiles {
   std::vector<std::string> notes;                 // Sentences for standard error.
   std::string
       rounding_advice;     // How to get more digits, if the files name the program that wrote them.
+  bool is_fitted = false;  // One is marked as the output of thin or reweight.
   bool from_stan = false;  // They are all its diagnostic files.
 };
 

@@ -208,10 +208,23 @@ constexpr void list_fields(Of<CurvePoint> /*type*/, auto field) {
   field("ksd", &CurvePoint::ksd);
 }
 
+// A variable in which the runs differ, as one of them has it.
+struct RunEstimate {
+  std::string name;
+  double mean = 0;
+  double sd = 0;
+};
+
+constexpr void list_fields(Of<RunEstimate> /*type*/, auto field) {
+  field("name", &RunEstimate::name);
+  field("mean", &RunEstimate::mean);
+  field("sd", &RunEstimate::sd);
+}
+
 // One run in the common frame, where KSD^2 = bias^2 + noise^2.
 struct RankedRun {
   std::string name;
-  std::uint32_t rank = 0;  // From 1, by KSD.
+  std::uint32_t rank = 0;  // From 1, by error.
   std::uint64_t first_kept_draw = 0;
   std::uint64_t draws = 0;  // Kept, over all chains.
   double ksd = 0;
@@ -220,8 +233,13 @@ struct RankedRun {
   double bias_se = 0;
   double noise = 0;  // What they would remove.
   double noise_se = 0;
-  std::vector<std::string> tied_with;  // The runs whose KSD cannot be told from this one's.
+  std::vector<std::string> tied_with;  // The runs whose error cannot be told from this one's.
   std::vector<CurvePoint> curve;
+  // The root mean square of the errors of its means, in standard deviations, and of its log
+  // standard deviations: of the quantities that all runs have, or else of the parameters.
+  double error = 0;
+  double error_se = 0;
+  std::vector<RunEstimate> estimates;  // The same few variables for each run.
 };
 
 constexpr void list_fields(Of<RankedRun> /*type*/, auto field) {
@@ -237,6 +255,9 @@ constexpr void list_fields(Of<RankedRun> /*type*/, auto field) {
   field("noise_se", &RankedRun::noise_se);
   field("tied_with", &RankedRun::tied_with);
   field("curve", &RankedRun::curve);
+  field("error", &RankedRun::error);
+  field("error_se", &RankedRun::error_se);
+  field("estimates", &RankedRun::estimates);
 }
 
 struct Comparison {

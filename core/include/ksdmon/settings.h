@@ -83,6 +83,9 @@ struct Settings {
   // Scores are given other variables that are sampled too, such as discrete ones. They count as
   // noisy, and log densities are not used.
   bool conditional_scores = false;
+  // The draws or their weights were fitted to the scores, as by thin or reweight. They get no
+  // verdict.
+  bool fitted = false;
 
   [[nodiscard]] bool has_noisy_scores() const { return noisy_scores || conditional_scores; }
 
@@ -133,6 +136,8 @@ constexpr void list_fields(Of<Settings> /*type*/, auto field) {
            {.help = "The scores are estimates, as from minibatches"});
   stopping("conditional_scores", &Settings::conditional_scores,
            {.help = "The scores are given other variables, such as discrete ones"});
+  stopping("fitted", &Settings::fitted,
+           {.help = "The draws are the output of thin or reweight: no verdict"});
   stopping("unordered", &Settings::unordered,
            {.help = "The draws' order means nothing, as of SMC particles"});
 

@@ -9,6 +9,7 @@ import ksdmon
 
 from remedies import cost
 from remedies.at_the_stop import at_the_stop
+from remedies.choices import choices
 from remedies.coverage import coverage
 from remedies.least import least, least_of_many
 from remedies.posteriors import posteriors
@@ -26,6 +27,7 @@ SECTIONS = {
     "least": least,
     "least-of-many": least_of_many,
     "tuning": tuning,
+    "choices": choices,
 }
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import functools
 
+import ksdmon
 import numpy as np
 
 CHAINS, DRAWS = 4, 1000
@@ -41,7 +42,7 @@ class Hierarchy:
 
 
 class Network:
-    """Six tanh units fitted to 20 points. Its weights have many symmetries, and its predictions none."""
+    """Six tanh units fitted to 20 points. Its predictions lack its weights' symmetries."""
 
     d, steps = 19, (0.004, 0.01, 0.025, 0.05, 0.08, 0.11)
     inputs = np.linspace(-2, 2, 20)
@@ -127,3 +128,28 @@ def approximate_runs(rng, target):
             mean + np.exp(amount * scale) * x + amount * shift * sd * rng.normal(size=target.d)
         )
     return runs
+
+
+def choices(seed):
+    """How often the pick's true error is within 1.5 times the best run's, over 20 seeds."""
+    for target in (Student(), Hierarchy(), Network()):
+        is_network = isinstance(target, Network)
+        for make in (unadjusted_runs, approximate_runs)[: 1 if is_network else 2]:
+            near, near_or_tied = 0, 0
+            for k in range(20):
+                runs = make(np.random.default_rng([seed, k]), target)
+                errors = {name: true_error(target, x) for name, x in runs.items()}
+                found = ksdmon.compare(
+                    {name: scored(target, x) for name, x in runs.items()},
+                    settings=ksdmon.Settings(exact_draws=512),
+                    progress=False,
+                )
+                good = {name for name in runs if errors[name] <= 1.5 * min(errors.values())}
+                near += found.best.name in good
+                near_or_tied += bool(good & {found.best.name, *found.best.tied_with})
+            print(f"| {type(target).__name__} | {make.__name__} | {near} | {near_or_tied} |")
+
+
+def scored(target, x):
+    named = {"prediction": target.quantities(x)} if isinstance(target, Network) else None
+    return ksdmon.ScoredDraws(x, target.evaluate(x)[1], quantities=named)

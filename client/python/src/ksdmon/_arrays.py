@@ -11,7 +11,7 @@ from ksdmon._columns import COLUMNS
 from ksdmon._labels import Labelled, labelled, order_of
 from ksdmon._layout import Layout, in_parameter_order, parameter_labels
 from ksdmon._named_values import by_chain, quantity_columns
-from ksdmon._scored import Resampling, ScoredDraws
+from ksdmon._scored import FittedWeights, Resampling, ScoredDraws
 from ksdmon._settings import RunSpec, Settings
 
 # By the names of the fields of the core's DrawsView. Each is C-ordered, with a first axis of draws.
@@ -44,8 +44,9 @@ def read_chains(
     if not (settings is None or isinstance(settings, Settings)):
         raise TypeError(f"settings is a {type(settings).__name__}, not a ksdmon.Settings")
     if isinstance(x, ScoredDraws):
-        return _read_scored(x, scores, extras, names, settings, name)
-    settings = Settings() if settings is None else settings
+        spec, read = _read_scored(x, scores, extras, names, settings, name)
+        return replace(spec, settings=_marked(spec.settings, extras.get("weights"))), read
+    settings = _marked(Settings() if settings is None else settings, extras.get("weights"))
     if isinstance(names, str):
         raise TypeError("names is one string, not a list of them")
     if type(x).__module__.partition(".")[0] in _FIT_PACKAGES or type(x).__name__ == "DataTree":
@@ -90,6 +91,11 @@ def read_chains(
         chains = [chain | {"quantities": own} for chain, own in zip(chains, rows, strict=True)]
     spec = RunSpec(name, dimension, len(chains), tuple(labels or ()), settings, named_values)
     return spec, chains
+
+
+def _marked(settings: Settings, weights: Any) -> Settings:
+    first = weights[0] if isinstance(weights, list) and weights else weights
+    return replace(settings, fitted=True) if isinstance(first, FittedWeights) else settings
 
 
 def _read_scored(

@@ -67,8 +67,9 @@ def draw_comparison(
         label.set(color=_COLOURS[row % len(_COLOURS)], fontweight="bold")
     # Linear near 0, where a bias may lie, and logarithmic for the runs that are far off.
     reach = max(run.ksd + 2 * max(run.ksd_se, run.bias_se, run.noise_se) for run in comparison.runs)
-    if reach > 12 * comparison.best.ksd > 0:
-        first = math.floor(math.log10(2 * comparison.best.ksd))
+    least = min(run.ksd for run in comparison.runs)
+    if reach > 12 * least > 0:
+        first = math.floor(math.log10(2 * least))
         decades = math.ceil(math.log10(reach)) - first
         # A run that has diverged may be a hundred decades off.
         stride = math.ceil(decades / _MOST_TICKS)
@@ -80,4 +81,7 @@ def draw_comparison(
     parts.set(xlim=(0, 1.05 * reach or 1), ylim=(len(labels) - 0.5, -0.5))
     parts.set_title("● KSD    □ bias    △ noise", loc="left", fontsize="medium")
     parts.set_xlabel("± 2 standard errors")
+    errors = parts.secondary_yaxis("right")
+    errors.set_ticks(range(len(labels)), [f"{run.error:.2g}" for run in comparison.runs])
+    errors.set_ylabel("Error of the estimates, in sd")
     parts.grid(axis="x", alpha=0.25)

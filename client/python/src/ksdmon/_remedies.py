@@ -18,7 +18,7 @@ from ksdmon._progress import Progress
 from ksdmon._quantities import table_options
 from ksdmon._report import from_values
 from ksdmon._results import Comparison, Reweighting, Summary, Thinning
-from ksdmon._scored import Resampling, ScoredDraws
+from ksdmon._scored import FittedWeights, Resampling, ScoredDraws
 from ksdmon._settings import RunSpec, Settings
 
 RunDraws = ScoredDraws | tuple[Draws, Draws]
@@ -108,6 +108,8 @@ def reweight(
     elif _layout(x).has_chains:
         found = np.split(found, _starts(draws[1])[1:])
         found = found if isinstance(_positions(x), list | tuple) else np.stack(found)
+    is_list = isinstance(found, list)
+    found = [own.view(FittedWeights) for own in found] if is_list else found.view(FittedWeights)
     result = from_values(Reweighting, values | {"weights": found})
     _warn_if_narrow(result)
     return result
@@ -122,7 +124,7 @@ def compare(
     threads: int | None = None,
     progress: bool | Progress = True,
 ) -> Comparison:
-    """Ranks runs of one target by their KSD, in one frame and with the first run's kernel.
+    """Ranks runs of one target by the error of their estimates, and gives their KSDs in one frame.
 
     Each is a pair (x, scores) or a ScoredDraws. A dict's keys name them.
     """
@@ -137,12 +139,10 @@ def compare(
     calls = [Call(*draws, 0, lambda done, total: None) for draws in others]
     work = WorkArguments(threads=threads, progress=progress)
     values = compute("compare", "Comparing", first, work, first_kept_draw, calls)
-    result = from_values(Comparison, values)
-    _warn_if_narrow(result)
-    return result
+    return from_values(Comparison, values)
 
 
-def _warn_if_narrow(result: Reweighting | Comparison) -> None:
+def _warn_if_narrow(result: Reweighting) -> None:
     for warning in result.warnings:
         if warning.code == "too_narrow":
             warn(warning.message)

@@ -130,11 +130,20 @@ class CurvePoint:
 
 
 @dataclass(frozen=True)
+class RunEstimate:
+    """A variable in which the runs differ, as one of them has it."""
+
+    name: str
+    mean: float
+    sd: float
+
+
+@dataclass(frozen=True)
 class RankedRun:
     """One run in the common frame, where ksd^2 = bias^2 + noise^2."""
 
     name: str
-    rank: int  # From 1, by KSD.
+    rank: int  # From 1, by error.
     first_kept_draw: int
     draws: int  # Kept, over all chains.
     ksd: float
@@ -143,8 +152,13 @@ class RankedRun:
     bias_se: float
     noise: float  # What they would remove.
     noise_se: float
-    tied_with: tuple[str, ...]  # The runs whose KSD cannot be told from this one's.
+    tied_with: tuple[str, ...]  # The runs whose error cannot be told from this one's.
     curve: tuple[CurvePoint, ...]
+    # The root mean square of the errors of its means, in standard deviations, and of its log
+    # standard deviations: of the quantities that all runs have, or else of the parameters.
+    error: float
+    error_se: float
+    estimates: tuple[RunEstimate, ...]  # The same few variables for each run.
 
 
 @dataclass(frozen=True, repr=False)
@@ -174,7 +188,7 @@ class Comparison:
 
     def to_pandas(self) -> Any:
         """A DataFrame indexed by name, without the curves."""
-        return _frame(self.runs, RankedRun, self.warnings).drop(columns="curve")
+        return _frame(self.runs, RankedRun, self.warnings).drop(columns=["curve", "estimates"])
 
 
 def _frame(rows: tuple[Any, ...], kind: type, warnings: tuple[Notice, ...]) -> Any:

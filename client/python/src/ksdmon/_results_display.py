@@ -13,7 +13,15 @@ from ksdmon._text import printable
 
 if TYPE_CHECKING:
     from ksdmon._report import Mode, Notice
-    from ksdmon._results import Comparison, KsdChange, Reweighting, Summary, SummaryRow, Thinning
+    from ksdmon._results import (
+        Comparison,
+        KsdChange,
+        Reweighting,
+        RunEstimate,
+        Summary,
+        SummaryRow,
+        Thinning,
+    )
 
 _SHOWN_CONSTANTS = 3
 
@@ -118,6 +126,7 @@ def of_comparison(comparison: Comparison) -> View:
             run.name,
             str(run.rank),
             f"{run.draws:,}",
+            f"{run.error:.2g} ({run.error_se:.1g})",
             *(
                 f"{_figures.ksd(getattr(run, key))} ({getattr(run, f'{key}_se'):.2g})"
                 for key in ("ksd", "bias", "noise")
@@ -129,11 +138,21 @@ def of_comparison(comparison: Comparison) -> View:
     frame = f"in the frame of {comparison.frame_of}" if comparison.frame_of else "unscaled"
     return View(
         comparison.conclusion,
-        [("Run", "Rank", "Draws", "KSD", "Bias", "Noise", "Tied with"), *rows],
-        f"Of the kept draws, {frame}{'' if comparison.exact else ' and from a sketch'}, with "
-        "standard errors in brackets. More draws remove the noise and leave the bias.",
+        [("Run", "Rank", "Draws", "Error", "KSD", "Bias", "Noise", "Tied with"), *rows],
+        "Error is that of the estimates, in standard deviations. KSDs are of the kept draws, "
+        f"{frame}{'' if comparison.exact else ' and from a sketch'}. Standard errors are in "
+        "brackets. More draws remove the noise and leave the bias.",
         comparison.warnings,
+        [_difference(comparison, place) for place in range(len(comparison.best.estimates))],
     )
+
+
+def _difference(comparison: Comparison, place: int) -> str:
+    def cell(of: RunEstimate) -> str:
+        return f"{_figures.estimate(of.mean, None, of.sd)} ± {of.sd:.3g}"
+
+    cells = (f"{run.name} {cell(run.estimates[place])}" for run in comparison.runs)
+    return f"Mean ± SD of {comparison.best.estimates[place].name}: {'; '.join(cells)}"
 
 
 def _of_change(change: KsdChange, done: str) -> View:

@@ -11,6 +11,14 @@ from ksdmon._columns import ColumnFields
 from ksdmon._settings import Settings
 
 
+class FittedWeights(np.ndarray[Any, np.dtype[np.float64]]):
+    """The weights that `reweight` finds. Draws that are given them get no verdict."""
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        plain = array.view(np.ndarray)
+        return plain[()] if plain.ndim == 0 else plain
+
+
 @dataclass(frozen=True)
 class Resampling:
     """How a fit's draws became distinct ones, with their repeats as weights."""

@@ -38,6 +38,7 @@ class Settings:
     ensemble: bool = False  # The chains are walkers that interact.
     noisy_scores: bool = False  # Scores are unbiased estimates, as from minibatches.
     conditional_scores: bool = False  # Scores are given other variables, such as discrete ones.
+    fitted: bool = False  # The draws are the output of `thin` or `reweight`, and get no verdict.
     unordered: bool = False  # The draws are not a Markov chain's, and their order means nothing.
 
     exact_draws: int = 100_000  # Past this many draws in all, a sketch. 0 keeps the sums exact.

@@ -6,7 +6,7 @@ import { color, logAxes, plotter } from "./log_axes.js";
 import { StandingQuestion } from "./server.js";
 import { cautions, table } from "./tables.js";
 
-const headings = [">Rank", "Run", ">Draws", ">KSD", ">Bias", ">Noise", ">Tied with"];
+const headings = [">Rank", "Run", ">Draws", ">Error", ">KSD", ">Bias", ">Noise", ">Tied with"];
 
 const question = new StandingQuestion("comparison.json", hear);
 const plot = plotter(byId("overlay"));
@@ -26,9 +26,21 @@ function line(run) {
     number(String(run.rank)),
     element("td", { class: "name" }, key),
     number(whole(run.draws)),
-    ["ksd", "bias", "noise"].map((part) => number(`${figure(run[part])} (${figure(run[`${part}_se`], 2)})`)),
+    ["error", "ksd", "bias", "noise"].map((part) => number(`${figure(run[part])} (${figure(run[`${part}_se`], 2)})`)),
     number(run.tied_with.map(rankOf).join(", ") || "–"),
   );
+}
+
+function differences(runs) {
+  const rows = runs[0].estimates.map(({ name }, place) =>
+    element(
+      "tr",
+      {},
+      element("td", {}, userText(name)),
+      runs.map(({ estimates }) => number(`${figure(estimates[place].mean)} (${figure(estimates[place].sd, 3)})`)),
+    ),
+  );
+  return table(["Mean (SD), by rank", ...runs.map((run) => `>${run.rank}`)], rows);
 }
 
 function drawCurves(runs) {
@@ -51,12 +63,13 @@ function draw() {
     element("p", { class: "statement" }, userText(conclusion)),
     element("div", { class: "wide" }, table(headings, runs.map(line))),
     note(
-      "Of the kept draws of all chains, ",
+      "Error is that of the estimates, in standard deviations. KSDs are of the kept draws of all chains, ",
       frame ? element("span", {}, "in the frame of ", userText(frame)) : "unscaled",
       !exact && " and from a sketch",
       ". Standard errors are in brackets. More draws remove the noise and leave the bias.",
       " Below: each run's KSD against its draws.",
     ),
+    element("div", { class: "wide" }, differences(runs)),
     cautions(warnings),
   );
   byId("overlay").hidden = false;

@@ -370,7 +370,7 @@ class RunSpec(_message.Message):
     def __init__(self, name: _Optional[str] = ..., dimension: _Optional[int] = ..., chains: _Optional[int] = ..., parameter_names: _Optional[_Iterable[str]] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., quantity_names: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Settings(_message.Message):
-    __slots__ = ["advisory", "base", "conditional_scores", "diffusion", "diffusion_nu", "diffusion_shape", "ensemble", "exact_draws", "imq_beta", "lengthscale", "matern_nu", "max_divergent_share", "max_draws", "max_ksd", "min_draws", "moments", "noisy_scores", "precision", "scale", "stop_on", "target_ess", "target_mcse", "tau", "unordered"]
+    __slots__ = ["advisory", "base", "conditional_scores", "diffusion", "diffusion_nu", "diffusion_shape", "ensemble", "exact_draws", "fitted", "imq_beta", "lengthscale", "matern_nu", "max_divergent_share", "max_draws", "max_ksd", "min_draws", "moments", "noisy_scores", "precision", "scale", "stop_on", "target_ess", "target_mcse", "tau", "unordered"]
     ADVISORY_FIELD_NUMBER: _ClassVar[int]
     BASE_FIELD_NUMBER: _ClassVar[int]
     CONDITIONAL_SCORES_FIELD_NUMBER: _ClassVar[int]
@@ -379,6 +379,7 @@ class Settings(_message.Message):
     DIFFUSION_SHAPE_FIELD_NUMBER: _ClassVar[int]
     ENSEMBLE_FIELD_NUMBER: _ClassVar[int]
     EXACT_DRAWS_FIELD_NUMBER: _ClassVar[int]
+    FITTED_FIELD_NUMBER: _ClassVar[int]
     IMQ_BETA_FIELD_NUMBER: _ClassVar[int]
     LENGTHSCALE_FIELD_NUMBER: _ClassVar[int]
     MATERN_NU_FIELD_NUMBER: _ClassVar[int]
@@ -403,6 +404,7 @@ class Settings(_message.Message):
     diffusion_shape: DiffusionShape
     ensemble: bool
     exact_draws: int
+    fitted: bool
     imq_beta: float
     lengthscale: float
     matern_nu: float
@@ -419,7 +421,7 @@ class Settings(_message.Message):
     target_mcse: _containers.RepeatedCompositeFieldContainer[McseTarget]
     tau: float
     unordered: bool
-    def __init__(self, base: _Optional[_Union[BaseKernel, str]] = ..., imq_beta: _Optional[float] = ..., matern_nu: _Optional[float] = ..., lengthscale: _Optional[float] = ..., moments: _Optional[float] = ..., tau: _Optional[float] = ..., diffusion: _Optional[_Union[Diffusion, str]] = ..., diffusion_nu: _Optional[float] = ..., diffusion_shape: _Optional[_Union[DiffusionShape, str]] = ..., scale: _Optional[_Union[Scale, str]] = ..., target_ess: _Optional[float] = ..., max_ksd: _Optional[float] = ..., min_draws: _Optional[int] = ..., max_draws: _Optional[int] = ..., stop_on: _Optional[_Union[StopOn, str]] = ..., advisory: bool = ..., max_divergent_share: _Optional[float] = ..., ensemble: bool = ..., noisy_scores: bool = ..., unordered: bool = ..., target_mcse: _Optional[_Iterable[_Union[McseTarget, _Mapping]]] = ..., conditional_scores: bool = ..., exact_draws: _Optional[int] = ..., precision: _Optional[_Union[Precision, str]] = ...) -> None: ...
+    def __init__(self, base: _Optional[_Union[BaseKernel, str]] = ..., imq_beta: _Optional[float] = ..., matern_nu: _Optional[float] = ..., lengthscale: _Optional[float] = ..., moments: _Optional[float] = ..., tau: _Optional[float] = ..., diffusion: _Optional[_Union[Diffusion, str]] = ..., diffusion_nu: _Optional[float] = ..., diffusion_shape: _Optional[_Union[DiffusionShape, str]] = ..., scale: _Optional[_Union[Scale, str]] = ..., target_ess: _Optional[float] = ..., max_ksd: _Optional[float] = ..., min_draws: _Optional[int] = ..., max_draws: _Optional[int] = ..., stop_on: _Optional[_Union[StopOn, str]] = ..., advisory: bool = ..., max_divergent_share: _Optional[float] = ..., ensemble: bool = ..., noisy_scores: bool = ..., unordered: bool = ..., target_mcse: _Optional[_Iterable[_Union[McseTarget, _Mapping]]] = ..., conditional_scores: bool = ..., fitted: bool = ..., exact_draws: _Optional[int] = ..., precision: _Optional[_Union[Precision, str]] = ...) -> None: ...
 
 class StopRunRequest(_message.Message):
     __slots__ = ["name", "note"]

@@ -140,6 +140,23 @@ Report report_of(const RunSpec& spec, const Decision& decision, Judgement judgem
   return report;
 }
 
+// Estimates cost as much as a summary. They are made where they decide, and else only as often as a
+// bias is sought.
+bool estimates_are_due(Evidence& evidence, const Question& question) {
+  return question.seeks_bias &&
+         evidence.mixing_ess().ess >= threshold::rough_ess_share * evidence.target_ess();
+}
+
+std::vector<TargetEstimate> targets_at(Evidence& evidence, const DrawSource& source,
+                                       const Question& question, const Decision& decision,
+                                       const Judgement& judgement, ThreadPool& pool) {
+  if (decision.verdict != Verdict::converged && !estimates_are_due(evidence, question)) {
+    return projected_targets(*question.before, evidence.look.draws);
+  }
+  return estimate_targets(evidence.spec, source, evidence.look.lengths,
+                          report_of(evidence.spec, decision, judgement), pool);
+}
+
 Outcome blocked_by(const RunSpec& spec, Notice blocker) {
   return {.reason = blocker.message,
           .blockers = {std::move(blocker)},
@@ -172,25 +189,15 @@ Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& 
                                   .mixing_ess = evidence.mixing_ess().ess,
                                   .precisions = unknown_precisions(spec)},
                       .typical_diagonal = look->typical_diagonal};
-  // Estimates cost as much as a summary. They are made where they decide, and else only as often as
-  // a bias is sought.
   const bool has_targets = question.before != nullptr && !spec.settings.target_mcse.empty();
-  const bool has_mixed =
-      evidence.mixing_ess().ess >= threshold::rough_ess_share * evidence.target_ess();
-  const bool estimates_are_due = has_targets && question.seeks_bias && has_mixed;
   Decision decision = decide(evidence, !question.is_passing);
-  judgement.is_brief =
-      question.is_passing && decision.verdict == Verdict::running && !estimates_are_due;
+  judgement.is_brief = question.is_passing && decision.verdict == Verdict::running &&
+                       !(has_targets && estimates_are_due(evidence, question));
   if (question.is_passing && !judgement.is_brief) {
     decision = decide(evidence, true);
   }
   if (has_targets && decision.verdict != Verdict::biased) {
-    if (estimates_are_due || decision.verdict == Verdict::converged) {
-      evidence.targets =
-          estimate_targets(spec, source, look->lengths, report_of(spec, decision, judgement), pool);
-    } else {
-      evidence.targets = projected_targets(*question.before, look->draws);
-    }
+    evidence.targets = targets_at(evidence, source, question, decision, judgement, pool);
     std::ranges::transform(evidence.targets, judgement.outcome.precisions.begin(),
                            &TargetEstimate::precision);
     decision = decide(evidence, !judgement.is_brief);

@@ -92,6 +92,7 @@ std::vector<TargetEstimate> estimate_targets(const RunSpec& spec, const DrawSour
   }
   const std::vector<Target> targets = targets_of(spec);
   std::vector<TargetEstimate> found;
+  found.reserve(targets.size());
   for (const Target& target : targets) {
     found.push_back({{.name = target.name, .target = target.mcse}});
   }

@@ -4,9 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <cstdlib>
 #include <numeric>
-#include <string>
 #include <vector>
 
 #include "core/remedies/control_variates.h"
@@ -39,9 +37,7 @@ inline double widening(const std::vector<double>& sums, const std::vector<double
   }
   const double skew = std::abs(cubes) / (squares * std::sqrt(squares));
   const double excess = (skew * (1 + (0.4 * lingering))) - 0.07;
-  return std::isfinite(skew) ? std::clamp(1 + (4.5 * excess), 1.0,
-                                          1.7 + (0.4 * lingering))
-                             : 1;
+  return std::isfinite(skew) ? std::clamp(1 + (4.5 * excess), 1.0, 1.85 + (0.3 * lingering)) : 1;
 }
 
 }  // namespace ksdmon::core

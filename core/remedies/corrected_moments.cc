@@ -168,7 +168,7 @@ class MomentFit {
     std::tie(values_, squares_) = rules.usable == 0
                                       ? plain_sums(terms, variable)
                                       : CellRegression(terms, variable, layout).residuals();
-    mean = raw_mean = {0, mean_of(values_[0]).error};
+    mean = raw_mean = {0, mean_of(0).error};
     sd = raw_sd = {1, sd_of(squares_[0]).error};
     const bool has_few_events = shape.rare_share > 0 && allow_for_few_events(shape.rare_share);
     const double floor = unseen_draws * rules.square_weights;
@@ -194,10 +194,13 @@ class MomentFit {
     return {found.value, std::max(found.error * std::sqrt(rules_.repeats), least_relative_error)};
   }
 
-  [[nodiscard]] Estimate mean_of(const CellSums& sums) const {
+  // What a correction leaves lies in the tails, even if the variable is symmetric.
+  [[nodiscard]] Estimate mean_of(std::size_t correction) const {
+    const CellSums& sums = values_[correction];
     const Estimate found = plain_mean_of(sums);
-    return {found.value,
-            found.error * (is_lopsided_ ? widening(sums, terms_.weights, lingering_) : 1)};
+    const double of_symmetric = correction > 0 ? std::min(0.2 + (1.5 * lingering_), 1.0) : 0;
+    const double factor = widening(sums, terms_.weights, lingering_);
+    return {found.value, found.error * std::lerp(1.0, factor, is_lopsided_ ? 1 : of_symmetric)};
   }
 
   // Its value is 0 if the variance is not positive.
@@ -214,8 +217,7 @@ class MomentFit {
   bool allow_for_few_events(double share) {
     const double error = plain_mean_of(values_[0]).error;
     const double events = share / (1 - share) / (error * error);
-    mean.error = raw_mean.error =
-        error * std::sqrt(1 + ((2.5 + (3 * lingering_)) / events));
+    mean.error = raw_mean.error = error * std::sqrt(1 + ((2.5 + (3 * lingering_)) / events));
     sd.error = raw_sd.error =
         std::max(raw_sd.error, raw_mean.error * (0.5 - share) / std::sqrt(share * (1 - share)));
     return events < fewest_events_to_correct;
@@ -247,7 +249,7 @@ class MomentFit {
   // Returns which correction it took.
   std::size_t correct_mean(double floor) {
     const std::size_t chosen = best_correction(values_, terms_.weights, rules_.usable);
-    const Estimate found = mean_of(values_[chosen]);
+    const Estimate found = mean_of(chosen);
     if (chosen == 0 || !is_better(found, raw_mean, floor)) {
       return 0;
     }

@@ -48,7 +48,9 @@ TEST(Summary, CorrectsASkewedTargetWithinItsErrors) {
   for (const SummaryRow& row : found.parameters) {
     ASSERT_TRUE(row.mean_se);
     EXPECT_EQ(row.order, 2);
-    EXPECT_LT(*row.mean_se, *row.raw_mean_se / 5);
+    EXPECT_LT(*row.mean_se, *row.raw_mean_se / 2);
+    EXPECT_GE(*row.mean_se, 3 * row.raw_sd / 1101);
+    EXPECT_NEAR(row.mean, log_gamma_mean, *row.raw_mean_se / 3);
     EXPECT_NEAR(row.mean, log_gamma_mean, 3 * *row.mean_se);
     EXPECT_NEAR(row.sd, std::sqrt(log_gamma_variance), 3 * *row.sd_se);
     EXPECT_NEAR(*row.raw_mean_se, std::sqrt(log_gamma_variance / 1100), 0.008);

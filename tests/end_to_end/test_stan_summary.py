@@ -1,4 +1,4 @@
-"""`ksdmon summary` finds the model's own scale in the output files beside Stan's diagnostic files."""
+"""`ksdmon summary` takes its values from the output files beside Stan's diagnostic files."""
 
 import shutil
 

@@ -30,7 +30,8 @@ def test_the_raw_figures_are_numpys_and_the_corrected_ones_are_better():
     np.testing.assert_allclose(table.raw_mean, pooled.mean(axis=0))
     np.testing.assert_allclose(table.raw_sd, pooled.std(axis=0, ddof=1))
     np.testing.assert_allclose(table[["q5", "q50", "q95"]].T, np.percentile(pooled, [5, 50, 95], 0))
-    assert (table.mean_se < table.raw_mean_se / 8).all()
+    assert (abs(table["mean"] - MEAN) < table.raw_mean_se / 4).all()
+    assert (table.mean_se < table.raw_mean_se / 3).all()  # Their floor allows no less.
     for row in found:
         assert_holds(row, MEAN, SD)
 

@@ -96,7 +96,7 @@ SummaryRow row_of(std::string name, const VariableFigures& figures) {
 }
 
 std::array<double, 5> levels_of(double interval) {
-  if (!(interval > 0 && interval < 1)) {
+  if (std::isnan(interval) || interval <= 0 || interval >= 1) {
     throw InvalidInput(say::bad_interval(interval));
   }
   // So that an interval of 0.9 ends at exactly 0.05 and 0.95.

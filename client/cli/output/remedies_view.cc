@@ -4,11 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdio>
 #include <optional>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "client/cli/options/settings_flags.h"
@@ -16,31 +14,6 @@
 
 namespace ksdmon::cli {
 namespace {
-
-int power_of(double size) { return static_cast<int>(std::floor(std::log10(size))); }
-
-// Rounded so that its last digit counts 10^place.
-std::string to_place(double value, int place) {
-  const double units = std::floor((std::abs(value) / std::pow(10.0, place)) + 0.5);
-  const double rounded = (units > 0 && value < 0 ? -units : units) * std::pow(10.0, place);
-  if (place >= -8 && place <= 5) {
-    return fmt::format("{:.{}f}", rounded, std::max(-place, 0));
-  }
-  return units == 0 ? "0" : fmt::format("{:.{}e}", rounded, power_of(units));
-}
-
-// An error has one digit, or two if the first is 1 or 2, and the value ends where it does. Without
-// one, the value ends at a tenth of the deviation `sd`.
-std::string estimate_cell(double value, std::optional<double> error, double sd,
-                          std::string_view form = "{} ({})") {
-  const double step = error ? *error / 3 : sd / 10;
-  if (step <= 0) {
-    return fmt::format("{:.6g}", value);
-  }
-  const int place = power_of(std::max(step, 1e-14 * std::abs(value)));
-  const std::string text = to_place(value, place);
-  return error ? fmt::format(fmt::runtime(form), text, to_place(*error, power_of(step))) : text;
-}
 
 std::string kept_draws(std::uint64_t draws, std::uint64_t first_kept_draw) {
   return format_count(draws, "draw") +
@@ -57,7 +30,7 @@ Lines with_bold_titles(const std::vector<Lines>& cells, std::string_view alignme
 }
 
 std::string with_error(double value, std::optional<double> error, const Display& display) {
-  return estimate_cell(value, error, 1, display.unicode ? "{} ± {}" : "{} +/- {}");
+  return format_estimate(value, error, 1, display.unicode ? "{} ± {}" : "{} +/- {}");
 }
 
 Lines modes_part(const std::vector<Mode>& modes, const Display& display) {
@@ -102,9 +75,7 @@ std::string summary_note(const PosteriorSummary& summary) {
   return note;
 }
 
-}  // namespace
-
-Lines summary_view(const PosteriorSummary& summary, const Display& display) {
+std::vector<Lines> summary_cells(const PosteriorSummary& summary) {
   // Without an error, nothing says that the corrected figure is the better one.
   const bool with_raw = std::ranges::any_of(summary.parameters, [](const SummaryRow& row) {
     return !row.mean_se && row.order + row.sd_order > 0;
@@ -116,7 +87,7 @@ Lines summary_view(const PosteriorSummary& summary, const Display& display) {
   for (const SummaryRow& row : summary.parameters) {
     const double scale = row.q95 > row.q5 ? std::min(row.raw_sd, row.q95 - row.q5) : row.raw_sd;
     const auto cell = [&](double value, std::optional<double> error) {
-      return estimate_cell(value, error, scale);
+      return format_estimate(value, error, scale);
     };
     cells.push_back({printable(row.name), cell(row.mean, row.mean_se), cell(row.sd, row.sd_se),
                      cell(row.raw_mean, row.raw_mean_se), cell(row.raw_sd, row.raw_sd_se),
@@ -127,6 +98,23 @@ Lines summary_view(const PosteriorSummary& summary, const Display& display) {
   for (Lines& line : cells) {
     line.erase(line.begin() + 3, line.begin() + (with_raw ? 3 : 5));
   }
+  return cells;
+}
+
+}  // namespace
+
+TextTable summary_in_words(const PosteriorSummary& summary) {
+  Lines notes = {"Of " + kept_draws(summary.draws, summary.first_kept_draw) + ". " +
+                 summary_note(summary)};
+  append(notes, evidence_part(summary, {.unicode = true}));
+  return {.title = "Summary",
+          .rows = summary_cells(summary),
+          .notes = notes,
+          .warnings = summary.warnings};
+}
+
+Lines summary_view(const PosteriorSummary& summary, const Display& display) {
+  const std::vector<Lines> cells = summary_cells(summary);
   Lines table = with_bold_titles(cells, "<" + std::string(cells.front().size() - 1, '>'), display);
   append(table, wrap("", summary_note(summary), display.width));
   return join_parts({{fmt::format("{}: {}", verdict_label(summary.verdict, display, true),

@@ -142,6 +142,16 @@ def test_a_failure_after_sampling_keeps_the_draws(default_server, monkeypatch, m
     assert_warned_once(monitor_warnings)
 
 
+@pytest.mark.filterwarnings("ignore::ksdmon.MonitorWarning")
+def test_the_tempered_smc_example_finds_wrong_weights_and_mends_them():
+    report, summary = blackjax_tempered_smc.main()
+    truth = blackjax_tempered_smc.true_mass_of_positive_root()
+    assert report.verdict != "converged" and "wrong shares" in report.reason
+    assert abs(report.modes[0].share - truth) > 0.1
+    assert report.modes[0].mass == pytest.approx(truth, abs=0.03)
+    assert summary["theta"].mean == pytest.approx(1.97 * (2 * truth - 1), abs=0.12)
+
+
 def test_quantities_are_a_function_of_the_position(default_server):
     def quantities(x):
         return {"sum": x.sum(), "positive": x > 0}
@@ -160,13 +170,3 @@ def test_quantities_are_a_function_of_the_position(default_server):
     for each in (*report.precisions, *checked.precisions):
         assert each.estimate == pytest.approx(0.5, abs=3.5 * each.standard_error)
     assert [each.name for each in checked.precisions] == names[1:]
-
-
-@pytest.mark.filterwarnings("ignore::ksdmon.MonitorWarning")
-def test_the_tempered_smc_example_finds_wrong_weights_and_mends_them():
-    report, summary = blackjax_tempered_smc.main()
-    truth = blackjax_tempered_smc.true_mass_of_positive_root()
-    assert report.verdict != "converged" and "wrong shares" in report.reason
-    assert abs(report.modes[0].share - truth) > 0.1
-    assert report.modes[0].mass == pytest.approx(truth, abs=0.03)
-    assert summary["theta"].mean == pytest.approx(1.97 * (2 * truth - 1), abs=0.12)

@@ -6,11 +6,11 @@ import html
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from ksdmon import _figures, _plot
+from ksdmon import _figures, _plot, _precisions
 from ksdmon._text import printable
 
 if TYPE_CHECKING:
-    from ksdmon._report import ParameterError, ParameterRow, Report
+    from ksdmon._report import Mode, ParameterError, ParameterRow, Report
 
 _SHOWN_PARAMETERS = 3
 SHOWN_ROWS = 60
@@ -24,7 +24,8 @@ _HEADINGS = (
     "Bulk ESS",
     "Tail ESS",
 )
-_LEFT = 'style="text-align:left"'
+_LABEL = 'style="text-align:left;vertical-align:top;white-space:nowrap"'
+_VALUE = 'style="text-align:left;overflow-wrap:anywhere"'
 # The classes keep a notebook's MathJax away from names with dollar signs.
 BOX = '<div class="tex2jax_ignore mathjax_ignore">{}</div>'
 
@@ -40,7 +41,7 @@ def as_text(report: Report) -> str:
 def as_html(report: Report) -> str:
     colour = _VERDICT_COLOURS.get(report.verdict, "#6e7781")
     rows = "".join(
-        f"<tr><th {_LEFT}>{label}</th><td {_LEFT}>{_escape(value)}</td></tr>"
+        f"<tr><th {_LABEL}>{label}</th><td {_VALUE}>{_escape(value)}</td></tr>"
         for label, value in _rows(report)
     )
     return BOX.format(
@@ -63,6 +64,8 @@ def progress_text(report: Report) -> str:
         )
         if value is not None
     ]
+    # A narrow window cuts the line off, and these are what the user asked for.
+    parts = _precisions.in_brief(report.precisions) + parts
     if needed := _figures.draws_needed(report):
         parts.append(f"needs {needed}")
     elif report.blockers:
@@ -88,8 +91,13 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     ]
 
 
+def table_cells(table: Sequence[ParameterRow]) -> list[tuple[str, ...]]:
+    """The headings, and every row."""
+    return [_HEADINGS, *map(_cells, table)]
+
+
 def table_as_text(table: Sequence[ParameterRow]) -> str:
-    lines = aligned([_HEADINGS, *map(_cells, table[:SHOWN_ROWS])])
+    lines = aligned(table_cells(table[:SHOWN_ROWS]))
     return "\n".join([*lines, _table_note(table)])
 
 
@@ -118,8 +126,15 @@ def _cells(row: ParameterRow) -> tuple[str, ...]:
     )
 
 
-def _table_note(table: Sequence[ParameterRow]) -> str:
+def errors_note(table: Sequence[ParameterRow]) -> str:
     note = "Errors of the kept draws, with standard errors in brackets."
+    if table and table[0].is_quantity:
+        note += " The quantities come first, and have no scores to show errors."
+    return note
+
+
+def _table_note(table: Sequence[ParameterRow]) -> str:
+    note = errors_note(table)
     if len(table) > SHOWN_ROWS:
         note += f" The first {SHOWN_ROWS} of {len(table):,} parameters; to_pandas() has all."
     return note
@@ -147,6 +162,10 @@ def _rows(report: Report) -> Iterator[tuple[str, str]]:
         yield "R-hat", f"{_figures.r_hat(report.max_r_hat)} at worst"
     if report.resolution is not None:
         yield "Resolution", f"{_figures.amount('mean', report.resolution)} in any mean"
+    for precision in _precisions.furthest(report.precisions):
+        yield "Precision", _precisions.in_full(precision)
+    if len(report.precisions) > _precisions.MOST_SHOWN:
+        yield "Precision", f"{_precisions.met(report.precisions)}; those above are the furthest"
     if report.decided_at is not None:
         yield "Decided at", f"{_figures.count(report.decided_at, 'draw')} per chain"
     if report.first_kept_draw is not None:
@@ -161,6 +180,8 @@ def _rows(report: Report) -> Iterator[tuple[str, str]]:
     for blocker in report.blockers:
         if blocker.message != report.reason:
             yield "In the way", blocker.message
+    for number, mode in enumerate(report.modes, start=1):
+        yield f"Mode {number}", _mode(mode)
     for error in report.worst_parameters[:_SHOWN_PARAMETERS]:
         if error.out_of_tolerance:
             yield "Off target", _parameter_error(error)
@@ -184,6 +205,13 @@ def _ksd(report: Report) -> str:
     if report.independent_ksd is not None:
         text += f" (independent draws would give {_figures.ksd(report.independent_ksd)})"
     return text
+
+
+def _mode(mode: Mode) -> str:
+    mass = "unknown"
+    if mode.mass is not None:
+        mass = f"{_figures.share(mode.mass)} (standard error {_figures.share(mode.mass_se)})"
+    return f"{_figures.share(mode.share)} of the draws, mass {mass}: {mode.description}"
 
 
 def _parameter_error(entry: ParameterError) -> str:

@@ -45,7 +45,7 @@ class View:
         return [self.note, *self.findings, *warnings]
 
 
-def of_summary(summary: Summary) -> View:
+def of_summary(summary: Summary, most_rows: int = SHOWN_ROWS) -> View:
     tail = 50 * (1 - summary.interval)
     columns = {"mean": "Mean", "sd": "SD"}
     if any(row.mean_se is None and row.order + row.sd_order > 0 for row in summary):
@@ -66,15 +66,15 @@ def of_summary(summary: Summary) -> View:
         f"{verdict.capitalize()}: {_kept(summary.draws, summary.first_kept_draw)}",
         [
             ("Variable", *columns.values(), "R-hat", "Bulk ESS", "Tail ESS"),
-            *map(cells, summary.parameters[:SHOWN_ROWS]),
+            *map(cells, summary.parameters[:most_rows]),
         ],
-        _summary_note(summary),
+        _summary_note(summary, most_rows),
         summary.warnings,
         [*map(_mode, summary.modes), *_evidence(summary)],
     )
 
 
-def _summary_note(summary: Summary) -> str:
+def _summary_note(summary: Summary, most_rows: int) -> str:
     note = "Parameters are on the sampler's unconstrained scale. " if summary.unconstrained else ""
     if any(row.q50_se is not None for row in summary):
         note += "Standard errors are in brackets. "
@@ -84,8 +84,8 @@ def _summary_note(summary: Summary) -> str:
         more = len(summary.constants) - len(shown)
         note += f" Left out, since they never varied: {', '.join(shown)}"
         note += f" and {more:,} more." if more else "."
-    if len(summary) > SHOWN_ROWS:
-        note += f" The first {SHOWN_ROWS} of {len(summary):,}; to_pandas() has all."
+    if len(summary) > most_rows:
+        note += f" The first {most_rows} of {len(summary):,}; to_pandas() has all."
     return note
 
 

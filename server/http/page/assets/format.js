@@ -40,6 +40,11 @@ export const ess = (value) => (value >= 10 && value < 1e12 ? whole(Math.floor(va
 
 export const rHat = (value) => (value !== null && value < 1000 ? value.toFixed(3) : figure(value, 2));
 
+export function share(value) {
+  if (value === null) return dash;
+  return value < 0.001 ? "< 0.1%" : `${(100 * value).toFixed(1)}%`;
+}
+
 const fixed = (value, decimals) => (value < 1e6 ? value.toFixed(decimals) : figure(value, 2));
 
 // A standard error or a tolerance, in the moment's unit.
@@ -68,4 +73,10 @@ export function duration(seconds) {
   if (seconds < 90 * 60) return `${Math.round(seconds / 60)} min`;
   if (seconds < 48 * 3600) return `${Math.round(seconds / 3600)} h`;
   return count(Math.round(seconds / 86400), "day");
+}
+
+// In the reader's time zone, as 2026-03-14 09:26.
+export function date(unixMs) {
+  const local = unixMs - 60000 * new Date(unixMs).getTimezoneOffset();
+  return new Date(local).toISOString().slice(0, 16).replace("T", " ");
 }

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "core/draws/draw_order.h"
-#include "core/draws/window.h"
+#include "core/epoch/epoch.h"
 #include "core/kernels/points.h"
 #include "core/remedies/cell_means.h"
 #include "core/statistics/rank_diagnostics.h"

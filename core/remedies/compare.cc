@@ -59,7 +59,7 @@ void require_one_target(const RunSpec& first, const RunSpec& other) {
   }
   // Unnamed parameters go by their places.
   const auto is_named = [](const RunSpec& spec) {
-    return parameter_name(spec, 0) != parameter_name({}, 0);
+    return parameter_name(spec, 0) != parameter_name({.dimension = 1}, 0);
   };
   const bool must_match = is_named(first) && is_named(other) && !other_order(first, other);
   for (std::size_t j = 0; j < first.dimension && must_match; ++j) {

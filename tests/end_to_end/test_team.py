@@ -236,7 +236,7 @@ def test_fetched_draws_give_the_servers_report(client):
 def test_fetched_draws_of_unequal_chains_and_of_columns_that_came_and_went(client):
     x = np.random.default_rng(0).normal(size=(30, 2))
     diffusion = {"diffusion": 1 + x**2, "diffusion_divergence": 2 * x}
-    settings = ksdmon.Settings(diffusion="supplied", diffusion_shape="diagonal")
+    settings = ksdmon.Settings(scale="none", diffusion="supplied", diffusion_shape="diagonal")
     with ksdmon.Run("ragged", dimension=2, chains=4, settings=settings, server=client) as run:
         for chain, rows, more in (
             (0, slice(0, 10), {"weight": np.full(10, 2.0)}),

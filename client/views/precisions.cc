@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "client/views/figures.h"
 
@@ -21,8 +22,8 @@ std::vector<TargetPrecision> furthest_of(const std::vector<TargetPrecision>& pre
                                          std::size_t most) {
   std::vector<std::size_t> places(precisions.size());
   std::iota(places.begin(), places.end(), 0);
-  std::ranges::stable_sort(places, {},
-                           [&](std::size_t place) { return way_to(precisions[place]); });
+  std::ranges::sort(places, {},
+                    [&](std::size_t place) { return std::pair(way_to(precisions[place]), place); });
   places.resize(std::min(most, places.size()));
   std::ranges::sort(places);
   std::vector<TargetPrecision> furthest(places.size());

@@ -18,15 +18,6 @@ namespace {
 // Each is a row of every report.
 constexpr std::size_t most_targets = 1000;
 
-// "theta" of "theta[1, 2]", and of Stan's "theta.1.2".
-std::string_view array_name_of(std::string_view name) {
-  if (name.ends_with(']')) {
-    return name.substr(0, name.find('['));
-  }
-  const std::size_t indices = name.find('.', name.find_last_not_of(".0123456789") + 1);
-  return name.substr(0, indices);
-}
-
 class VariableIndex {
  public:
   explicit VariableIndex(const RunSpec& spec) {
@@ -84,6 +75,14 @@ void set_statistic(const McseTarget& asked, const std::string& suffix, Target& t
 }
 
 }  // namespace
+
+std::string_view array_name_of(std::string_view name) {
+  if (name.ends_with(']')) {
+    return name.substr(0, name.find('['));
+  }
+  const std::size_t indices = name.find('.', name.find_last_not_of(".0123456789") + 1);
+  return name.substr(0, indices);
+}
 
 std::vector<Target> targets_of(const RunSpec& spec) {
   if (spec.settings.target_mcse.empty()) {

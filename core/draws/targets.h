@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace ksdmon::core {
@@ -27,5 +28,8 @@ std::vector<Target> targets_of(const RunSpec& spec);
 
 // The targets as a report has them before anything is estimated.
 std::vector<TargetPrecision> unknown_precisions(const RunSpec& spec);
+
+// "theta" of "theta[1, 2]", and of Stan's "theta.1.2".
+std::string_view array_name_of(std::string_view name);
 
 }  // namespace ksdmon::core

@@ -4,6 +4,7 @@
 #include <set>
 #include <string_view>
 
+#include "core/draws/targets.h"
 #include "core/validation.h"
 #include "core/wording/remedies.h"
 
@@ -38,19 +39,11 @@ std::vector<NamedPlace> possible_rows(const RunSpec& spec, const TableOptions& t
   return rows;
 }
 
-// Of theta[1], and of Stan's theta.1, that is theta.
-std::string_view array_of(std::string_view name) {
-  if (name.ends_with(']')) {
-    return name.substr(0, name.find('['));
-  }
-  return name.substr(0, name.find('.', name.find_last_not_of(".0123456789") + 1));
-}
-
 std::vector<std::string> arrays_of(const std::vector<NamedPlace>& rows) {
   std::vector<std::string> arrays;
   for (const NamedPlace& row : rows) {
-    if (arrays.empty() || arrays.back() != array_of(row.name)) {
-      arrays.emplace_back(array_of(row.name));
+    if (arrays.empty() || arrays.back() != array_name_of(row.name)) {
+      arrays.emplace_back(array_name_of(row.name));
     }
   }
   return arrays;
@@ -76,7 +69,7 @@ ChosenRows chosen_rows(const RunSpec& spec, const TableOptions& table) {
   for (const std::string& wanted : table.var_names) {
     bool exists = false;
     for (std::size_t k = 0; k < rows.size(); ++k) {
-      if (rows[k].name == wanted || array_of(rows[k].name) == wanted) {
+      if (rows[k].name == wanted || array_name_of(rows[k].name) == wanted) {
         exists = true;
         choose(k);
       }

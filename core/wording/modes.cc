@@ -79,7 +79,9 @@ std::string unchecked_weights(const RunSpec& spec, const Modes& modes) {
     return fmt::format("{} with {}", percent_of(mode.share.value), place_of(spec, mode));
   });
   const char* advice = "their masses are too uncertain; send more draws of each";
-  if (modes.weighing == Modes::Weighing::no_log_density) {
+  if (spec.settings.conditional_scores) {
+    advice = "they follow the discrete variables, which have no scores";
+  } else if (modes.weighing == Modes::Weighing::no_log_density) {
     advice = "scores cannot tell them; send each draw's log density";
   } else if (modes.weighing == Modes::Weighing::misfit) {
     advice = "the draws are wrong within the modes";

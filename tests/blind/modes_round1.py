@@ -9,10 +9,9 @@ from contextlib import suppress
 
 import ksdmon
 import numpy as np
+from modes_round1_models import FAMILIES
 from scipy.optimize import linear_sum_assignment
 from scipy.special import softmax
-
-from modes_round1_models import FAMILIES
 
 COORDINATE = re.compile(r"x(\d+) near (-?\d[\d,]*\.?\d*(?:e[-+]?\d+)?)")
 CHECKS = {

@@ -54,8 +54,10 @@ int spawn_server(pid_t& process, int channel, int log) {
 }
 
 std::string last_line_of(std::FILE* file) {
-  std::rewind(file);
   std::string text;
+  if (std::fseek(file, 0, SEEK_SET) != 0) {
+    return text;
+  }
   for (int c = 0; (c = std::fgetc(file)) != EOF;) {
     text += static_cast<char>(c);
   }

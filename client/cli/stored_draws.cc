@@ -6,6 +6,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "client/cli/output/terminal.h"
 #include "core/draws/draw_source.h"
 
 namespace ksdmon::cli {
@@ -42,12 +43,14 @@ void refuse_other_draws(const std::string& place, const std::string& run, std::s
 std::vector<std::uint64_t> match_stored_draws(const Client& client, const std::string& run,
                                               const Input& input, std::size_t first_chain) {
   std::vector<std::uint64_t> lengths(input.chains.size());
+  bool drops_densities = false;
   client.read_draws(run, [&](std::size_t chain, std::uint64_t first, const DrawBatch& stored) {
     if (chain < first_chain || chain - first_chain >= input.chains.size()) {
       return;
     }
     const std::size_t index = chain - first_chain;
     const DrawBatch& ours = input.chains[index];
+    drops_densities = drops_densities || (stored.log_density.empty() && !ours.log_density.empty());
     lengths[index] = first + stored.count;
     for (std::uint64_t draw = first; draw < std::min(lengths[index], ours.count); ++draw) {
       if (!same_draw(ours, draw, stored, draw - first)) {
@@ -55,6 +58,11 @@ std::vector<std::uint64_t> match_stored_draws(const Client& client, const std::s
       }
     }
   });
+  if (drops_densities) {
+    print_note(
+        "the draws that the run has were sent without log densities, and stay so; for those to "
+        "count, send the files to a new --run");
+  }
   return lengths;
 }
 

@@ -18,6 +18,7 @@ namespace {
 using Members = std::vector<std::size_t>;
 
 constexpr std::size_t most_tried_draws = 600;
+constexpr std::size_t most_groups_made = 300;
 
 double square_distance(std::span<const double> a, std::span<const double> b) {
   return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0, std::plus<>(),
@@ -156,9 +157,21 @@ class Merger {
       sides[dot(values_[both[k]], across) > valley->cut ? 1 : 0].push_back(both[k]);
     }
     if (!sides[0].empty() && !sides[1].empty()) {
-      a = group_of(std::move(sides[0]));
-      b = group_of(std::move(sides[1]));
-      valleys[pair] = across;
+      // Groups that have traded many draws are new, and must be tried against the others again.
+      const auto has_changed = [](const Members& now, const Members& before) {
+        return 4 * std::min(now.size(), before.size()) < 3 * std::max(now.size(), before.size());
+      };
+      Pair kept = pair;
+      if (next_ < most_groups_made &&
+          (has_changed(sides[0], a.members) || has_changed(sides[1], b.members))) {
+        groups.erase(pair.first);
+        groups.erase(pair.second);
+        kept = {next_, next_ + 1};
+        next_ += 2;
+      }
+      groups[kept.first] = group_of(std::move(sides[0]));
+      groups[kept.second] = group_of(std::move(sides[1]));
+      valleys[kept] = across;
       return;
     }
     groups[next_++] = merged(a, b, std::move(both));

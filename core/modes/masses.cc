@@ -26,6 +26,7 @@ constexpr double most_overreach = 0.25;
 // Where modes that touch have wrong shares, the draws between them fit no blend exactly.
 constexpr double doubt_of_blend = 0.15;
 constexpr double doubt_of_shape = 0.15;  // In a rough log mass, for each parameter.
+constexpr double doubt_of_width = 0.2;
 constexpr double quadrature_error = 2e-4;
 
 // A mode's own draws are cut in two, since it may have been visited early or late only.
@@ -276,7 +277,12 @@ Masses masses_of(const SplitSample& sample, const SampleHalf& all, const Matrix&
                            std::hypot(sample.error_of(terms[k]), further[k]),
                            masses[0][k] / shares[k]});
   }
-  found.log_total.error = std::hypot(found.log_total.error, doubt_of_blend * blurred);
+  // Draws that are a little too wide or narrow, though within the rule's tolerance, miss the shell.
+  const Estimate& width = found.within.back().variance;
+  const double misfit =
+      std::max(std::abs(width.value) - (1.5 * width.error), 0.0) * std::sqrt(all.positions.rows);
+  found.log_total.error =
+      std::hypot(found.log_total.error, doubt_of_blend * blurred, doubt_of_width * misfit);
   return found;
 }
 

@@ -114,6 +114,7 @@ Modes modes_by(const SplitSample& sample, bool is_eager, OneMode one_mode,
   Modes modes{.map = ModeMap::find(all, is_eager)};
   modes.weighing =
       sample.has_log_density() ? Modes::Weighing::uncertain : Modes::Weighing::no_log_density;
+  modes.weighing = sample.lacks_some_densities ? Modes::Weighing::some_unknown : modes.weighing;
   if (!modes.map && (one_mode == OneMode::is_ignored || !sample.has_log_density())) {
     return modes;
   }

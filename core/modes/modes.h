@@ -30,7 +30,14 @@ struct FoundMode {
 };
 
 struct Modes {
-  enum class Weighing : std::uint8_t { no_log_density, contradicted, uncertain, misfit, known };
+  enum class Weighing : std::uint8_t {
+    no_log_density,
+    some_unknown,
+    contradicted,
+    uncertain,
+    misfit,
+    known
+  };
 
   // They hold only for draws that are right within each mode.
   void forget_masses();

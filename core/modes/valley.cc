@@ -119,7 +119,7 @@ double pull_of(std::span<const ScoredValue> draws) {
 }
 
 // A mode that is seldom drawn may hold much of the mass. Unlike a heavy tail's, its draws lie
-// together beyond a gap, and some of their scores point further out.
+// together beyond a gap, and their scores hold them there. A funnel's noisy scores show nothing.
 std::optional<Valley> gap_before_strays(std::span<const ScoredValue> sorted) {
   const std::size_t n = sorted.size();
   if (n < 4 * limit::least_side) {
@@ -135,7 +135,9 @@ std::optional<Valley> gap_before_strays(std::span<const ScoredValue> sorted) {
       const double spread = strays.back().x - strays.front().x;
       const auto points_out = [&](const ScoredValue& draw) { return side * draw.score * gap > 1; };
       if (gap > limit::stray_gap * deviation && 2 * gap > spread &&
-          std::ranges::any_of(strays, points_out)) {
+          std::ranges::any_of(strays, points_out) &&
+          pull_of(side < 0 ? sorted.subspan(cut) : sorted.first(cut)) > limit::least_pull &&
+          pull_of(strays) > 0) {
         return Valley{(sorted[cut].x + sorted[cut - 1].x) / 2, true};
       }
     }

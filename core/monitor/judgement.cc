@@ -234,6 +234,12 @@ Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& 
   if (question.shows_modes || occasion.seeks_bias || evidence.has_sought_modes()) {
     outcome.modes = shown_modes(evidence, judgement);
   }
+  // The identities know nothing of the modes' weights, so their sizes are not those of the errors.
+  if (!outcome.modes.empty() && outcome.verdict != Verdict::converged) {
+    outcome.resolution.reset();
+    std::erase_if(outcome.worst_parameters,
+                  [](const ParameterError& entry) { return entry.moment != "mixing"; });
+  }
   return judgement;
 }
 

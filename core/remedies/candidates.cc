@@ -95,7 +95,8 @@ Candidates::Candidates(const KeptRun& run, std::uint64_t affordable_rows, double
              .draws = run.size(),
              .warnings = lasting_warnings(run.report)} {
   if (run.spec.settings.has_noisy_scores()) {
-    change.warnings.push_back({"noisy_scores", say::fitted_to_noise()});
+    change.warnings.push_back(
+        {"noisy_scores", say::fitted_to_noise(run.spec.settings.noisy_scores)});
   }
   const SteinKernel kernel(run.spec);
   change.exact = run.size() <= std::max<std::uint64_t>(affordable_rows, 2048) ||

@@ -67,12 +67,12 @@ std::vector<Estimate> tilts_of(const SplitSample& sample) {
   return errors;
 }
 
-// A Gaussian fit at its optimum meets those identities, however narrow it is.
+// A Gaussian or mean-field fit at its optimum meets those identities, however narrow it is.
 double lost_shape_of(const SplitSample& sample, ThreadPool& pool) {
   double largest = 0;
   for (const Witness& witness : search_for_witnesses(sample, pool).witnesses) {
-    if (witness.aspect > Aspect::variance && witness.aspect != Aspect::correlation &&
-        witness.of_target > 0.6) {
+    const bool is_lost_shape = witness.aspect > Aspect::variance && witness.of_target > 0.6;
+    if (is_lost_shape || witness.aspect == Aspect::correlation) {
       largest = std::max(largest, (witness.mean.value - (threshold::sure * witness.mean.error)) /
                                       std::sqrt(witness.width));
     }

@@ -50,8 +50,8 @@ std::vector<double> square_errors_of_shares(const std::vector<KeptRun>& runs,
   for (const KeptRun& run : runs) {
     RunModes own(run, OneMode::is_ignored);
     if (own.found.map && own.found.weighing != Modes::Weighing::known) {
-      unchecked = {"mode_weights",
-                   run.spec.name + ": " + say::unchecked_weights(run.spec, own.found)};
+      unchecked = {"mode_weights", "no run can be held to the modes' masses. In " + run.spec.name +
+                                       ", " + say::unchecked_weights(run.spec, own.found)};
     } else if (own.found.map && (!best || merit(own.found) > merit(best->found))) {
       best = std::move(own);
     }
@@ -59,7 +59,9 @@ std::vector<double> square_errors_of_shares(const std::vector<KeptRun>& runs,
   if (!best && unchecked) {
     warnings.push_back(*unchecked);
   }
-  std::vector<double> squares(runs.size());
+  // Where no run can weigh the modes, any run may have them wrong.
+  constexpr double of_unknown_weights = 0.2;
+  std::vector<double> squares(runs.size(), !best && unchecked ? of_unknown_weights : 0);
   for (std::size_t r = 0; r < runs.size() && best; ++r) {
     squares[r] = square_error_of(runs[r], *best, warnings);
   }

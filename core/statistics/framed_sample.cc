@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numbers>
 #include <vector>
 
 #include "core/kernels/simd/loops.h"
@@ -79,21 +81,38 @@ Terms FramedSample::standard_values(std::size_t j) const {
   return mapped(std::move(values), [=](double u) { return u / std::sqrt(variance); });
 }
 
-// Hermite's polynomials have the same means as the powers, and the right errors.
+// Each is the identity of the field that gives that moment on a Gaussian target. So what little
+// skew or peak the target has of its own is not taken for an error.
 GaussianShape FramedSample::shape(std::size_t j) const {
   constexpr double twentieth = 1.6448536269514722;
   const Terms z = standard_values(j);
-  const auto mean = [&](const auto& of) -> Estimate {
-    return sample_.batch_mean_of(mapped(z, of));
+  const auto mean = [&](const Terms& t, const auto& of) -> Estimate {
+    Terms all = z;
+    for (std::size_t h = 0; h < 2; ++h) {
+      std::ranges::transform(z[h], t[h], all[h].begin(), of);
+    }
+    return sample_.batch_mean_of(all);
   };
+  // The scores without the part that a wrong mean or variance explains. A Gaussian's equal z.
+  const Terms raw = mean_terms(j);
+  const double level = sample_.batch_mean_of(raw).value;
+  const double slope = mean(raw, std::multiplies<>()).value;
+  const Terms t = mapped(raw, [=](double value) { return (value - level) / slope; });
   const auto tail = [&](double side) {
-    Estimate share = mean([=](double u) { return side * u > twentieth ? 19.0 : -1.0; });
+    const auto below = [](double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; };
+    Estimate share = mean(t, [&](double u, double score) {
+      const double x = std::clamp(side * u, -8.0, 8.0);
+      const double field = below(std::min(x, twentieth)) * below(-std::max(x, twentieth)) *
+                           std::sqrt(2 * std::numbers::pi) * std::exp(x * x / 2);
+      return (x > twentieth ? 19.0 : -1.0) + (20 * field * side * (score - u));
+    });
     // A tail that has no draws still has an error.
     share.error = std::max(share.error, std::sqrt(19 / sample_.effective_draws()));
     return share;
   };
-  return {mean([](double u) { return u * ((u * u) - 3); }),
-          mean([](double u) { return (u * u * ((u * u) - 6)) + 3; }),
+  return {mean(t, [](double u, double score) { return (score * ((u * u) - 1)) - (2 * u); }),
+          mean(t, [](double u,
+                     double score) { return (score * u * ((u * u) - 3)) - (3 * ((u * u) - 1)); }),
           std::ranges::max(tail(-1), tail(1), {},
                            [](const Estimate& of) { return std::abs(of.value) / of.error; })};
 }

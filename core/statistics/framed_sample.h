@@ -12,7 +12,7 @@
 
 namespace ksdmon::core {
 
-// How a parameter's draws differ from a Gaussian's.
+// How a parameter's draws differ from a target that is nearly Gaussian.
 struct GaussianShape {
   Estimate skewness;
   Estimate kurtosis;    // In excess.

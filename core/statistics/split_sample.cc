@@ -56,10 +56,11 @@ void append_row(Matrix& to, const std::vector<double>& rows, std::size_t row) {
   to.append(std::span(rows).subspan(row * to.columns, to.columns));
 }
 
+bool is_known(double log_density) { return std::abs(log_density) < 1e100; }
+
 void finish(std::array<SampleHalf, 2>& halves) {
   const bool are_all_known = std::ranges::all_of(halves, [](const SampleHalf& half) {
-    return std::ranges::all_of(half.log_density,
-                               [](double value) { return std::abs(value) < 1e100; });
+    return std::ranges::all_of(half.log_density, is_known);
   });
   for (SampleHalf& half : halves) {
     half.positions = transposed(half.positions);
@@ -108,7 +109,11 @@ SplitSample::SplitSample(const ChainSample& sample, Order order) {
       half.share += half.weights.back();
     }
   }
+  const bool has_any = std::ranges::any_of(halves, [](const SampleHalf& half) {
+    return std::ranges::any_of(half.log_density, is_known);
+  });
   finish(halves);
+  lacks_some_densities = has_any && !has_log_density();
 }
 
 SampleHalf part_of(const SampleHalf& all, std::span<const std::size_t> places) {

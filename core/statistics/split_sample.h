@@ -65,6 +65,7 @@ class SplitSample {
   std::array<SampleHalf, 2> halves;
   std::size_t groups = 1;  // As in Cells.
   std::size_t cells = 0;
+  bool lacks_some_densities = false;  // Some draws have a log density, but not all.
 };
 
 }  // namespace ksdmon::core

@@ -83,6 +83,8 @@ std::string unchecked_weights(const RunSpec& spec, const Modes& modes) {
     advice = "they follow the discrete variables, which have no scores";
   } else if (modes.weighing == Modes::Weighing::no_log_density) {
     advice = "scores cannot tell them; send each draw's log density";
+  } else if (modes.weighing == Modes::Weighing::some_unknown) {
+    advice = "some draws have no finite log density, and every kept draw needs one";
   } else if (modes.weighing == Modes::Weighing::misfit) {
     advice = "the draws are wrong within the modes";
   } else if (modes.weighing == Modes::Weighing::contradicted) {
@@ -108,6 +110,9 @@ std::string log_evidence_note(const Modes& modes) {
     return "it is the log marginal likelihood only if the log density keeps every constant. Stan "
            "drops those of ~ statements, and PyMC those of ordered transforms and of some LKJ "
            "priors";
+  }
+  if (modes.weighing == Modes::Weighing::some_unknown) {
+    return "not given, since some of the kept draws have no finite log density";
   }
   if (modes.weighing == Modes::Weighing::contradicted) {
     return "not given, since the log densities are not those that the scores describe; they may "

@@ -119,13 +119,16 @@ inline std::string too_narrow(const std::string& what, double share) {
 }
 
 inline std::string fitted_weights() {
-  return "no standard errors, since the weights fit the scores far better than chance allows, as "
-         "those of `reweight` do. That hides what bias is left, from a verdict too";
+  return "no standard errors, since the draws or their weights were fitted to the scores, as by "
+         "`thin` or `reweight`. That hides what bias is left, from a verdict too";
 }
 
-inline std::string fitted_to_noise() {
-  return "the scores are noisy, and the least KSD fits their noise as well as the target, so much "
-         "of a bias will stay: compute the exact scores of these draws, if you can";
+inline std::string fitted_to_noise(bool are_estimates) {
+  return std::string(
+             "the scores are noisy, and the least KSD fits their noise as well as the target, so "
+             "much of a bias will stay: ") +
+         (are_estimates ? "compute the exact scores of these draws, if you can"
+                        : "sum the discrete variables out, if you can");
 }
 
 inline std::string few_effective(double draws) {

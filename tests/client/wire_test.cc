@@ -75,7 +75,8 @@ TEST(Wire, EveryFieldSurvives) {
                           .precision = Precision::float32,
                           .unordered = true,
                           .target_mcse = {{"a:q5", 0.5}},
-                          .conditional_scores = true};
+                          .conditional_scores = true,
+                          .fitted = true};
   expect_round_trip_with_every_field(settings);
   expect_round_trip_with_every_field(RunSpec{"run", 2, 3, {"a", "b"}, settings, {"c"}});
   const Outcome outcome{Verdict::biased,

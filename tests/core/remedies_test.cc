@@ -41,19 +41,19 @@ auto refuses(const char* words) {
 const Settings unscaled_kernel{.lengthscale = 1.4, .tau = 1.2, .scale = Scale::none};
 
 TEST(Summary, CorrectsASkewedTargetWithinItsErrors) {
-  const Chains chains{log_gamma_draws(600, 2, 1), log_gamma_draws(500, 2, 2)};
+  const Chains chains{log_gamma_draws(2400, 2, 1), log_gamma_draws(2000, 2, 2)};
   const PosteriorSummary found = summary(spec_for(chains, {}), views_of(chains));
-  EXPECT_EQ(found.draws, 1100);
+  EXPECT_EQ(found.draws, 4400);
   ASSERT_EQ(found.parameters.size(), 2);
   for (const SummaryRow& row : found.parameters) {
     ASSERT_TRUE(row.mean_se);
     EXPECT_EQ(row.order, 2);
     EXPECT_LT(*row.mean_se, *row.raw_mean_se / 2);
-    EXPECT_GE(*row.mean_se, 3 * row.raw_sd / 1101);
+    EXPECT_GE(*row.mean_se, 3 * row.raw_sd / 4401);
     EXPECT_NEAR(row.mean, log_gamma_mean, *row.raw_mean_se / 3);
     EXPECT_NEAR(row.mean, log_gamma_mean, 3 * *row.mean_se);
     EXPECT_NEAR(row.sd, std::sqrt(log_gamma_variance), 3 * *row.sd_se);
-    EXPECT_NEAR(*row.raw_mean_se, std::sqrt(log_gamma_variance / 1100), 0.008);
+    EXPECT_NEAR(*row.raw_mean_se, std::sqrt(log_gamma_variance / 4400), 0.004);
   }
 }
 

@@ -122,3 +122,14 @@ def test_quantities_decide_where_all_runs_have_them():
     assert found.runs[-1].name == "first off"
     assert found["first off"].estimates[0].mean == pytest.approx(0.3, abs=0.06)
     assert "Mean ± SD of q: " in repr(found)
+
+
+def test_a_mean_field_fit_loses_to_draws_that_are_a_little_wide():
+    rng, covariance = np.random.default_rng(0), 0.1 * np.eye(5) + 0.9
+    precision = np.linalg.inv(covariance)
+    runs = {
+        "mean field": rng.normal(size=(2000, 5)) / np.sqrt(np.diag(precision)),
+        "wide": 1.2 * rng.normal(size=(2000, 5)) @ np.linalg.cholesky(covariance).T,
+    }
+    found = ksdmon.compare({name: (x, -x @ precision) for name, x in runs.items()})
+    assert [each.error for each in found.runs] == pytest.approx([0.13, 0.74], abs=0.08)

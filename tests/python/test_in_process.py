@@ -318,3 +318,12 @@ def test_the_table_of_parameters_starts_at_a_late_first_kept_draw():
     table = ksdmon.parameters(x, -x, first_kept_draw=700)
     assert list(table) == list(ksdmon.parameters(x[:, 700:], -x[:, 700:]))
     assert all(abs(row.mean_error) < 0.1 for row in table)
+
+
+def test_a_targets_own_mild_skew_is_no_error():
+    x = np.log(np.random.default_rng(1).gamma(30, size=(4, 2000, 1)))
+    (row,) = ksdmon.parameters(x, 30 - np.exp(x))
+    for error, se in ((row.skew_error, row.skew_se), (row.tail_error, row.tail_se)):
+        assert abs(error) < 2.5 * se
+    (row,) = ksdmon.parameters(x, (x.mean() - x) / x.var())
+    assert row.skew_error == pytest.approx(-0.18, abs=0.06)

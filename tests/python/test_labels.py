@@ -164,3 +164,15 @@ def test_a_push_is_matched_by_name(shared_server, names):
     assert wire.stored(name) == X[0].tobytes()
     assert wire.stored(name, array="scores") == SCORES[0].tobytes()
     assert np.isnan(np.frombuffer(wire.stored(name, array="log_density"))).sum() == 20
+
+
+@pytest.mark.parametrize("form", ["score[{}]".format, "grad({})".format, str.upper])
+def test_scores_are_matched_whatever_stands_around_their_names(form):
+    x = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 3)), columns=list("abc"))
+    assert ksdmon.ksd(x, -x[list("cba")].rename(columns=form)) == ksdmon.ksd(x, -x)
+
+
+def test_scores_whose_names_agree_only_in_part_are_refused():
+    x = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 3)), columns=list("abc"))
+    with pytest.raises(ValueError, match="'cc' is in the place of 'b'"):
+        ksdmon.ksd(x, -x.set_axis(["a", "cc", "bb"], axis=1))

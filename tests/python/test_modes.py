@@ -172,3 +172,24 @@ def test_a_tiny_mode_does_not_hide_the_others_masses():
     mixture = Mixture(rng, Gaussian(), 2, [0.498, 0.498, 0.004], gap=15)
     summary = ksdmon.summary(**mixture.run(rng, [0.796, 0.2, 0.004]))
     assert [mode.mass for mode in summary.modes] == pytest.approx([0.498, 0.498, 0.004], abs=0.02)
+
+
+def test_wrong_shares_show_no_sizes_from_the_scores():
+    report = ksdmon.evaluate(**without_log_density(two_modes([0.7, 0.3], [0.4, 0.6])), whole=True)
+    assert report.resolution is None
+    assert [entry.moment for entry in report.worst_parameters] == ["mixing"]
+
+
+def test_the_evidence_allows_for_a_width_that_the_rule_tolerates():
+    summary = ksdmon.summary(
+        **normal_run(0.975 * np.random.default_rng(2).normal(size=(4, 500, 30)))
+    )
+    assert summary.log_evidence == pytest.approx(
+        15 * np.log(2 * np.pi), abs=2 * summary.log_evidence_se
+    )
+
+
+def test_an_unknown_log_density_is_named():
+    run = two_modes([0.5, 0.5])
+    run["log_density"][2, 250] = np.nan
+    assert "some draws have no finite log density" in ksdmon.evaluate(**run, whole=True).reason

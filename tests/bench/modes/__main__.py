@@ -7,8 +7,14 @@ import ksdmon
 import numpy as np
 
 from modes import truth
+from modes.evidence import evidence
 
-SECTIONS = {"verdicts": truth.verdicts, "masses": truth.masses, "one-mode": truth.one_mode}
+SECTIONS = {
+    "verdicts": truth.verdicts,
+    "masses": truth.masses,
+    "one-mode": truth.one_mode,
+    "evidence": evidence,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="scripts/benchmark-modes", description=__doc__)

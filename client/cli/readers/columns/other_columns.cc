@@ -168,7 +168,9 @@ std::string lacking(const std::vector<std::string>& names, std::string_view what
 void note_unused(const TableHead& head, const Columns& columns, Notes& notes) {
   std::vector<std::string> titles;
   for (const std::size_t column : columns) {
-    if (!note_lost_divergences(head, column, notes) && !is_routine(head, column)) {
+    const bool is_mark = !head.names.empty() && (head.names[column] == thinned_mark ||
+                                                 head.names[column] == reweighted_mark);
+    if (!is_mark && !note_lost_divergences(head, column, notes) && !is_routine(head, column)) {
       titles.push_back(head.column_title(column));
     }
   }

@@ -1,5 +1,6 @@
 """Arrays that say more than their numbers: data frames, xarray's arrays and masked arrays."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -114,9 +115,11 @@ def order_of(own: Any, wanted: Any, what: str, key: str, owner: str) -> list[int
         return [places[label] for label in wanted]
     if is_numbering(own) or is_numbering(wanted):
         return None
+    # Labels that have nothing in common are of another kind, and go by place.
     known = set(wanted)
+    agree_in_part = what == "parameters" and not known.isdisjoint(own)
     for ours, theirs in zip(own, wanted, strict=True):
-        if ours != theirs and (ours in known or theirs in places):
+        if ours != theirs and (agree_in_part or ours in known or theirs in places):
             raise ValueError(
                 f"the {what} of {key} are not those of {owner}: {ours!r} is in the place of "
                 f"{theirs!r}. To match them by place, pass a plain array"
@@ -150,15 +153,18 @@ def _stacked(key: str, items: list[Labelled]) -> Labelled:
 
 
 def _without_affix(own: list[str], wanted: list[str]) -> list[str]:
-    """Scores are often called score_NAME, or NAME_grad."""
-    known = set(wanted)
-    if known == set(own):
+    """Scores are often called score_NAME, NAME_grad or grad(NAME), perhaps in another case."""
+    if set(wanted) == set(own) or is_numbering(wanted):
         return own
-    for name in wanted:
-        first = own[0]
-        for prefix, suffix in ((first.removesuffix(name), ""), ("", first.removeprefix(name))):
-            if prefix + name + suffix == first:
-                bare = [label.removeprefix(prefix).removesuffix(suffix) for label in own]
-                if set(bare) == known and not is_numbering(wanted):
-                    return bare
+    for spell in (str, str.casefold):
+        names = {spell(name): name for name in wanted}
+        labels = [spell(label) for label in own]
+        for name in names:
+            for found in (
+                re.finditer(f"(?={re.escape(name)})", labels[0]) if name in labels[0] else ()
+            ):
+                prefix, suffix = labels[0][: found.start()], labels[0][found.start() + len(name) :]
+                bare = [label.removeprefix(prefix).removesuffix(suffix) for label in labels]
+                if set(bare) == names.keys() and len(names) == len(wanted):
+                    return [names[label] for label in bare]
     return own

@@ -27,6 +27,7 @@ constexpr double most_overreach = 0.25;
 constexpr double doubt_of_blend = 0.15;
 constexpr double doubt_of_shape = 0.15;  // In a rough log mass, for each parameter.
 constexpr double doubt_of_width = 0.2;
+constexpr double largest_rough_mass = 0.05;  // Such a figure can only show that a mode is small.
 constexpr double quadrature_error = 2e-4;
 
 // A mode's own draws are cut in two, since it may have been visited early or late only.
@@ -84,7 +85,7 @@ std::optional<Ratios> ratios_from(const std::vector<double>& logs,
 
 std::optional<Ratios> ratios_of(std::size_t mode, const SplitSample& sample, const SampleHalf& all,
                                 const Matrix& memberships, std::vector<DensityGap>& gaps,
-                                GapSums& of_all) {
+                                std::vector<GapSums>& of_each) {
   const std::vector<std::size_t> labels = labels_of(memberships);
   const std::vector<std::uint8_t> folds = folds_of(labels, memberships.rows);
   std::array<std::vector<std::size_t>, 2> own;
@@ -107,7 +108,7 @@ std::optional<Ratios> ratios_of(std::size_t mode, const SplitSample& sample, con
   GapSums sums(sample);
   double overreach = 0;
   for (std::size_t h = 0; h < 2; ++h) {
-    sums.add(whitened(parts[1 - h], parts[h]));
+    sums.add(whitened(parts[1 - h], parts[h]), true);
     const Envelope envelope = envelope_of(parts[1 - h], part_of(all, near[h]), is_own[h]);
     overreach = std::max(overreach, envelope.overreach);
     for (std::size_t k = 0; k < near[h].size(); ++k) {
@@ -120,7 +121,10 @@ std::optional<Ratios> ratios_of(std::size_t mode, const SplitSample& sample, con
         rounding_gap + (3 * std::sqrt(overlap_of(memberships[mode], all.weights)));
     std::ranges::copy(sums.gaps(allowed), std::back_inserter(gaps));
   }
-  of_all.add(sums);
+  if (2 * own[1].size() >= least_checked_draws) {
+    of_each.push_back(sums);
+  }
+  of_each.front().add(sums);
   std::optional<Ratios> ratios = ratios_from(logs, all.weights);
   if (ratios) {
     ratios->unseen = std::hypot(ratios->unseen, overreach / 2);
@@ -158,6 +162,52 @@ Ratios rough_ratios(std::size_t mode, const SampleHalf& all, const Matrix& membe
   std::ranges::transform(memberships[mode], ratios.values.begin(),
                          [own = share(mode)](double member) { return member / own; });
   return ratios;
+}
+
+// How far apart the modes lie in each parameter, in the first mode's standard deviations. 0 if they
+// touch.
+std::vector<double> distances_of(const SampleHalf& all, const Matrix& memberships) {
+  if (overlap_of(memberships[0], all.weights) > 1e-3) {
+    return std::vector<double>(all.positions.rows);
+  }
+  Matrix weights = weighted(memberships, all.weights);
+  for (std::size_t k = 0; k < weights.rows; ++k) {
+    const double share = std::accumulate(weights[k].begin(), weights[k].end(), 0.0);
+    std::ranges::transform(weights[k], weights[k].begin(), [=](double w) { return w / share; });
+  }
+  const Matrix gaps = centred(all.positions, weights[0]);
+  const Matrix centres = row_products(gaps, weights);
+  std::vector<double> distances(gaps.rows);
+  for (std::size_t j = 0; j < gaps.rows; ++j) {
+    const auto [least, most] = std::ranges::minmax(centres[j]);
+    distances[j] =
+        (most - least) / std::sqrt(weighted_product(weights[0], gaps[j], gaps[j]) + 1e-300);
+  }
+  return distances;
+}
+
+// A term that the log densities lack may hardly tilt a narrow mode, and yet differ much between
+// modes.
+std::vector<DensityGap> gaps_between(const std::vector<GapSums>& of_each,
+                                     const std::vector<double>& distances) {
+  constexpr double harmless = 0.25;  // In the log of a mass.
+  constexpr double by_rounding = 1e-3;
+  const auto apart = std::ranges::count_if(distances, [](double distance) { return distance > 5; });
+  const double limit = chance_limit(static_cast<double>(apart * std::ssize(of_each)) + 1) + 0.5;
+  std::vector<DensityGap> found;
+  std::vector<DensityGap> seeming;
+  for (const GapSums& sums : of_each) {
+    std::ranges::copy(sums.gaps(by_rounding), std::back_inserter(seeming));
+  }
+  for (DensityGap& one : seeming) {
+    const double size = std::abs(one.gap.value);
+    if (one.is_of_mean && distances[*one.parameter] > 5 &&
+        size * distances[*one.parameter] > harmless && size > limit * one.gap.error) {
+      one.is_sure = true;
+      found.push_back(one);
+    }
+  }
+  return found;
 }
 
 // Each mode's draws are too many or too few by some factor. An envelope's mean gives a blend of the
@@ -228,17 +278,24 @@ Masses masses_of(const SplitSample& sample, const SampleHalf& all, const Matrix&
   const std::size_t count = memberships.rows;
   Masses found;
   std::vector<Ratios> ratios;
-  GapSums of_all(sample);
+  std::vector<bool> is_rough;
+  std::vector<GapSums> of_each{GapSums(sample)};  // The first is of all modes together.
   for (std::size_t k = 0; k < count; ++k) {
-    std::optional<Ratios> own = ratios_of(k, sample, all, memberships, found.gaps, of_all);
+    std::optional<Ratios> own = ratios_of(k, sample, all, memberships, found.gaps, of_each);
     if (!own && k == 0) {
       return found;
     }
+    is_rough.push_back(!own);
     own = own ? std::move(own) : rough_ratios(k, all, memberships, ratios.front());
     found.has_heavy_terms = found.has_heavy_terms || own->is_heavy;
     ratios.push_back(std::move(*own));
   }
-  found.within = of_all.identities();
+  const std::vector<double> distances = distances_of(all, memberships);
+  std::ranges::copy(gaps_between(of_each, distances), std::back_inserter(found.gaps));
+  found.within = of_each.front().identities();
+  for (std::size_t j = 0; j < distances.size(); ++j) {
+    found.unseen_tilt = std::max(found.unseen_tilt, distances[j] * found.within[j].gap_error);
+  }
   std::vector<double> logs = unblend(ratios, memberships, all.weights);
   std::vector<double> unseen(count);
   std::vector<double> shares(count);
@@ -252,6 +309,11 @@ Masses masses_of(const SplitSample& sample, const SampleHalf& all, const Matrix&
   }
   Matrix masses(0, count);
   masses.append(shares_of(logs));
+  for (std::size_t k = 0; k < count; ++k) {
+    if (is_rough[k] && masses[0][k] > largest_rough_mass) {
+      return found;
+    }
+  }
   const Matrix of_total = product(masses, terms);
   const auto largest = static_cast<std::size_t>(std::ranges::max_element(logs) - logs.begin());
   found.log_total = {logs[largest] - std::log(masses[0][largest]), sample.error_of(of_total[0])};

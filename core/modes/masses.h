@@ -17,11 +17,13 @@ struct Mass {
 };
 
 struct Masses {
-  std::vector<Mass> modes;  // Empty if even the first has too few draws.
+  std::vector<Mass> modes;  // Empty if one that matters has too few draws.
   Estimate log_total;
   bool has_heavy_terms = false;  // An envelope reaches beyond its mode, so errors may be too small.
   std::vector<DensityGap>
       gaps;  // Where the log densities seem to contradict the scores, within a mode.
+  // By about so much a term that the log densities lack could move a log mass, and not be seen.
+  double unseen_tilt = 0;
   std::vector<Identities> within;  // In the coordinates of each draw's own mode.
 };
 

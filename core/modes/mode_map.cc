@@ -191,6 +191,8 @@ void ModeMap::fit(const Matrix& features, const Matrix& memberships,
   for (std::size_t k = 0; k < memberships.rows; ++k) {
     Part part{shares[k]};
     const double count = std::accumulate(memberships[k].begin(), memberships[k].end(), 0.0);
+    part.is_small = count < std::max(2.0 * threshold::valley::least_side,
+                                     0.015 * static_cast<double>(weights.size()));
     const std::vector<double> own = weights_of(k);
     Matrix covariance = covariance_of(features, own);
     // A mode of few draws borrows a part of its spread from the largest.
@@ -210,6 +212,24 @@ void ModeMap::fit(const Matrix& features, const Matrix& memberships,
     }
   }
   std::ranges::sort(parts_, std::greater<>(), &Part::share);
+  drop_splinters();
+}
+
+// A few draws of one mode may first have gone with another, and have been split off from that.
+void ModeMap::drop_splinters() {
+  for (std::size_t k = parts_.size(); k-- > 1;) {
+    const Part& part = parts_[k];
+    const auto lies_within = [&](const Part& larger) {
+      Matrix gap(1, part.centre.size());
+      std::ranges::transform(part.centre, larger.centre, gap.values.begin(), std::minus<>());
+      const std::vector<double> standard = row_products(gap, larger.to_standard).values;
+      return inner_product(standard, standard.data()) < gaussian_reach * gaussian_reach;
+    };
+    if (part.is_small &&
+        std::any_of(parts_.begin(), parts_.begin() + static_cast<std::ptrdiff_t>(k), lies_within)) {
+      parts_.erase(parts_.begin() + static_cast<std::ptrdiff_t>(k));
+    }
+  }
 }
 
 Matrix ModeMap::memberships_by(const Matrix& features) const {

@@ -27,6 +27,7 @@ class ModeMap {
  private:
   struct Part {
     double share = 0;
+    bool is_small = false;
     double log_height = 0;
     std::vector<double> centre;
     Matrix to_standard;
@@ -35,6 +36,7 @@ class ModeMap {
   [[nodiscard]] Matrix features_of(const Matrix& positions) const;
   [[nodiscard]] Matrix memberships_by(const Matrix& features) const;
   void fit(const Matrix& features, const Matrix& memberships, std::span<const double> weights);
+  void drop_splinters();
 
   std::vector<double> centre_;
   Matrix directions_;

@@ -91,6 +91,7 @@ void add_masses(const Masses& masses, double inflation, Modes& modes) {
     return;
   }
   modes.weighing = Modes::Weighing::known;
+  modes.unseen_tilt = masses.unseen_tilt;
   modes.within = masses.within;
   for (Identities& of : modes.within) {
     of.mean.error *= inflation;

@@ -45,8 +45,10 @@ struct Modes {
   std::vector<FoundMode> all;  // Empty for one mode.
   std::optional<ModeMap> map;
   Weighing weighing = Weighing::no_log_density;
-  bool touch = false;              // Draws lie between some of them.
-  std::vector<DensityGap> gaps;    // The log densities are `contradicted` if one is sure.
+  bool touch = false;            // Draws lie between some of them.
+  std::vector<DensityGap> gaps;  // The log densities are `contradicted` if one is sure.
+  // By about so much a term that the log densities lack could move a log mass, and not be seen.
+  double unseen_tilt = 0;
   std::vector<Identities> within;  // With the masses, in the coordinates of each draw's own mode.
   std::optional<Estimate> log_evidence;
 };

@@ -92,8 +92,9 @@ Pooled pooled(const std::vector<RunEstimates>& all, const std::vector<double>& s
       if (are_parameters && !all[r].scored.errors.empty()) {
         const Estimate& error = all[r].scored.errors[(2 * kept[at / 2]) + (at % 2)];
         const double corrected =
-            1 / ((error.error * error.error) + 1e-12 +
-                 (left_by_correction * (square_biases[r] + (error.value * error.value))));
+            1 /
+            ((error.error * error.error) + 1e-12 + (all[r].scored.unexplained * square_biases[r]) +
+             (left_by_correction * (square_biases[r] + (error.value * error.value))));
         precision += corrected;
         sum += corrected * (all[r].values[at] - error.value);
       }
@@ -144,7 +145,7 @@ void add_harm(const std::vector<KeptRun>& runs, std::span<const double> known_sq
   standardise(all, kept);
   // The scores give only the rough size of a bias. How far a run lies from the others refines it.
   Pooled found;
-  for (int step = 0; step < 4; ++step) {
+  for (int step = 0; step < 8; ++step) {
     found = pooled(all, square_biases, kept, are_parameters);
     for (std::size_t r = 0; r < runs.size(); ++r) {
       square_biases[r] = std::sqrt(all[r].square_bias *

@@ -74,7 +74,7 @@ double lost_shape_of(const SplitSample& sample, ThreadPool& pool) {
     const bool is_lost_shape = witness.aspect > Aspect::variance && witness.of_target > 0.6;
     if (is_lost_shape || witness.aspect == Aspect::correlation) {
       largest = std::max(largest, (witness.mean.value - (threshold::sure * witness.mean.error)) /
-                                      std::sqrt(witness.width));
+                                      std::pow(witness.width, 0.25));
     }
   }
   return std::min(largest, 1.0);
@@ -138,8 +138,9 @@ ScoredErrors errors_by_scores(const KeptRun& run, ThreadPool& pool) {
     scores += std::pow(std::min(std::abs(error.value) / error.error, 1e6), 2);
   }
   const auto count = static_cast<double>(found.errors.size());
-  found.square_bias = std::max(squares / count * std::max(1 - (by_chance * count / scores), 0.0),
-                               std::pow(lost_shape_of(*sample, pool), 2));
+  const double shown = squares / count * std::max(1 - (by_chance * count / scores), 0.0);
+  found.square_bias = std::max(shown, std::pow(lost_shape_of(*sample, pool), 2));
+  found.unexplained = 1 - ((shown + 1e-12) / (found.square_bias + 1e-12));
   return found;
 }
 

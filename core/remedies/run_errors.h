@@ -26,6 +26,7 @@ std::vector<VariableMoments> moments_of_variables(const KeptRun& run,
 struct ScoredErrors {
   std::vector<Estimate> errors;  // Of each parameter's mean, and then of its log sd. May be empty.
   double square_bias = 0;        // Their mean square beyond chance, or that of a lost shape.
+  double unexplained = 0;        // The share of that which `errors` do not show.
 };
 
 ScoredErrors errors_by_scores(const KeptRun& run, ThreadPool& pool);

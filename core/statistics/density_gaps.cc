@@ -14,6 +14,36 @@ struct GapSum {
   enum Index : std::uint8_t { mean_gap, mean, variance_gap, variance, count };
 };
 
+// Of t in u: the constant, and then each power's coefficient.
+using Cubic = std::array<double, 4>;
+
+// Higher powers take out the noise of a skewed target, but add to that of heavy tails.
+Cubic fit_of(std::span<const double> u, std::span<const double> t, std::span<const double> weights,
+             bool tries_cubic) {
+  const double level = inner_product(weights, t.data());
+  const double product = weighted_product(weights, u, t);
+  const double slope = product / (weighted_product(weights, u, u) + 1e-300);
+  if (!tries_cubic) {
+    return {level, slope};
+  }
+  Matrix powers(3, u.size());
+  for (std::size_t i = 0; i < u.size(); ++i) {
+    powers[0][i] = u[i];
+    powers[1][i] = u[i] * u[i];
+    powers[2][i] = u[i] * u[i] * u[i];
+  }
+  const std::vector<double> found = regression(powers, t, weights);
+  const double total = weighted_product(weights, t, t);
+  double left = total - (found[3] * level);
+  for (std::size_t k = 0; k < 3; ++k) {
+    left -= found[k] * weighted_product(weights, powers[k], t);
+  }
+  const double left_by_line = total - (level * level) - (slope * product);
+  return left_by_line > 1e-6 * total && left < left_by_line / 2
+             ? Cubic{found[3], found[0], found[1], found[2]}
+             : Cubic{level, slope};
+}
+
 }  // namespace
 
 GapSums::GapSums(const SplitSample& layout)
@@ -22,18 +52,15 @@ GapSums::GapSums(const SplitSample& layout)
       weights_(layout.cells),
       sums_(layout.cells, GapSum::count * (d_ + 1)) {}
 
-void GapSums::add(const std::array<View, 2>& views) {
+void GapSums::add(const std::array<View, 2>& views, bool tries_cubic) {
   const auto& [fitted, tested] = views;
   const SampleHalf& draws = *tested.half;
   std::vector<double> left = draws.log_density;
-  std::vector<std::array<double, 2>> lines(d_);
+  std::vector<Cubic> fits(d_);
   for (std::size_t j = 0; j < d_; ++j) {
-    const double level = inner_product(fitted.weights(), fitted.t[j].data());
-    const double slope = weighted_product(fitted.weights(), fitted.u[j], fitted.t[j]) /
-                         (weighted_product(fitted.weights(), fitted.u[j], fitted.u[j]) + 1e-300);
-    lines[j] = {level, slope};
+    const Cubic fit = fits[j] = fit_of(fitted.u[j], fitted.t[j], fitted.weights(), tries_cubic);
     std::ranges::transform(left, tested.u[j], left.begin(), [=](double sum, double u) {
-      return sum + (u * (level + (slope * u / 2)));
+      return sum + (u * (fit[0] + (u * ((fit[1] / 2) + (u * ((fit[2] / 3) + (u * fit[3] / 4)))))));
     });
   }
   const double mean = inner_product(draws.weights, left.data());
@@ -47,7 +74,8 @@ void GapSums::add(const std::array<View, 2>& views) {
       const double w = draws.share * draws.weights[i];
       const double u = tested.u[j][i];
       const double t = tested.t[j][i];
-      const double curved = t - lines[j][0] - (lines[j][1] * u);
+      const double curved =
+          t - fits[j][0] - (u * (fits[j][1] + (u * (fits[j][2] + (u * fits[j][3])))));
       const std::span<double> sums = own[draws.cells[i]];
       sums[GapSum::mean_gap] += w * (((left[i] - mean) * t) + curved);
       sums[GapSum::mean] += w * t;
@@ -79,7 +107,8 @@ std::vector<Identities> GapSums::identities() const {
   const std::vector<BatchMean> means = all_means();
   std::vector<Identities> found;
   for (std::size_t at = 0; at < means.size(); at += GapSum::count) {
-    found.push_back({means[at + GapSum::mean], means[at + GapSum::variance]});
+    found.push_back({means[at + GapSum::mean], means[at + GapSum::variance],
+                     means[at + GapSum::mean_gap].error});
   }
   return found;
 }
@@ -98,7 +127,8 @@ std::vector<DensityGap> GapSums::gaps(double allowed) const {
     const std::size_t j = at / GapSum::count;
     // The gap comes times the slope of the scores, which is 1 where they are right.
     const double slope = std::max(1 + means[(j * GapSum::count) + GapSum::variance].value, 0.1);
-    DensityGap found{j < d_ ? std::optional(j) : std::nullopt, means[at], means[at + 1]};
+    DensityGap found{j < d_ ? std::optional(j) : std::nullopt, means[at], means[at + 1],
+                     at % GapSum::count == GapSum::mean_gap};
     const bool is_tested = j < d_ || (d_ > 1 && at % GapSum::count == GapSum::variance_gap);
     if (is_tested && sureness(found) > seeming) {
       found.is_sure =

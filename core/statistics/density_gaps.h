@@ -22,7 +22,8 @@ inline constexpr double rounding_gap = 0.01;
 struct DensityGap {
   std::optional<std::size_t> parameter;  // Empty for the average over all variances.
   Estimate gap;                          // The implied gradient less the scores.
-  Estimate identity;     // Equal to the gap where the draws follow the log densities.
+  Estimate identity;  // Equal to the gap where the draws follow the log densities.
+  bool is_of_mean = false;
   bool is_sure = false;  // Among so many parameters.
 };
 
@@ -30,14 +31,16 @@ struct DensityGap {
 struct Identities {
   Estimate mean;
   Estimate variance;
+  double gap_error = 0;  // Of the gap for the mean's field.
 };
 
 class GapSums {
  public:
   explicit GapSums(const SplitSample& layout);
 
-  // A fitted view, and the tested one whose draws are added. Both have log densities.
-  void add(const std::array<View, 2>& views);
+  // A fitted view, and the tested one whose draws are added. Both have log densities. Fitting
+  // the scores by a cubic takes longer, and sees more on a skewed target.
+  void add(const std::array<View, 2>& views, bool tries_cubic = false);
   void add(const GapSums& other);
 
   // Those that seem to be beyond `allowed`, the largest first.

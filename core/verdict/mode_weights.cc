@@ -25,6 +25,12 @@ std::optional<Finding> unshown_weights(Evidence& evidence) {
   if (modes.weighing != Modes::Weighing::known) {
     return Finding{found::ModeWeights{modes, Are::unchecked}};
   }
+  const double to_see_tilts = threshold::draws_to_show_tilts * evidence.target_ess() /
+                              static_cast<double>(evidence.look.kept_draws);
+  if (modes.unseen_tilt > threshold::harmless_tilt && to_see_tilts > 1 &&
+      !evidence.occasion.is_only_look) {
+    return Finding{found::ModeWeights{modes, Are::unchecked}, to_see_tilts};
+  }
   // Particles have their shares from their ancestors, which may be few.
   const bool may_hide_noise = evidence.may_be_shuffled() || evidence.repeats().are_resampled;
   double surest = -1;

@@ -54,6 +54,10 @@ inline constexpr double resolved_shares = 2.2;
 
 }  // namespace per_root_ess
 
+// Log densities that lack a term give wrong masses. Where one could hide that moves a log mass by
+// this much, a live run waits for so many times T draws.
+inline constexpr double harmless_tilt = 0.15;
+inline constexpr double draws_to_show_tilts = 8;
 // A mode's share is a mean of zeros and ones, whose variance counts as at least this.
 inline constexpr double least_share_variance = 0.03;
 

@@ -155,6 +155,7 @@ def test_every_setting_has_a_flag_that_reaches_the_server(remote):
         "noisy_scores": True,
         "unordered": True,
         "conditional_scores": True,
+        "fitted": True,
         "exact_draws": 0,
         "precision": "single",
     }

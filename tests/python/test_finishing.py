@@ -50,7 +50,7 @@ def test_the_wait_tells_its_progress_and_can_be_interrupted(server, monitor_warn
 
 def test_an_adapter_does_not_wait_for_the_sums_after_a_verdict(server, monkeypatch):
     monkeypatch.setattr("ksdmon._adapters.watch._FINISH_SECONDS_AFTER_STOP", None)
-    with Watch(None, SLOW, server.address, names=["a", "b", "c"], chains=CHAINS) as watch:
+    with Watch(None, SLOW, server.address, "refuse", names=list("abc"), chains=CHAINS) as watch:
         push_all(watch.run)
         poll_until(watch.run.should_stop)
         report = watch._final_report()

@@ -70,8 +70,9 @@ def test_the_report_and_the_table_are_a_servers(shared_server):
 
     assert (report.verdict, report.finished) == ("biased", True)
     assert [chain.divergent for chain in report.chains] == [1, 1, 1]
+    of_no_server = {"history": (), "finished": True, "created_unix_ms": None}
     ours, theirs = (
-        flattened(dataclasses.asdict(dataclasses.replace(r, history=(), finished=True)))
+        flattened(dataclasses.asdict(dataclasses.replace(r, **of_no_server)))
         for r in (report, client.report("r"))
     )
     assert ours == pytest.approx(theirs, rel=1e-7)

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <ksdmon/remedies.h>
 
 #include <memory>

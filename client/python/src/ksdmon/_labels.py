@@ -117,7 +117,7 @@ def order_of(own: Any, wanted: Any, what: str, key: str, owner: str) -> list[int
         return None
     # Labels that have nothing in common are of another kind, and go by place.
     known = set(wanted)
-    agree_in_part = what == "parameters" and not known.isdisjoint(own)
+    agree_in_part = what == "parameters" and key != "x" and not known.isdisjoint(own)
     for ours, theirs in zip(own, wanted, strict=True):
         if ours != theirs and (agree_in_part or ours in known or theirs in places):
             raise ValueError(

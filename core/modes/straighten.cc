@@ -92,6 +92,7 @@ Driving driving_by(std::size_t driver, const SampleHalf& draws, const Matrix& ga
 Driving best_driving(const SampleHalf& draws) {
   const Matrix gaps = centred(draws.positions, draws.weights);
   std::vector<std::pair<double, std::size_t>> weakest;
+  weakest.reserve(gaps.rows);
   for (std::size_t j = 0; j < gaps.rows; ++j) {
     weakest.emplace_back(weighted_product(draws.weights, gaps[j], gaps[j]) *
                              weighted_product(draws.weights, draws.scores[j], draws.scores[j]),

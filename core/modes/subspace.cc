@@ -84,9 +84,11 @@ Subspace by_regression(const Scaled& draws, std::span<const double> weights) {
   const Matrix vectors = transposed(square_matrix(eigenvectors(left.values, d), d));
   const Matrix images = product(vectors, left);
   Matrix chosen(0, d);
-  for (std::size_t k = d; k-- > d - std::min(d, most_directions) &&
-                          inner_product(vectors[k], images[k].data()) > least_offset_variance;) {
-    chosen.append(vectors[k]);
+  for (std::size_t rank = 0; rank < std::min(d, most_directions); ++rank) {
+    const std::size_t k = d - 1 - rank;
+    if (inner_product(vectors[k], images[k].data()) > least_offset_variance) {
+      chosen.append(vectors[k]);
+    }
   }
   if (chosen.rows == 0) {
     return {};

@@ -163,6 +163,37 @@ Outcome blocked_by(const RunSpec& spec, Notice blocker) {
           .precisions = unknown_precisions(spec)};
 }
 
+// What only a reader needs.
+void add_figures(Evidence& evidence, bool shows_modes, Judgement& judgement) {
+  Outcome& outcome = judgement.outcome;
+  for (const Notice& warning : judgement.warnings) {
+    if (warning.code == "stuck_chain" || warning.code == "constant_parameter") {
+      outcome.mixing_ess = 0;
+    }
+  }
+  if (const double r_hat = evidence.mixing().r_hat.value; r_hat > 0) {
+    outcome.max_r_hat = r_hat;
+  }
+  if (*outcome.mixing_ess >= threshold::rough_ess_share * evidence.target_ess() &&
+      outcome.verdict != Verdict::biased) {
+    outcome.resolution = resolution_of(evidence.moments());
+    if (evidence.has_sought_modes()) {
+      outcome.resolution =
+          std::min(*outcome.resolution, resolution_by_modes(evidence).value_or(1e9));
+    }
+  }
+  outcome.worst_parameters = worst_parameters(evidence, outcome.verdict);
+  if (shows_modes || evidence.occasion.seeks_bias || evidence.has_sought_modes()) {
+    outcome.modes = shown_modes(evidence, judgement);
+  }
+  // The identities know nothing of the modes' weights, so their sizes are not those of the errors.
+  if (!outcome.modes.empty() && outcome.verdict != Verdict::converged) {
+    outcome.resolution.reset();
+    std::erase_if(outcome.worst_parameters,
+                  [](const ParameterError& entry) { return entry.moment != "mixing"; });
+  }
+}
+
 }  // namespace
 
 Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& sums,
@@ -213,33 +244,7 @@ Judgement judge(const RunSpec& spec, const DrawSource& source, const EpochSums& 
     judgement.warnings.clear();
     return judgement;
   }
-  Outcome& outcome = judgement.outcome;
-  for (const Notice& warning : judgement.warnings) {
-    if (warning.code == "stuck_chain" || warning.code == "constant_parameter") {
-      outcome.mixing_ess = 0;
-    }
-  }
-  if (const double r_hat = evidence.mixing().r_hat.value; r_hat > 0) {
-    outcome.max_r_hat = r_hat;
-  }
-  if (*outcome.mixing_ess >= threshold::rough_ess_share * evidence.target_ess() &&
-      outcome.verdict != Verdict::biased) {
-    outcome.resolution = resolution_of(evidence.moments());
-    if (evidence.has_sought_modes()) {
-      outcome.resolution =
-          std::min(*outcome.resolution, resolution_by_modes(evidence).value_or(1e9));
-    }
-  }
-  outcome.worst_parameters = worst_parameters(evidence, outcome.verdict);
-  if (question.shows_modes || occasion.seeks_bias || evidence.has_sought_modes()) {
-    outcome.modes = shown_modes(evidence, judgement);
-  }
-  // The identities know nothing of the modes' weights, so their sizes are not those of the errors.
-  if (!outcome.modes.empty() && outcome.verdict != Verdict::converged) {
-    outcome.resolution.reset();
-    std::erase_if(outcome.worst_parameters,
-                  [](const ParameterError& entry) { return entry.moment != "mixing"; });
-  }
+  add_figures(evidence, question.shows_modes, judgement);
   return judgement;
 }
 

@@ -58,6 +58,14 @@ void append_row(Matrix& to, const std::vector<double>& rows, std::size_t row) {
 
 bool is_known(double log_density) { return std::abs(log_density) < 1e100; }
 
+bool has_known_density(const SampleHalf& half) {
+  return std::ranges::any_of(half.log_density, is_known);
+}
+
+double log_density_at(const DrawBatch& draws, std::size_t row) {
+  return draws.log_density.empty() ? std::nan("") : draws.log_density[row];
+}
+
 void finish(std::array<SampleHalf, 2>& halves) {
   const bool are_all_known = std::ranges::all_of(halves, [](const SampleHalf& half) {
     return std::ranges::all_of(half.log_density, is_known);
@@ -103,17 +111,14 @@ SplitSample::SplitSample(const ChainSample& sample, Order order) {
       half.is_late.push_back(is_late ? 1 : 0);
       half.cells.push_back(cell);
       half.chains.push_back(sample[chain].chain);
-      const std::vector<double>& logs = sample[chain].draws.log_density;
-      half.log_density.push_back(logs.empty() ? std::nan("") : logs[distinct[chain][k].row]);
+      half.log_density.push_back(log_density_at(sample[chain].draws, distinct[chain][k].row));
       half.weights.push_back(distinct[chain][k].weight);
       half.share += half.weights.back();
     }
   }
-  const bool has_any = std::ranges::any_of(halves, [](const SampleHalf& half) {
-    return std::ranges::any_of(half.log_density, is_known);
-  });
+  const bool has_any = std::ranges::any_of(halves, has_known_density);
   finish(halves);
-  lacks_some_densities = has_any && !has_log_density();
+  lacks_some_densities = has_any != has_log_density();
 }
 
 SampleHalf part_of(const SampleHalf& all, std::span<const std::size_t> places) {

@@ -3,7 +3,6 @@
 import contextlib
 import lzma
 import os
-import resource
 import sqlite3
 import subprocess
 
@@ -30,10 +29,10 @@ def share_migrated(path):
         return database.execute("SELECT avg(substr(data, 1, 1) != x'01') FROM draws").fetchone()[0]
 
 
-def start(path, **options):
+def start(path, *launcher):
     command = server_command(path.parent, "--exit-with-stdin")
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    return subprocess.Popen(command, text=True, **pipes, **options)
+    return subprocess.Popen([*launcher, *command], text=True, **pipes)
 
 
 @contextlib.contextmanager
@@ -90,8 +89,7 @@ def test_a_full_disk_halfway(small_disk, start_server):
 
 def test_a_quota_halfway(tmp_path, start_server):
     path = unpack(tmp_path)
-    limit = (path.stat().st_size // 4,) * 2
-    process = start(path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit))
+    process = start(path, "prlimit", f"--fsize={path.stat().st_size // 4}")
     _, error = process.communicate()
     assert process.returncode == 1 and "Nothing is lost" in error
     assert 0 < share_migrated(path) < 1

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import resource
 import signal
 
 import numpy as np
@@ -13,8 +12,11 @@ TABLE = GOLDEN / "normal_d3.csv"
 REMEDIES = [("thin", "--keep", 30), ("reweight",)]
 
 
-def small_files_only():
-    resource.setrlimit(resource.RLIMIT_FSIZE, (512, 512))
+def error_with_small_files(cli, *arguments):
+    cli.launcher = ["prlimit", "--fsize=512"]
+    error = cli.error(*arguments)
+    cli.launcher = []
+    return error
 
 
 def contents(folder):
@@ -47,7 +49,7 @@ def test_a_file_behind_a_link_is_replaced_whole_or_not_at_all(
     (tmp_path / "link").symlink_to("table.csv")
     cli.run(*write)
     (tmp_path / "table.csv").write_text("earlier")
-    assert "File too large" in cli.error(*write, preexec_fn=small_files_only)
+    assert "File too large" in error_with_small_files(cli, *write)
     assert contents(tmp_path) == {"link": "earlier", "table.csv": "earlier"}
     cli.run(*write)
     assert (tmp_path / "link").is_symlink()
@@ -58,7 +60,7 @@ def test_a_failed_repair_leaves_the_earlier_copy(cli, tmp_path):
     repair = ("repair", CMDSTAN / "interrupted_output.csv", "--output-dir", tmp_path, "--force")
     cli.run(*repair)
     earlier = contents(tmp_path)
-    assert "File too large" in cli.error(*repair, preexec_fn=small_files_only)
+    assert "File too large" in error_with_small_files(cli, *repair)
     assert contents(tmp_path) == earlier
 
 
@@ -79,11 +81,8 @@ def test_an_interrupted_export_leaves_nothing_behind(shared_server, cli, tmp_pat
     # It gets no further than its note on the settings, since nobody reads the full pipe.
     unread, full = os.pipe()
     os.write(full, bytes(fcntl.fcntl(full, fcntl.F_GETPIPE_SZ)))
-    process = cli.start(
-        *("export", "interrupted", "--draws", "-o", path),
-        stderr=full,
-        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
-    )
+    cli.launcher = ["env", "--default-signal"]
+    process = cli.start("export", "interrupted", "--draws", "-o", path, stderr=full)
     poll_until(lambda: len(contents(tmp_path)) == 2, "the partial file")
     process.send_signal(number)
     assert process.wait() == -number

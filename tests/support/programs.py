@@ -130,6 +130,8 @@ class Cli:
 
     def __init__(self, environment: Mapping[str, str] | None = None) -> None:
         self.environment = clean_environment(environment)
+        # The words before its command. A preexec_fn would run gRPC's threads in the forked child.
+        self.launcher: list[str] = []
         self._started: list[subprocess.Popen[str]] = []
 
     def run(
@@ -171,6 +173,5 @@ class Cli:
             with process:
                 process.kill()
 
-    @staticmethod
-    def command(*arguments: object) -> list[str]:
-        return [str(program("ksdmon")), *map(str, arguments)]
+    def command(self, *arguments: object) -> list[str]:
+        return [*self.launcher, str(program("ksdmon")), *map(str, arguments)]

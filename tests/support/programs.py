@@ -142,7 +142,11 @@ class Cli:
             options.setdefault("stdin", subprocess.DEVNULL)
         options["env"] = self.environment | options.get("env", {})
         result = subprocess.run(
-            self.command(*arguments), capture_output=True, text=True, timeout=PATIENCE, **options
+            [*self.launcher, *self.command(*arguments)],
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+            **options,
         )
         assert not check or result.returncode == 0, f"status {result.returncode}: {result.stderr}"
         return result
@@ -164,7 +168,8 @@ class Cli:
             "stderr": subprocess.PIPE,
         }
         options["env"] = self.environment | options.get("env", {})
-        process = subprocess.Popen(self.command(*arguments), text=True, **(streams | options))
+        command = [*self.launcher, *self.command(*arguments)]
+        process = subprocess.Popen(command, text=True, **(streams | options))
         self._started.append(process)
         return process
 
@@ -173,5 +178,6 @@ class Cli:
             with process:
                 process.kill()
 
-    def command(self, *arguments: object) -> list[str]:
-        return [*self.launcher, str(program("ksdmon")), *map(str, arguments)]
+    @staticmethod
+    def command(*arguments: object) -> list[str]:
+        return [str(program("ksdmon")), *map(str, arguments)]

@@ -120,8 +120,6 @@ std::optional<Ratios> ratios_of(std::size_t mode, const SplitSample& sample, con
     const double allowed =
         rounding_gap + (3 * std::sqrt(overlap_of(memberships[mode], all.weights)));
     std::ranges::copy(sums.gaps(allowed), std::back_inserter(gaps));
-  }
-  if (2 * own[1].size() >= least_checked_draws) {
     of_each.push_back(sums);
   }
   of_each.front().add(sums);
@@ -170,11 +168,7 @@ std::vector<double> distances_of(const SampleHalf& all, const Matrix& membership
   if (overlap_of(memberships[0], all.weights) > 1e-3) {
     return std::vector<double>(all.positions.rows);
   }
-  Matrix weights = weighted(memberships, all.weights);
-  for (std::size_t k = 0; k < weights.rows; ++k) {
-    const double share = std::accumulate(weights[k].begin(), weights[k].end(), 0.0);
-    std::ranges::transform(weights[k], weights[k].begin(), [=](double w) { return w / share; });
-  }
+  const Matrix weights = weights_within(memberships, all.weights);
   const Matrix gaps = centred(all.positions, weights[0]);
   const Matrix centres = row_products(gaps, weights);
   std::vector<double> distances(gaps.rows);
@@ -268,6 +262,15 @@ std::vector<double> errors_of_shares(const std::vector<double>& logs,
 }
 
 }  // namespace
+
+Matrix weights_within(const Matrix& memberships, std::span<const double> weights) {
+  Matrix own = weighted(memberships, weights);
+  for (std::size_t k = 0; k < own.rows; ++k) {
+    const double share = std::accumulate(own[k].begin(), own[k].end(), 0.0);
+    std::ranges::transform(own[k], own[k].begin(), [=](double w) { return w / share; });
+  }
+  return own;
+}
 
 double overlap_of(std::span<const double> memberships, std::span<const double> weights) {
   const double share = inner_product(weights, memberships.data());

@@ -30,6 +30,9 @@ struct Masses {
 // `all` is sample.joined(), and has log densities. The memberships are as ModeMap gives them.
 Masses masses_of(const SplitSample& sample, const SampleHalf& all, const Matrix& memberships);
 
+// For each mode, the draws' weights as shares of its own.
+Matrix weights_within(const Matrix& memberships, std::span<const double> weights);
+
 // The share of a mode's draws that might as well be another's.
 double overlap_of(std::span<const double> memberships, std::span<const double> weights);
 

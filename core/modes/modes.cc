@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <utility>
 
 #include "core/kernels/simd/loops.h"
@@ -22,10 +21,8 @@ constexpr double doubt_of_overlap = 0.5;
 std::vector<std::vector<FoundMode::Trait>> all_traits(const SampleHalf& all,
                                                       const Matrix& memberships) {
   std::vector<std::vector<FoundMode::Trait>> traits(memberships.rows);
-  Matrix weights = weighted(memberships, all.weights);
+  const Matrix weights = weights_within(memberships, all.weights);
   for (std::size_t k = 0; k < weights.rows; ++k) {
-    const double share = std::accumulate(weights[k].begin(), weights[k].end(), 0.0);
-    std::ranges::transform(weights[k], weights[k].begin(), [=](double w) { return w / share; });
     const Matrix gaps = centred(all.positions, weights[k]);
     for (std::size_t j = 0; j < gaps.rows; ++j) {
       traits[k].push_back({j, all.positions[j][0] - gaps[j][0],
@@ -35,7 +32,7 @@ std::vector<std::vector<FoundMode::Trait>> all_traits(const SampleHalf& all,
   return traits;
 }
 
-// The parameter that tells each other mode from this one best, for the nearest others first.
+// The parameter that tells each other mode from this one best, unless an earlier one does.
 std::vector<FoundMode::Trait> traits_of(const std::vector<std::vector<FoundMode::Trait>>& traits,
                                         std::size_t mode) {
   std::vector<FoundMode::Trait> chosen;
